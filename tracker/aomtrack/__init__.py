@@ -1,0 +1,31 @@
+"""A real-time 68-point face tracker built on Active Orientation Models."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from aomtrack.errors import AomtrackError
+
+if TYPE_CHECKING:
+    from aomtrack.detection.stills import find_faces
+    from aomtrack.fitting.inspection import fit
+    from aomtrack.model.file import load_model, save_model
+    from aomtrack.tracking.face import Face
+    from aomtrack.tracking.tracker import Tracker
+
+# Names load on first use, so that the window and `--help` do not wait for Numba.
+_HOMES = {
+    "Face": "tracking.face",
+    "Tracker": "tracking.tracker",
+    "find_faces": "detection.stills",
+    "fit": "fitting.inspection",
+    "load_model": "model.file",
+    "save_model": "model.file",
+}
+
+__all__ = ["AomtrackError", "Face", "Tracker", "find_faces", "fit", "load_model", "save_model"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'aomtrack' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"aomtrack.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Data sets, learning each part of a model, and evaluation."""
