@@ -1,0 +1,256 @@
+"""Source → tracker → outputs: the one loop that the window and the command share."""
+
+import math
+import queue
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Protocol
+
+from aomtrack.outputs.base import Output, OutputError, Result
+from aomtrack.sources.base import Frame, Image, Source, SourceError, State, Status
+
+if TYPE_CHECKING:
+    from aomtrack.tracking.face import Face
+
+FLAT_OUT = math.inf
+MAX_LATENESS = 0.25
+"""Seconds behind a file's clock after which playback goes on from there, and does not rush to catch up."""
+
+
+class FaceFinder(Protocol):
+    """What the loop needs of a `Tracker`."""
+
+    @property
+    def state(self) -> str: ...
+
+    def update(self, frame: Image, timestamp: float | None = None, /) -> list["Face"]: ...
+
+    def reset(self) -> None: ...
+
+
+class Pipeline:
+    """Reads frames, tracks them, and hands each result to the outputs and then to `on_result`.
+
+    `run` blocks, and the callbacks are made on its thread. Every other method may be called from any thread,
+    returns at once, and takes effect in order between two frames.
+
+    With no `tracker`, frames pass with no faces. `speed` is a multiple of a file's real pace.
+    An `interactive` pipeline runs until it is stopped: it pauses at the end of a file, tells `on_status` of a
+    damaged one, and drops an output that fails after telling `on_error`. Any other raises the fault.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        tracker: FaceFinder | None,
+        outputs: Iterable[Output] = (),
+        *,
+        speed: float = FLAT_OUT,
+        loop: bool = False,
+        interactive: bool = False,
+        on_result: Callable[[Result], object] = lambda result: None,
+        on_status: Callable[[Status], object] = lambda status: None,
+        on_error: Callable[[Output, OutputError], object] = lambda output, error: None,
+    ) -> None:
+        self.source = source
+        self.tracker = tracker
+        self.loop = loop
+        self.paused = False
+        self._outputs = sorted(outputs, key=lambda output: not output.urgent)
+        self._speed = speed
+        self._interactive = interactive
+        self._on_result, self._on_status, self._on_error = on_result, on_status, on_error
+        self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._stopped = False
+        self._status: Status | None = None
+        self._shown: Frame | None = None
+        self._waiting: Frame | None = None  # Read, but not yet due.
+        self._seek_to: int | None = None
+        self._clock_start: float | None = None  # When timestamp 0 was due.
+
+    def run(self) -> bool:
+        """Go on to the end or until stopped, then close the outputs and the source.
+
+        Returns whether the outputs are complete: a file's are at its end, a live source's when it is stopped.
+        """
+        complete = False
+        try:
+            while not self._stopped and not complete:
+                complete = self._advance()
+            self._obey(0)
+            complete = complete or self.source.live or self._interactive
+        finally:
+            with ExitStack() as closing:
+                closing.callback(self.source.close)
+                for output in self._outputs:
+                    closing.callback(self._close, output, complete)
+        return complete
+
+    def stop(self) -> None:
+        """Safe in a signal handler too."""
+        self._stopped = True
+        self.call(lambda: None)
+
+    def call(self, action: Callable[[], object]) -> None:
+        """Do `action` between two frames, even while paused: the way to change the tracker's settings."""
+        self._commands.put(action)
+
+    def set_tracker(self, tracker: FaceFinder | None) -> None:
+        self.call(lambda: setattr(self, "tracker", tracker))
+        self.refit()
+
+    def refit(self) -> None:
+        """If paused, fit the frame on show again, so that a change of settings is seen. Outputs skip it."""
+        self.call(lambda: self.paused and self._shown and self._on_result(self._fit(self._shown)))
+
+    def set_paused(self, paused: bool) -> None:
+        """Going on from the end of a file starts it again."""
+        self.call(lambda: self._set_paused(paused))
+
+    def set_speed(self, speed: float) -> None:
+        def change() -> None:
+            self._speed, self._clock_start = speed, None
+
+        self.call(change)
+
+    def seek(self, index: int) -> None:
+        """Show frame `index` of a file with a fresh tracker, paused or not. Of a burst, the last counts."""
+        self.call(lambda: self._ask_for(index))
+
+    def step(self, frames: int = 1) -> None:
+        """Pause, and move by `frames`. One step forward keeps the tracks."""
+        self.call(lambda: self._step(frames))
+
+    def add_output(self, output: Output) -> None:
+        self.call(lambda: self._outputs.insert(0 if output.urgent else len(self._outputs), output))
+
+    def remove_output(self, output: Output) -> None:
+        """Close it as complete."""
+        self.call(lambda: self._drop(output, complete=True))
+
+    def _advance(self) -> bool:
+        """One turn of the loop. Returns whether the work is done."""
+        self._obey(None if self.paused and self._seek_to is None else 0)
+        if self._stopped or (self.paused and self._seek_to is None):
+            return False
+        try:
+            frame = self._waiting = self._next_frame()
+        except SourceError as error:
+            if not self._interactive:
+                raise
+            self.paused = True
+            self._report(Status(State.BROKEN, str(error)))
+            return False
+        if frame is None and not self.source.live:
+            return self._reach_end()
+        self._report(self.source.status)
+        if frame is not None:
+            if (delay := self._time_until(frame)) > 0:
+                self._obey(delay)
+            else:
+                self._waiting = None
+                self._show(frame)
+        return False
+
+    def _obey(self, timeout: float | None) -> None:
+        """Do what was asked for, waiting up to `timeout` for the first request."""
+        if timeout != 0:
+            try:
+                action = self._commands.get(timeout=timeout)
+            except queue.Empty:
+                return
+            action()
+        while not self._commands.empty():
+            self._commands.get()()
+
+    def _next_frame(self) -> Frame | None:
+        index, self._seek_to = self._seek_to, None
+        if index is not None:
+            self._clock_start = None
+            if index != self._position + 1 or self._at_end:
+                self._waiting = None
+                self.source.seek(index)
+                if self.tracker:
+                    self.tracker.reset()
+        return self._waiting or self.source.read()
+
+    def _time_until(self, frame: Frame) -> float:
+        if self.source.live or self._speed == FLAT_OUT:
+            return 0
+        start_if_due_now = time.perf_counter() - frame.timestamp / self._speed
+        if self._clock_start is None or start_if_due_now - self._clock_start > MAX_LATENESS:
+            self._clock_start = start_if_due_now
+        return self._clock_start - start_if_due_now
+
+    def _show(self, frame: Frame) -> None:
+        if self._interactive and not self.source.live:
+            frame = replace(frame, arrival=time.perf_counter())
+        self._shown = frame
+        result = self._fit(frame)
+        for output in tuple(self._outputs):
+            try:
+                output.write(result)
+            except OutputError as error:
+                if not self._interactive:
+                    raise
+                self._outputs.remove(output)
+                with suppress(OutputError):  # The same fault again.
+                    output.close(complete=False)
+                self._on_error(output, error)
+        self._on_result(result)
+
+    def _fit(self, frame: Frame) -> Result:
+        if self.tracker is None:
+            return Result(frame, [])
+        started = time.perf_counter()
+        faces = self.tracker.update(frame.pixels, frame.timestamp)
+        return Result(frame, faces, self.tracker.state, time.perf_counter() - started)
+
+    def _reach_end(self) -> bool:
+        if self.loop and not self.paused and self._position > 0:
+            self._seek_to = 0
+            return False
+        self.paused = True
+        self._report(Status(State.ENDED))
+        return not self._interactive
+
+    @property
+    def _position(self) -> int:
+        return self._shown.index if self._shown else -1
+
+    @property
+    def _at_end(self) -> bool:
+        return self._status is not None and self._status.state in (State.ENDED, State.BROKEN)
+
+    def _set_paused(self, paused: bool) -> None:
+        self.paused, self._clock_start = paused, None
+        if not paused and self._at_end and self._seek_to is None:
+            self._seek_to = 0
+
+    def _ask_for(self, index: int) -> None:
+        if not self.source.live:
+            self._seek_to = max(0, min(index, (self.source.frame_count or index + 1) - 1))
+
+    def _step(self, frames: int) -> None:
+        self.paused = True
+        self._ask_for((self._position if self._seek_to is None else self._seek_to) + frames)
+
+    def _report(self, status: Status) -> None:
+        if status != self._status:
+            self._status = status
+            self._on_status(status)
+
+    def _drop(self, output: Output, complete: bool) -> None:
+        if output in self._outputs:
+            self._outputs.remove(output)
+            self._close(output, complete)
+
+    def _close(self, output: Output, complete: bool) -> None:
+        try:
+            output.close(complete)
+        except OutputError as error:
+            if not self._interactive:
+                raise
+            self._on_error(output, error)

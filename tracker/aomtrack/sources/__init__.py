@@ -1,0 +1,1 @@
+"""Cameras, streams, videos, images and the demo: each yields timestamped frames."""
