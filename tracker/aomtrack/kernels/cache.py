@@ -1,0 +1,44 @@
+"""Where compiled kernels are kept. Importing this does not import Numba."""
+
+import functools
+import hashlib
+import os
+import platform
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import platformdirs
+
+from aomtrack import landmarks
+
+_COMPILER_SETTINGS = ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")
+
+
+@functools.cache
+def cache_folder() -> Path:
+    """A folder named after everything that the machine code depends on.
+
+    Numba notices a change to a kernel's own file only, and not to the kernels that it calls.
+    """
+    digest = hashlib.sha256()
+    for source in (*sorted(Path(__file__).parent.glob("*.py")), Path(landmarks.__file__)):
+        digest.update(source.read_bytes())
+        # Numba recompiles a file that has moved or been touched, so that counts as a cold cache too.
+        digest.update(os.fsencode(f"{source}{source.stat().st_mtime}"))
+    settings = [os.environ.get(name) for name in _COMPILER_SETTINGS]
+    digest.update(repr((sys.version, platform.machine(), version("numba"), settings)).encode())
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()) / "aomtrack"
+    folder = root / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return Path(_folder_for_this_run().name)
+    return folder
+
+
+@functools.cache
+def _folder_for_this_run() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="aomtrack-")
