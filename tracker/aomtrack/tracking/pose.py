@@ -1,0 +1,135 @@
+"""Head pose in OpenFace's conventions: millimetres, +X to the image's right, +Y down, +Z away."""
+
+import functools
+import importlib
+import math
+from dataclasses import dataclass
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.errors import AomtrackError
+from aomtrack.landmarks import NOSE_TIP, POINT_COUNT, Points
+from aomtrack.model.head import STEADY_POINTS, Head
+
+AXIS_LENGTH_MM = 60.0
+_OPENFACE_FOCAL_AT_640_480 = 500.0
+
+
+class Camera(NamedTuple):
+    """A pinhole camera, in pixels."""
+
+    focal: float
+    centre_x: float
+    centre_y: float
+
+    @classmethod
+    def for_frame(cls, width: int, height: int, fov: float | None = None) -> "Camera":
+        """A centred camera with `fov` horizontal degrees, or by default OpenFace's."""
+        if fov is None:
+            focal = _OPENFACE_FOCAL_AT_640_480 * (width / 640 + height / 480) / 2
+        elif 1 <= fov < 180:
+            focal = width / 2 / math.tan(math.radians(fov) / 2)
+        else:
+            raise AomtrackError(f"the field of view must be at least 1 and under 180 degrees, not {fov:g}")
+        return cls(focal, (width - 1) / 2, (height - 1) / 2)
+
+    def project(self, positions: NDArray[np.float64]) -> Points:
+        """(..., 3) mm in the camera's frame -> (..., 2) pixels."""
+        return self.focal * positions[..., :2] / positions[..., 2:] + (self.centre_x, self.centre_y)
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """Where a head is: a point X of the head is at R·X + t before the camera."""
+
+    matrix: NDArray[np.float64]
+    """(3, 4) [R | t], read-only."""
+
+    def __post_init__(self) -> None:
+        self.matrix.setflags(write=False)
+
+    @classmethod
+    def from_angles(cls, angles: tuple[float, float, float], position: tuple[float, float, float]) -> "Pose":
+        (cx, cy, cz), (sx, sy, sz) = np.cos(angles), np.sin(angles)
+        nod = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
+        turn = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
+        tilt = np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
+        return cls(np.column_stack([nod @ turn @ tilt, position]))
+
+    @property
+    def rotation(self) -> NDArray[np.float64]:
+        return self.matrix[:, :3]
+
+    @property
+    def position(self) -> tuple[float, float, float]:
+        """(Tx, Ty, Tz) of the face's centre, in mm for a face of average adult size."""
+        x, y, z = self.matrix[:, 3].tolist()
+        return x, y, z
+
+    @property
+    def angles(self) -> tuple[float, float, float]:
+        """(Rx, Ry, Rz) in radians, R = Rx·Ry·Rz: nodding down, turning to the image's left, clockwise."""
+        (xx, xy, xz, _), (_, _, yz, _), (_, _, zz, _) = self.matrix.tolist()
+        return math.atan2(-yz, zz), math.atan2(xz, math.hypot(xx, xy)), math.atan2(-xy, xx)
+
+    @property
+    def degrees(self) -> tuple[float, float, float]:
+        """`angles` in degrees: pitch, yaw, roll."""
+        pitch, yaw, roll = map(math.degrees, self.angles)
+        return pitch, yaw, roll
+
+    def apply(self, head_points: NDArray[np.float64]) -> NDArray[np.float64]:
+        """(..., 3) in the head's frame -> (..., 3) in the camera's."""
+        return head_points @ self.rotation.T + self.matrix[:, 3]
+
+    def relative_to(self, centre: "Pose") -> "Pose":
+        """This pose in the axes of the head at `centre`, where all six values are zero."""
+        moved = self.matrix.copy()
+        moved[:, 3] -= centre.matrix[:, 3]
+        return Pose(centre.rotation.T @ moved)
+
+    def __repr__(self) -> str:
+        pitch, yaw, roll = self.degrees
+        x, y, z = self.position
+        return (
+            f"Pose(pitch={pitch:.1f}°, yaw={yaw:.1f}°, roll={roll:.1f}°, at=({x:.0f}, {y:.0f}, {z:.0f}) mm)"
+        )
+
+
+def estimate_pose(points: Points, head: Head, camera: Camera) -> Pose:
+    """The pose that best projects the head's steady points onto `points` (68, 2)."""
+    return Pose(_kernels().solve_pose(_checked(points), head.points, STEADY_POINTS, _lens(camera)))
+
+
+def frontal_points(points: Points, head: Head, camera: Camera, pose: Pose) -> Points:
+    """(68, 2) mm: the face as seen from straight ahead, with its expression kept."""
+    return _kernels().unproject(_checked(points), head.points, pose.matrix, _lens(camera))
+
+
+def pose_axes(points: Points, head: Head, camera: Camera, pose: Pose) -> Points:
+    """(4, 2) pixels to draw: the nose tip, then the ends of the head's right, down and forward axes."""
+    ends = head.points[NOSE_TIP] + AXIS_LENGTH_MM * np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, -1]])
+    projected = camera.project(pose.apply(ends))
+    return projected - projected[0] + points[NOSE_TIP]
+
+
+def _checked(points: Points) -> Points:
+    """A copy, so that the kernels see one array type and are compiled once."""
+    points = np.array(points, dtype=np.float64, order="C")
+    if points.shape != (POINT_COUNT, 2):
+        raise ValueError(f"expected points of shape ({POINT_COUNT}, 2), not {points.shape}")
+    return points
+
+
+def _lens(camera: Camera) -> tuple[float, float, float]:
+    """Numba takes a plain tuple several times faster than a named one."""
+    return float(camera.focal), float(camera.centre_x), float(camera.centre_y)
+
+
+@functools.cache
+def _kernels() -> ModuleType:
+    """Imported on first use, so that a `Camera` costs no Numba."""
+    return importlib.import_module("aomtrack.kernels.pose")
