@@ -59,3 +59,7 @@ def radius(points: Points) -> NDArray[np.float64]:
 def mirrored(points: Points, width: int) -> Points:
     """The points of the same face in an image `width` wide that is flipped left to right."""
     return points[..., MIRROR, :] * (-1, 1) + (width - 1, 0)
+
+
+OUTLINE = np.array([*JAW, *RIGHT_BROW[::-1], *LEFT_BROW[::-1]])
+"""The points around the face, in order."""

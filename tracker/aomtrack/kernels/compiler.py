@@ -11,6 +11,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, but NaN keeps its meaning: it marks samples outside the picture.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
+# No reference counting and no wrappers: both would only cost time in a function that Python never calls.
+_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
@@ -24,7 +26,28 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
 
 
+def kernel_for(*argument_types: Any) -> Callable[[Function], Function]:
+    """Like `kernel`, but compiled at once for these types alone, to which arguments are converted."""
+
+    def decorate(function: Function) -> Function:
+        dispatcher: Any = kernel(function)
+        dispatcher.compile(argument_types)
+        dispatcher.disable_compile()
+        return cast(Function, dispatcher)
+
+    return decorate
+
+
 def inlined(function: Function) -> Function:
     """Compile a small function that only kernels call, and that allocates nothing."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_INTERNAL, **_OPTIONS)(function))
+
+
+def shared(function: Function) -> Function:
+    """Like `inlined`, for a function large enough that its callers are better off sharing one copy."""
+    return cast(Function, numba.njit(**_INTERNAL, **_OPTIONS)(function))
+
+
+def view(function: Function) -> Function:
+    """Like `inlined`, for a function that returns part of an array, which takes reference counting."""
+    return cast(Function, numba.njit(forceinline=True, **_INTERNAL | {"_nrt": True}, **_OPTIONS)(function))

@@ -151,6 +151,16 @@ def gather_pairs(_, array, indices):
 
 
 @intrinsic
+def data_pointer(_, array):
+    """The address of an array's first element, for `numba.carray`."""
+
+    def emit(context, builder, signature, values):
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return types.CPointer(array.dtype)(array), emit
+
+
+@intrinsic
 def to_integers(_, lanes):
     """Round towards zero."""
     return _INTEGERS(_FLOATS), lambda context, builder, signature, values: builder.fptosi(values[0], _INTEGER_VECTOR)

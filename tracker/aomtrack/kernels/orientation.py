@@ -1,0 +1,20 @@
+"""Gradient orientations: the first paper's equation 5, softened so that flat, noisy areas count for little."""
+
+from aomtrack.kernels.compiler import inlined
+from aomtrack.kernels.lanes import Lanes, sqrt, where_equal
+
+NOISE_FLOOR = 0.25  # Squared grey levels; it also keeps a flat image from dividing by zero.
+
+
+@inlined
+def difference(after: Lanes, before: Lanes) -> Lanes:
+    """A central difference, which is zero where a sample lay outside the picture."""
+    change = after - before
+    return where_equal(change, change, change, 0)
+
+
+@inlined
+def soft_orientation(across: Lanes, down: Lanes, typical: Lanes) -> tuple[Lanes, Lanes]:
+    """(cos φ, sin φ) = g / √(|g|² + typical²), for the gradient g = (across, down)."""
+    scale = 1 / sqrt(across * across + down * down + (typical * typical + NOISE_FLOOR))
+    return across * scale, down * scale

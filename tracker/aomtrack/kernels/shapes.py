@@ -1,0 +1,91 @@
+"""The linear shape model. Points are complex numbers here, so that a similarity is z ↦ origin + axis·z."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.kernels.compiler import inlined, kernel, shared
+from aomtrack.landmarks import POINT_COUNT
+
+Shape = NDArray[np.complex128]
+"""(68,) points."""
+
+Modes = NDArray[np.float32]
+"""(1 + modes, 136): the mean shape and then the orthonormal modes, with x and y interleaved."""
+
+
+@inlined
+def mean_point(modes: Modes, point: int) -> complex:
+    return complex(modes[0, 2 * point], modes[0, 2 * point + 1])
+
+
+@shared
+def placement(modes: Modes, shape: Shape) -> tuple[complex, complex]:
+    """The (origin, axis) that best take the mean shape, whose radius is 1, to `shape`."""
+    origin, axis = 0j, 0j
+    for point in range(POINT_COUNT):
+        origin += shape[point]
+        axis += shape[point] * mean_point(modes, point).conjugate()
+    return origin * (1 / POINT_COUNT), axis * (1 / POINT_COUNT)
+
+
+@inlined
+def inverse(axis: complex) -> complex:
+    """1 / axis, without the exception that complex division raises for a collapsed shape."""
+    return axis.conjugate() * (1 / (axis.real**2 + axis.imag**2))
+
+
+@shared
+def to_parameters(
+    modes: Modes, shape: Shape, origin: complex, axis: complex, flat: NDArray[np.float32], out: NDArray[np.float32]
+) -> None:
+    """The first len(out) parameters of `shape` as seen from a placement. `flat`, (136,), is scratch."""
+    back = inverse(axis)
+    for point in range(POINT_COUNT):
+        offset = (shape[point] - origin) * back - mean_point(modes, point)
+        flat[2 * point], flat[2 * point + 1] = offset.real, offset.imag
+    for mode in range(len(out)):
+        total = np.float32(0)
+        for index in range(2 * POINT_COUNT):
+            total += modes[mode + 1, index] * flat[index]
+        out[mode] = total
+
+
+@shared
+def to_shape(
+    modes: Modes, parameters: NDArray[np.float32], origin: complex, axis: complex, flat: NDArray[np.float32], out: Shape
+) -> None:
+    """The shape with these leading parameters, at a placement. `flat`, (136,), is scratch."""
+    for index in range(2 * POINT_COUNT):
+        flat[index] = modes[0, index]
+    for mode in range(len(parameters)):
+        weight = parameters[mode]
+        for index in range(2 * POINT_COUNT):
+            flat[index] += modes[mode + 1, index] * weight
+    for point in range(POINT_COUNT):
+        out[point] = origin + axis * complex(flat[2 * point], flat[2 * point + 1])
+
+
+@kernel
+def simplify(modes: Modes, shape: Shape, count: int) -> Shape:
+    """`shape` cut to its first `count` parameters."""
+    flat, parameters = np.empty(2 * POINT_COUNT, np.float32), np.empty(min(count, len(modes) - 1), np.float32)
+    simple = np.empty(POINT_COUNT, np.complex128)
+    origin, axis = placement(modes, shape)
+    to_parameters(modes, shape, origin, axis, flat, parameters)
+    to_shape(modes, parameters, origin, axis, flat, simple)
+    return simple
+
+
+@kernel
+def extent(shape: Shape) -> tuple[float, float, float, float, float]:
+    """The left, top, right and bottom of a shape, and its radius, which is not finite unless the shape is."""
+    left = right = shape[0].real
+    top = bottom = shape[0].imag
+    centre, spread = 0j, 0.0
+    for point in shape:
+        left, right = min(left, point.real), max(right, point.real)
+        top, bottom = min(top, point.imag), max(bottom, point.imag)
+        centre += point * (1 / len(shape))
+    for point in shape:
+        spread += (point - centre).real ** 2 + (point - centre).imag ** 2
+    return left, top, right, bottom, np.sqrt(spread / len(shape))

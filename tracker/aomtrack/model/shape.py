@@ -1,0 +1,53 @@
+"""The linear shape model: s = mean + Σ pᵢ·basisᵢ, under a similarity."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.landmarks import POINT_COUNT, Points
+
+SIMILARITY_MODES = 4
+
+
+class ShapeModel(NamedTuple):
+    mean: Points
+    """(68, 2), centred, upright, with a radius of 1."""
+    basis: Points
+    """(modes, 68, 2), orthonormal. The first four are similarity: scale, turn, x and y."""
+    deviations: NDArray[np.float64]
+    """(modes,) the standard deviation of each parameter; zero for similarity."""
+    triangles: NDArray[np.int32]
+    """(triangles, 3): a mesh over the 68 points."""
+
+    def packed(self) -> NDArray[np.float32]:
+        """The mean above the basis, as the kernels take them."""
+        return np.vstack([self.mean[None], self.basis]).reshape(-1, 2 * POINT_COUNT).astype(np.float32)
+
+    def placement(self, shapes: NDArray[np.complex128]) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
+        """The origins and axes, (..., 1) each, that best take the mean to (..., 68) complex `shapes`."""
+        axes = shapes @ as_complex(self.mean).conj() / POINT_COUNT
+        return shapes.mean(axis=-1, keepdims=True), axes[..., None]
+
+    def project(self, offsets: NDArray[np.complex128]) -> NDArray[np.float64]:
+        """(..., 68) complex offsets in the model's own frame -> (..., modes) parameters."""
+        return (offsets @ as_complex(self.basis).conj().T).real
+
+    def parameters(self, shapes: NDArray[np.complex128]) -> NDArray[np.float64]:
+        """The parameters of (..., 68) complex `shapes`, each seen from its own placement."""
+        origins, axes = self.placement(shapes)
+        return self.project((shapes - origins) / axes - as_complex(self.mean))
+
+    def instance(self, parameters: NDArray[np.float64]) -> NDArray[np.complex128]:
+        """The (..., 68) complex shapes with these leading parameters, in the model's own frame."""
+        return as_complex(self.mean) + parameters @ as_complex(self.basis[: parameters.shape[-1]])
+
+
+def as_complex(points: Points) -> NDArray[np.complex128]:
+    """(..., 2) points as x + iy, with no copy where none is needed."""
+    return np.ascontiguousarray(points, np.float64).view(np.complex128)[..., 0]
+
+
+def as_points(shapes: NDArray[np.complex128]) -> Points:
+    """The inverse of `as_complex`."""
+    return np.ascontiguousarray(shapes, np.complex128)[..., None].view(np.float64)
