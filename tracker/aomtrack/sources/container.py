@@ -1,0 +1,120 @@
+"""Opening a video file, and what its packets say without being decoded."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from aomtrack.limits import MAX_FRAME_PIXELS
+from aomtrack.sources.base import SourceError, check_file, check_frame_size
+
+_TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")
+"""FFmpeg would play a text file as a scrolling picture."""
+
+
+def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
+    check_file(path)
+    try:
+        # In a relative path FFmpeg takes what stands before a colon for a protocol. It is also kept from
+        # decoding a frame to learn about the stream, since the frame's size has not been checked yet.
+        options = {"skip_frame": "all", "pattern_type": "none"}
+        container = av.open(str(path.absolute()), options=options, metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise SourceError(f"{path} is not a video, or is too damaged to open") from error
+    try:
+        stream = _picture_stream(path, container)
+        check_frame_size(str(path), stream.width, stream.height)
+    except SourceError:
+        container.close()
+        raise
+    stream.codec_context.options = {"max_pixels": str(2 * MAX_FRAME_PIXELS)}  # It counts padding too.
+    return container, stream
+
+
+def _picture_stream(path: Path, container: InputContainer) -> VideoStream:
+    streams = [
+        each for each in container.streams.video if not each.disposition & each.disposition.attached_pic
+    ]
+    if not streams:
+        raise SourceError(f"{path} has {'only sound, and ' if container.streams.audio else ''}no video")
+    if streams[0].codec_context is None:
+        raise SourceError(f"{path} uses a video codec that cannot be decoded")
+    if streams[0].codec_context.name in _TEXT_CODECS:
+        raise SourceError(f"{path} is not a video")
+    return streams[0]
+
+
+def promised_end(container: InputContainer, stream: VideoStream) -> float:
+    """The time in seconds that the header says the packets will reach, or 0 if it does not say."""
+    name = container.format.name
+    if name == "avi":
+        return float(stream.frames * time_base(stream))
+    if "mp4" in name:
+        return float(((stream.start_time or 0) + (stream.duration or 0)) * time_base(stream))
+    if (
+        name in ("matroska,webm", "flv") and not stream.duration
+    ):  # A stream's own is a guess from the bit rate.
+        return (container.duration or 0) / av.time_base
+    return 0.0
+
+
+def time_base(stream: av.stream.Stream) -> Fraction:
+    return cast(Fraction, stream.time_base)
+
+
+def decoding_stamp(packet: av.Packet) -> int | None:
+    return packet.pts if packet.dts is None else packet.dts
+
+
+class KeyFrame(NamedTuple):
+    number: int
+    """Its index among the frames as they are shown."""
+    stamp: int
+    position: int
+    """Its byte offset, which identifies it after a seek."""
+
+
+class Contents:
+    """Every frame's time and every key frame, from one pass over the packets.
+
+    `first_position` is that of the packet which gave the first picture: a stream that was joined late begins
+    with packets that give none.
+    """
+
+    def __init__(self, path: Path, first_position: int) -> None:
+        container, stream = open_video(path)
+        stamps, keys = array("q"), []
+        steady, last = True, None
+        with container, suppress(av.FFmpegError):  # Damage is reported by the decoder, when it gets there.
+            in_order = container.format.name == "avi"  # It stores no display times.
+            for packet in _from(first_position, container.demux(stream)):
+                stamp = packet.dts if in_order else packet.pts
+                steady &= stamp is not None and (last is None or packet.dts is None or packet.dts >= last)
+                last = packet.dts
+                if packet.is_keyframe and stamp is not None and packet.pos is not None:
+                    keys.append((stamp, packet.pos))
+                if not packet.is_discard and (not steady or not keys or (stamp or 0) >= keys[0][0]):
+                    stamps.append(stamp or 0)
+            unit = float(time_base(stream))
+        shown = np.sort(stamps)
+        self.frame_count = len(shown)
+        # Where times are missing or start again, only counting from the start finds a frame.
+        self.times = (shown - shown[:1]) * unit if steady else np.empty(0)
+        self._keys = [KeyFrame(int(shown.searchsorted(key[0])), *key) for key in keys] if steady else []
+
+    def key_before(self, index: int) -> KeyFrame | None:
+        """The last key frame at or before `index`, or None if that is the file's start."""
+        place = bisect_right(self._keys, index, key=lambda key: key.number)
+        return self._keys[place - 1] if place and self._keys[place - 1].number else None
+
+
+def _from(position: int, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+    return (packet for packet in packets if packet.size and (packet.pos is None or packet.pos >= position))

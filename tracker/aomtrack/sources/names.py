@@ -1,0 +1,54 @@
+"""What the name of a source says about it."""
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from aomtrack.sources.base import SourceError
+
+DEMO = "demo"
+
+IMAGE_SUFFIXES = (
+    *(".avif", ".bmp", ".jfif", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
+)
+VIDEO_SUFFIXES = (
+    *(".3gp", ".asf", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"),
+    *(".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"),
+)
+
+
+def is_camera(spec: str) -> bool:
+    return re.fullmatch(r"[0-9]{1,3}", spec) is not None
+
+
+def is_url(spec: str) -> bool:
+    return re.match(r"[a-z][a-z0-9+]+://", spec, re.IGNORECASE) is not None
+
+
+def without_password(url: str) -> str:
+    """The URL as it may be shown or stored. IP cameras take passwords before the host, or as a parameter."""
+    url = re.sub(
+        r"(?i)(?<=[?&;/_])(pass(?:word|wd|phrase)?|(?:login)?(?:pwd|pas)|token|key)=[^&;]*", r"\1=", url
+    )
+    return re.sub(r"(?<=://)([^:/]*):(?![0-9]+/).*@", r"\1@", url, count=1)
+
+
+def natural_order(path: Path) -> tuple[list[str | int], str]:
+    """A sort key that puts 2.png before 10.png."""
+    pieces = re.split(r"([0-9]+)", path.as_posix().casefold())
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], str(path)
+
+
+def files_under(folder: Path, suffixes: Collection[str], *, deep: bool = True) -> list[Path]:
+    """The files with these extensions in either case, in natural order. Hidden files and folders are left out."""
+
+    def refuse(error: OSError) -> None:
+        raise SourceError(f"cannot read {error.filename}: {error.strerror}") from error
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if deep and not name.startswith(".")]
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        found += [path for path in paths if path.suffix.lower() in suffixes]
+    return sorted(found, key=natural_order)

@@ -1,0 +1,172 @@
+"""Video files, through PyAV: real timestamps, frame-exact seeks, and a report of any damage."""
+
+from collections.abc import Generator, Iterator
+from functools import cached_property, partial
+from itertools import chain, dropwhile
+from pathlib import Path
+
+import av
+
+from aomtrack.sources.base import DEFAULT_FRAME_RATE, Frame, Source, SourceError
+from aomtrack.sources.container import Contents, KeyFrame, decoding_stamp, open_video, promised_end, time_base
+from aomtrack.sources.picture import Display
+
+QUICK_SCAN_BYTES = 200 * 2**20
+"""A larger file's frames are counted only on its first seek. Until then the header's word is taken."""
+END_TOLERANCE = 0.25
+"""Seconds by which a whole file may fall short of its header's duration, on top of two frames."""
+SEEK_MARGINS = (0, 1, 4, 16)
+"""Seconds. In MPEG streams a seek can land late, and is tried again from further back."""
+
+
+class VideoSource(Source):
+    """Damaged frames are passed over or patched up as a player would, and raised as one error after the last.
+
+    The decoder's own `threads` work ahead while a frame is being tracked.
+    """
+
+    frame_count: int
+
+    def __init__(self, path: Path, threads: int = 0) -> None:
+        self.name, self.path, self.paths = str(path), path, (path,)
+        self._threads = threads
+        self._first_position: int | None = None
+        self._open()
+        self.frame_rate = float(self._stream.average_rate or self._stream.guessed_rate or DEFAULT_FRAME_RATE)
+        try:
+            first = next(self._frames, None)
+            if first is None:
+                raise SourceError(f"{path} has no picture that can be decoded")
+            self._display = Display(self.name, first, self._stream.sample_aspect_ratio)
+        except SourceError:
+            self.close()
+            raise
+        self._frames = chain([first], self._frames)
+        self.start_time = self._stated_time(first) or 0.0
+        """The first frame's time on the file's own clock, which the sound shares."""
+        duration = (self._container.duration or 0) / av.time_base
+        self.frame_count = self._stream.frames or max(1, round(duration * self.frame_rate))
+        if path.stat().st_size < QUICK_SCAN_BYTES:
+            self.frame_count = self._contents.frame_count
+
+    def read(self) -> Frame | None:
+        decoded = self._next_decoded()
+        if decoded is None:
+            self.frame_count = self._next
+            if self._fault:
+                raise SourceError(f"{self.name} {self._fault}")
+            return None
+        self.frame_count = max(self.frame_count, self._next)
+        colour = partial(self._display.colour, decoded)
+        return Frame(self._display.grey(decoded), self._next - 1, self._time, make_colour=colour)
+
+    def seek(self, index: int) -> None:
+        key = self._contents.key_before(index)
+        if not (key.number if key else 0) <= self._next <= index and not (key and self._jump(key)):
+            self.close()
+            self._open()
+        while self._next < index and self._next_decoded():
+            pass
+
+    def timestamp_of(self, index: int) -> float:
+        if "_contents" in vars(self) and 0 <= index < len(self._contents.times):
+            return float(self._contents.times[index])
+        return super().timestamp_of(index)
+
+    def close(self) -> None:
+        self._decoder.close()
+        self._frames = iter(())
+        self._container.close()
+
+    @cached_property
+    def _contents(self) -> Contents:
+        contents = Contents(self.path, self._first_position or 0)
+        self.frame_count = contents.frame_count
+        return contents
+
+    def _open(self) -> None:
+        self._container, self._stream = open_video(self.path)
+        self._stream.thread_type = "AUTO"
+        self._stream.codec_context.thread_count = self._threads
+        self._unit = float(time_base(self._stream))
+        # AVI stores no display times, but frames leave the decoder at the pace at which packets enter it.
+        self._timed_by_packets = self._container.format.name == "avi"
+        self._start(self._container.demux(), 0)
+
+    def _start(self, packets: Iterator[av.Packet], index: int) -> None:
+        self._decoder = self._decode(packets)
+        self._frames: Iterator[av.VideoFrame] = self._decoder
+        self._next, self._time, self._shift, self._fault = index, -1.0, 0.0, ""
+
+    def _jump(self, key: KeyFrame) -> bool:
+        self._decoder.close()
+        for margin in SEEK_MARGINS:
+            try:
+                self._container.seek(key.stamp - round(margin / self._unit), stream=self._stream)
+                packets = self._container.demux()
+                ours = (each for each in packets if each.stream is self._stream and each.pos is not None)
+                packet = next(
+                    (each for each in ours if (each.pos or 0) >= key.position and each.is_keyframe), None
+                )
+            except av.FFmpegError:
+                continue
+            if packet is not None and packet.pos == key.position:
+                self._start(chain([packet], packets), key.number)
+                # Frames shown before a key frame can be stored after it, and lack what they were predicted from.
+                self._frames = dropwhile(lambda frame: not frame.key_frame, self._frames)
+                return True
+        return False
+
+    def _decode(self, packets: Iterator[av.Packet]) -> Generator[av.VideoFrame, None, None]:
+        stream, reached = self._stream, 0.0
+        try:
+            for packet in packets:
+                if (stamp := decoding_stamp(packet)) is not None:
+                    end = max(stamp, packet.pts or 0) + (packet.duration or 0)
+                    reached = max(reached, end * float(time_base(packet.stream)))
+                if packet.stream is stream and packet.size:
+                    if self._first_position is None and packet.is_keyframe:
+                        self._first_position = packet.pos or 0
+                    yield from self._decode_packet(packet)
+        except av.FFmpegError:
+            self._note("is damaged")
+        yield from self._decode_packet(None)
+        promised = promised_end(self._container, stream)
+        if reached < promised - END_TOLERANCE - 2 / self.frame_rate:
+            self._fault = ""
+            self._note("is cut short", f" of {promised - self.start_time:.2f} s")
+
+    def _decode_packet(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+        try:
+            if packet is not None and packet.is_corrupt:
+                self._note("is damaged")
+            return self._stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self._note("is damaged")
+            return []
+
+    def _note(self, fault: str, detail: str = "") -> None:
+        if self._time >= 0 and not self._fault:  # A stream that was joined late starts with errors.
+            self._fault = f"{fault} after frame {self._next}, at {self._time:.2f} s{detail}"
+
+    def _stated_time(self, frame: av.VideoFrame) -> float | None:
+        stamp = frame.dts if self._timed_by_packets else frame.pts
+        return None if stamp is None else stamp * self._unit
+
+    def _next_decoded(self) -> av.VideoFrame | None:
+        frame = next(self._frames, None)
+        if frame is None:
+            return None
+        if frame.is_corrupt:
+            self._note("is damaged")
+        stated = self._stated_time(frame)
+        time = None if stated is None else stated - self.start_time + self._shift
+        if time is None or time <= self._time:
+            # Times are missing from raw streams, and start again where recordings were joined.
+            expected = self._time + 1 / self.frame_rate if self._time >= 0 else self.timestamp_of(self._next)
+            if time is not None and self._time - time > END_TOLERANCE:
+                self._shift += expected - time
+            time = expected
+        self._time = time
+        self._next += 1
+        return frame
