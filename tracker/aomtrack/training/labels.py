@@ -11,8 +11,8 @@ import numpy as np
 from aomtrack.errors import AomtrackError
 from aomtrack.landmarks import POINT_COUNT, Points, eye_span
 from aomtrack.limits import MAX_FRAME_SIDE, MAX_PTS_BYTES, MAX_XML_BYTES
+from aomtrack.sources.names import IMAGE_SUFFIXES, files_under
 
-IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 _PTS_HEADER = re.compile(r"(version|n_points)\s*:", re.IGNORECASE)
 
 
@@ -61,7 +61,7 @@ def read_pts(path: Path) -> Points:
 
 
 def _read_folder(folder: Path) -> list[LabelledFace]:
-    files = sorted(file for file in folder.rglob("*") if not file.name.startswith("."))
+    files = sorted(files_under(folder, (*IMAGE_SUFFIXES, ".pts")))
     images: dict[Path, list[Path]] = {}
     for file in files:
         if file.suffix.lower() in IMAGE_SUFFIXES:

@@ -1,0 +1,52 @@
+"""Drawn things that get in front of a face."""
+
+import cv2
+import numpy as np
+
+from aomtrack.landmarks import LEFT_EYE, RIGHT_EYE, eye_span
+from aomtrack_bench.backdrops import clouds, leaves
+from aomtrack_bench.stage import Sprite
+
+_NOSE = slice(28, 36)
+_OPAQUE = 255
+
+
+def with_glasses(face: Sprite, tint: float) -> Sprite:
+    """The same head in thick frames, with lenses that stop the share `tint` of the light."""
+    assert face.points is not None
+    span = float(eye_span(face.points))
+    eyes = [np.rint(face.points[eye].mean(axis=0)).astype(int) for eye in (LEFT_EYE, RIGHT_EYE)]
+    lens, rim = (round(0.29 * span), round(0.2 * span)), max(round(0.04 * span), 1)
+    black = (20, 20, 20, _OPAQUE)
+    shaded = face.image.copy()
+    for eye in eyes:
+        cv2.ellipse(shaded, eye.tolist(), lens, 0, 0, 360, black, -1, cv2.LINE_AA)
+    image = np.asarray(cv2.addWeighted(shaded, tint, face.image, 1 - tint, 0), np.uint8)
+    for eye in eyes:
+        cv2.ellipse(image, eye.tolist(), lens, 0, 0, 360, black, rim, cv2.LINE_AA)
+    inward = np.array([lens[0], 0])
+    cv2.line(image, (eyes[0] + inward).tolist(), (eyes[1] - inward).tolist(), black, rim, cv2.LINE_AA)
+    return face._replace(image=image)
+
+
+def hand(face: Sprite) -> Sprite:
+    """A palm and four fingers in the face's own colour, half as wide as the face."""
+    assert face.points is not None
+    skin = cv2.getRectSubPix(face.image[..., :3], (9, 9), tuple(face.points[_NOSE].mean(axis=0))).mean(
+        axis=(0, 1)
+    )
+    image = np.zeros((400, 120, 4), np.uint8)
+    strokes = [((60, 250), (60, 360), 70), ((60, 215), (60, 240), 100)]
+    strokes += [((x, tip), (x, 200), 24) for x, tip in ((23, 105), (48, 80), (73, 85), (97, 120))]
+    for start, end, thickness in strokes:
+        for shade, inset in ((0.6, 0), (0.85, 5), (1.0, 11)):
+            cv2.line(image, start, end, (*(skin * shade), _OPAQUE), thickness - inset, cv2.LINE_AA)
+    mottle = 0.8 + clouds(np.random.default_rng(0), (120, 400))[..., :1] / 255 * 0.3
+    image[..., :3] = np.minimum(image[..., :3] * mottle, 255)
+    return Sprite(np.asarray(cv2.GaussianBlur(image, (0, 0), 1.2), np.uint8), width=200)
+
+
+def board(seed: int) -> Sprite:
+    """A patterned board that hides a whole head."""
+    image = cv2.cvtColor(leaves(np.random.default_rng(seed), (360, 480)), cv2.COLOR_BGR2BGRA)
+    return Sprite(np.asarray(image, np.uint8), width=200)
