@@ -29,7 +29,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         note = f"{np.isfinite(run.errors).sum() / run.present.sum():.1%} reported, {ids} ids in all"
         yield Row(f"{name}: faces within NME 8", share_held([run]), "{:.1%}", note=note)
     yield Row(
-        "Changes of id on those clips", sum(_id_changes(each[OURS]) for each in real), "{:.0f}", at_most(0)
+        "Changes of id on those clips", sum(id_changes(each[OURS]) for each in real), "{:.0f}", at_most(0)
     )
 
     crossing, hiding, arriving = (
@@ -85,7 +85,7 @@ def _kept_ids(run: Run) -> bool:
     return NO_ID not in before and np.array_equal(before, after)
 
 
-def _id_changes(run: Run) -> int:
+def id_changes(run: Run) -> int:
     """The order of a reference's faces is no identity, so follow each by its place from frame to frame."""
     changes, last_ids = 0, run.ids[0]
     for frame, (before, now) in enumerate(itertools.pairwise(run.truth), start=1):

@@ -3,24 +3,42 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.landmarks import LEFT_EYE, NOSE_TIP, POINT_COUNT, RIGHT_EYE, Points, mirrored, radius
+import aomtrack
+from aomtrack.landmarks import (
+    JAW,
+    LEFT_EYE,
+    LEFT_EYE_CORNER,
+    NOSE_TIP,
+    POINT_COUNT,
+    RIGHT_EYE,
+    Points,
+    mirrored,
+    radius,
+)
 from aomtrack.model.head import RIGID_POINTS, Head
 
 ADULT_PUPIL_DISTANCE_MM = 63.0
 _SMALLEST_AXIS_SHARE = 1e-3
+_PLAUSIBLE_RELIEF_MM = (25.0, 70.0)
+"""How far the eye corners lie behind the nose tip, and the ears behind the eye corners."""
 
 
 def learn_head(shapes: Points) -> Head:
     """The rigid face whose views best explain `shapes` (n, 68, 2), at an average adult's size.
 
-    Depth comes from the turned faces among them: frontal faces alone give a head that poses badly.
+    Depth comes from the turned faces among them. If they are too few to tell it, this is the built-in head.
     """
     shapes = np.concatenate([shapes, mirrored(shapes, width=1)])  # Mirrors make the result symmetric.
     rigid = shapes[:, RIGID_POINTS]
     views = ((shapes - rigid.mean(axis=1, keepdims=True)) / radius(rigid)[:, None, None]).swapaxes(1, 2)
     cameras = _scaled_rotations(_affine_cameras(views[..., RIGID_POINTS]))
     structure = np.linalg.lstsq(cameras.reshape(-1, 3), views.reshape(-1, POINT_COUNT), rcond=None)[0].T
-    return Head(_facing_forward(structure, cameras))
+    points = _facing_forward(structure, cameras)
+    reliefs = points[LEFT_EYE_CORNER, 2] - points[NOSE_TIP, 2], points[JAW[0], 2] - points[LEFT_EYE_CORNER, 2]
+    shallowest, deepest = _PLAUSIBLE_RELIEF_MM
+    if all(shallowest < relief < deepest for relief in reliefs):
+        return Head(points)
+    return aomtrack.load_model().head
 
 
 def _affine_cameras(views: NDArray[np.float64]) -> NDArray[np.float64]:

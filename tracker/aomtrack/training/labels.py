@@ -97,20 +97,26 @@ class _ImglabReader:
         self._parts: dict[int, list[float]] = {}
         self._box_place = ""
         self._ignored = False
+        self._skipped_lines = 0
 
     def read(self) -> list[LabelledFace]:
         _refuse_larger(self._path, MAX_XML_BYTES)
+        content = self._path.read_bytes()
+        body = content.lstrip()  # XML allows no blank line before its declaration, but editors leave them.
+        self._skipped_lines = content.count(b"\n", 0, len(content) - len(body))
         try:
-            with self._path.open("rb") as file:
-                self._parser.ParseFile(file)
+            self._parser.Parse(body, True)
         except expat.ExpatError as error:
-            raise LabelError(f"{self._path}:{error.lineno}: {expat.ErrorString(error.code)}") from None
+            raise LabelError(f"{self._place(error.lineno)}: {expat.ErrorString(error.code)}") from None
         except (LookupError, ValueError) as error:  # An encoding that expat does not know.
             raise LabelError(f"{self._path}:1: {error}") from None
         return self._faces
 
+    def _place(self, line: int) -> str:
+        return f"{self._path}:{line + self._skipped_lines}"
+
     def _open(self, tag: str, attributes: dict[str, str]) -> None:
-        place = f"{self._path}:{self._parser.CurrentLineNumber}"
+        place = self._place(self._parser.CurrentLineNumber)
         if tag == "image":
             name = attributes.get("file", "")
             self._image = self._path.parent / name.replace("\\", "/")
