@@ -6,28 +6,16 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Protocol
 
+from aomtrack.finders import FaceFinder, StillFinder, fit_frame
 from aomtrack.outputs.base import Output, OutputError, Result
-from aomtrack.sources.base import Frame, Image, Source, SourceError, State, Status
+from aomtrack.sources.base import Frame, Source, SourceError, State, Status
 
-if TYPE_CHECKING:
-    from aomtrack.tracking.face import Face
+__all__ = ["FLAT_OUT", "FaceFinder", "Pipeline", "StillFinder", "fit_frame"]
 
 FLAT_OUT = math.inf
 MAX_LATENESS = 0.25
 """Seconds behind a file's clock after which playback goes on from there, and does not rush to catch up."""
-
-
-class FaceFinder(Protocol):
-    """What the loop needs of a `Tracker`."""
-
-    @property
-    def state(self) -> str: ...
-
-    def update(self, frame: Image, timestamp: float | None = None, /) -> list["Face"]: ...
-
-    def reset(self) -> None: ...
 
 
 class Pipeline:
@@ -103,7 +91,9 @@ class Pipeline:
 
     def refit(self) -> None:
         """If paused, fit the frame on show again, so that a change of settings is seen. Outputs skip it."""
-        self.call(lambda: self.paused and self._shown and self._on_result(self._fit(self._shown)))
+        self.call(
+            lambda: self.paused and self._shown and self._on_result(fit_frame(self.tracker, self._shown))
+        )
 
     def set_paused(self, paused: bool) -> None:
         """Going on from the end of a file starts it again."""
@@ -188,7 +178,7 @@ class Pipeline:
         if self._interactive and not self.source.live:
             frame = replace(frame, arrival=time.perf_counter())
         self._shown = frame
-        result = self._fit(frame)
+        result = fit_frame(self.tracker, frame)
         for output in tuple(self._outputs):
             try:
                 output.write(result)
@@ -200,13 +190,6 @@ class Pipeline:
                     output.close(complete=False)
                 self._on_error(output, error)
         self._on_result(result)
-
-    def _fit(self, frame: Frame) -> Result:
-        if self.tracker is None:
-            return Result(frame, [])
-        started = time.perf_counter()
-        faces = self.tracker.update(frame.pixels, frame.timestamp)
-        return Result(frame, faces, self.tracker.state, time.perf_counter() - started)
 
     def _reach_end(self) -> bool:
         if self.loop and not self.paused and self._position > 0:

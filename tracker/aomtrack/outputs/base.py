@@ -27,6 +27,8 @@ class Result:
     """The tracker's: searching, tracking or lost."""
     fit_time: float = 0.0
     """Seconds spent in the tracker."""
+    still: bool = False
+    """Whether the faces were found afresh, so that their ids mean nothing in another frame."""
 
 
 class Output(ABC):

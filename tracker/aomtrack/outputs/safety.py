@@ -14,13 +14,17 @@ def partial_path(path: Path) -> Path:
     return path.with_name(f"{path.stem}{PARTIAL}{path.suffix}")
 
 
+def write_error(name: object, error: Exception) -> OutputError:
+    return OutputError(f"cannot write {name}: {getattr(error, 'strerror', None) or error}")
+
+
 @contextmanager
 def writing(name: object) -> Iterator[None]:
     """Report a full disk and the like in one line."""
     try:
         yield
     except OSError as error:
-        raise OutputError(f"cannot write {name}: {error.strerror or error}") from error
+        raise write_error(name, error) from error
 
 
 def check_output(path: Path, *, inputs: Iterable[Path] = (), force: bool = False) -> None:

@@ -86,6 +86,8 @@ class Source(ABC):
     """A file's mean rate, or a live source's measured one."""
     paths: tuple[Path, ...] = ()
     """The files that it reads, which no output may overwrite."""
+    photos: tuple[Path, ...] = ()
+    """The file of each frame, if the frames are images."""
 
     @property
     def status(self) -> Status:

@@ -79,7 +79,9 @@ class DemoSource(Source):
     def render(self, index: int) -> Image:
         width, height = self.size
         phase = index / self.frame_count
-        image = cv2.warpAffine(self._lit(phase), self.motion(index), self.size, borderMode=cv2.BORDER_REFLECT)
+        image = cv2.warpAffine(
+            self._lit(phase), self.motion(index), self.size, borderMode=cv2.BORDER_REPLICATE
+        )
         if 0 < (crossed := _progress(phase, OCCLUDER_PERIOD)) < 1:
             radius = round(OCCLUDER_RADIUS * height)
             centre = round(crossed * (width + 2 * radius) - radius), round(OCCLUDER_HEIGHT * height)

@@ -53,6 +53,7 @@ class ImageSource(Source):
             self.paths = (path,)
         if not self.paths:
             raise SourceError(f"{path} holds no images")
+        self.photos = self.paths
         self.frame_count = len(self.paths)
         self.seek(0)
 

@@ -1,0 +1,57 @@
+"""Landmarks, pose axes and ids, drawn on a frame."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.landmarks import CLOSED_CONTOURS, OPEN_CONTOURS, Points, radius
+from aomtrack.outputs.base import Result
+from aomtrack.sources.base import Image
+from aomtrack.tracking.pose import pose_axes
+
+Colour = tuple[int, int, int]
+
+FACE_COLOURS: tuple[Colour, ...] = (
+    *((86, 180, 233), (230, 159, 0), (0, 158, 115), (240, 228, 66)),
+    *((204, 121, 167), (213, 94, 0), (0, 114, 178)),
+)
+"""RGB. Okabe and Ito's palette, which colour-blind people can tell apart."""
+AXIS_COLOURS: tuple[Colour, ...] = (FACE_COLOURS[5], FACE_COLOURS[2], FACE_COLOURS[6])
+"""The head's right, down and forward."""
+RADIUS_PER_LINE_WIDTH = 60
+_SUBPIXEL_BITS = 4
+
+
+def face_colour(face_id: int) -> Colour:
+    return FACE_COLOURS[face_id % len(FACE_COLOURS)]
+
+
+def _fixed_point(points: Points) -> NDArray[np.int32]:
+    return np.rint(points * 2**_SUBPIXEL_BITS).astype(np.int32)
+
+
+def annotate(result: Result) -> Image:
+    """A BGR copy of the frame with its faces drawn on it."""
+    image = result.frame.image.copy()
+    for face in result.faces:
+        colour = face_colour(face.id)[::-1]
+        size = float(radius(face.points))
+        width = max(1, round(size / RADIUS_PER_LINE_WIDTH))
+        style = width, cv2.LINE_AA, _SUBPIXEL_BITS
+        points = _fixed_point(face.points)
+        for contours, closed in ((OPEN_CONTOURS, False), (CLOSED_CONTOURS, True)):
+            cv2.polylines(image, [points[contour] for contour in contours], closed, colour, *style)
+        for point in points.tolist():
+            dot = (3 * width << _SUBPIXEL_BITS) // 2
+            cv2.circle(image, point, dot, colour, cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
+        tip, *ends = _fixed_point(pose_axes(face.points, face.head, face.camera, face.pose)).tolist()
+        for end, axis_colour in zip(ends, AXIS_COLOURS, strict=True):
+            cv2.line(image, tip, end, axis_colour[::-1], width + 1, cv2.LINE_AA, _SUBPIXEL_BITS)
+        scale = max(0.4, size / 140)
+        left, top = face.points.min(axis=0)
+        corner = max(0, round(left)), max(round(30 * scale), round(top - size / 4))
+        label = f"#{face.id}  {face.confidence:.2f}"
+        for shade, shift in (((0, 0, 0), width), (colour, 0)):
+            at = corner[0] + shift, corner[1] + shift
+            cv2.putText(image, label, at, cv2.FONT_HERSHEY_SIMPLEX, scale, shade, width, cv2.LINE_AA)
+    return image

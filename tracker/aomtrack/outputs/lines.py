@@ -1,0 +1,43 @@
+"""Text that is safe on disk as soon as it is written, and that always ends with a whole record."""
+
+import sys
+from contextlib import suppress
+
+from aomtrack.outputs.base import OutputError
+from aomtrack.outputs.safety import PendingFile, write_error, writing
+
+
+class RecordFile:
+    """Unbuffered, so that a kill loses nothing. With no `file` it is standard output."""
+
+    def __init__(self, file: PendingFile | None) -> None:
+        self._file = file
+        self._name = file.partial if file else "standard output"
+        self._whole_bytes = 0
+        with writing(self._name):
+            # It stays open from frame to frame.
+            self._stream = open(file.partial if file else sys.stdout.fileno(), "wb", 0, closefd=bool(file))  # noqa: SIM115
+
+    def write(self, records: bytes) -> None:
+        try:
+            written = 0
+            while written < len(records):
+                written += self._stream.write(records[written:]) or 0
+        except OSError as error:
+            if self._file:
+                with suppress(OSError):
+                    self._stream.seek(self._stream.truncate(self._whole_bytes))
+            elif isinstance(error, BrokenPipeError):
+                raise ReaderGone("standard output was closed") from error
+            raise write_error(self._name, error) from error
+        self._whole_bytes += written
+
+    def close(self, complete: bool) -> None:
+        with writing(self._name):
+            self._stream.close()
+        if self._file and complete:
+            self._file.commit()
+
+
+class ReaderGone(OutputError):
+    """The program that was reading standard output has ended, as `head` does."""

@@ -1,0 +1,51 @@
+"""What a camera sees, with nothing drawn on it, and the CSV that goes with it."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from aomtrack.outputs import VIDEO_FORMATS
+from aomtrack.outputs.base import Output, OutputError, Result
+from aomtrack.outputs.safety import PendingFile
+from aomtrack.outputs.tables import CsvOutput
+from aomtrack.outputs.video import VideoOutput
+from aomtrack.sources.base import DEFAULT_FRAME_RATE, Source
+
+
+def recording_paths(path: Path) -> tuple[Path, Path]:
+    if path.suffix.lower() not in VIDEO_FORMATS:
+        raise OutputError(f"cannot record to {path}: use one of {', '.join(VIDEO_FORMATS)}")
+    return path, path.with_suffix(".csv")
+
+
+class Recording(Output):
+    """Frame n of the CSV is frame n of the video, and both start at time 0.
+
+    If the encoder cannot keep up, frames are left out of both, so that tracking never waits.
+    """
+
+    def __init__(self, path: Path | str, *, force: bool = False, source: Source | None = None) -> None:
+        self.paths = recording_paths(Path(path))
+        inputs = source.paths if source else ()
+        video, table = (PendingFile(each, inputs=inputs, force=force) for each in self.paths)
+        self._video = VideoOutput(video, lambda result: result.frame.image)
+        self._table = CsvOutput(table)
+        self._count = 0
+        self._time = self._source_time = 0.0
+
+    def write(self, result: Result) -> None:
+        if self._video.behind:
+            return
+        if self._count:
+            elapsed = result.frame.timestamp - self._source_time
+            self._time += elapsed if elapsed > 0 else 1 / DEFAULT_FRAME_RATE  # A file can be wound back.
+        self._source_time = result.frame.timestamp
+        result = replace(result, frame=replace(result.frame, index=self._count, timestamp=self._time))
+        self._count += 1
+        self._video.write(result)
+        self._table.write(result)
+
+    def close(self, complete: bool = True) -> None:
+        with ExitStack() as closing:
+            closing.push(lambda fault, *_: self._table.close(complete and fault is None))
+            self._video.close(complete)

@@ -1,0 +1,135 @@
+"""H.264 video that plays up to its last second, however the program ends."""
+
+import math
+import queue
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from fractions import Fraction
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from aomtrack.outputs.base import Output, OutputError, Result
+from aomtrack.outputs.drawing import annotate
+from aomtrack.outputs.safety import PendingFile, write_error
+from aomtrack.outputs.sound import Sound
+from aomtrack.sources.base import DEFAULT_FRAME_RATE, Image, Source
+from aomtrack.sources.picture import letterbox
+from aomtrack.sources.video import VideoSource
+
+TICK = Fraction(1, 90000)
+QUEUE_LENGTH = 8
+_ENCODER = {"preset": "veryfast", "crf": "20", "tune": "zerolatency", "colorspace": "smpte170m"}
+"""With zero latency, no frame waits inside the encoder, where a kill would lose it."""
+_MUXER = {
+    # The file grows in fragments that each play, and becomes an ordinary MP4 when it is closed.
+    "movflags": "hybrid_fragmented+delay_moov",
+    "frag_duration": "400000",
+    "cluster_time_limit": "400",
+    "max_interleave_delta": "400000",
+    "flush_packets": "1",
+}
+
+
+class VideoOutput(Output):
+    """Encodes `picture(result)` at each frame's own timestamp, on a thread, with the sound of `sound_of`."""
+
+    def __init__(
+        self,
+        file: PendingFile,
+        picture: Callable[[Result], Image],
+        frame_rate: float = DEFAULT_FRAME_RATE,
+        sound_of: VideoSource | None = None,
+    ) -> None:
+        self._file, self._picture, self._frame_rate, self._sound_of = file, picture, frame_rate, sound_of
+        self._queue: queue.Queue[Result | None] = queue.Queue(QUEUE_LENGTH)
+        self._thread: threading.Thread | None = None
+        self._fault: Exception | None = None
+        self._complete = self._drained = False
+
+    @property
+    def behind(self) -> bool:
+        """Whether `write` would have to wait for the encoder."""
+        return self._queue.full()
+
+    def write(self, result: Result) -> None:
+        self._raise_fault()
+        if self._thread is None:
+            self._thread = threading.Thread(
+                target=self._work, args=result.frame.size, name="encode", daemon=True
+            )
+            self._thread.start()
+        self._queue.put(result)
+
+    def close(self, complete: bool = True) -> None:
+        if self._thread is None:
+            if complete:
+                raise OutputError(f"there were no frames to write to {self._file.path}")
+            return
+        self._complete = complete
+        self._queue.put(None)
+        self._thread.join()
+        self._raise_fault()
+        if complete:
+            self._file.commit()
+
+    def _raise_fault(self) -> None:
+        if isinstance(self._fault, OSError | av.FFmpegError):
+            raise write_error(self._file.partial, self._fault) from self._fault
+        if self._fault:
+            raise self._fault
+
+    def _take(self) -> Result | None:
+        result = self._queue.get()
+        self._drained = result is None
+        return result
+
+    def _work(self, width: int, height: int) -> None:
+        try:
+            self._encode(width, height)
+        except Exception as error:  # Raised again on the pipeline's thread.
+            self._fault = error
+        while not self._drained:
+            self._take()
+
+    def _encode(self, width: int, height: int) -> None:
+        with ExitStack() as stack:
+            name = str(self._file.partial.absolute())
+            container = stack.enter_context(av.open(name, "w", container_options=dict(_MUXER)))
+            rate = Fraction(self._frame_rate).limit_denominator(1001)
+            stream = container.add_stream("libx264", rate, options=dict(_ENCODER))
+            assert isinstance(stream, av.VideoStream)
+            stream.width, stream.height = width + width % 2, height + height % 2
+            stream.pix_fmt = "yuv420p"
+            stream.time_base = stream.codec_context.time_base = TICK
+            sound = None
+            if self._sound_of:
+                sound = Sound(self._sound_of.path, self._sound_of.start_time, container)
+                stack.callback(sound.close)
+            converter, tick = VideoReformatter(), -1
+            while (result := self._take()) is not None:
+                picture = av.VideoFrame.from_ndarray(_fitted(self._picture(result), width, height), "bgr24")
+                frame = converter.reformat(picture, format="yuv420p")
+                frame.pts = tick = max(tick + 1, round(result.frame.timestamp / TICK))
+                frame.time_base = TICK
+                for packet in stream.encode(frame):
+                    packet.duration = round(1 / (rate * TICK))
+                    container.mux(packet)
+                if sound:
+                    sound.copy_until(result.frame.timestamp)
+            container.mux(stream.encode(None))
+            if sound and self._complete:
+                sound.copy_until(math.inf)
+
+
+def _fitted(image: Image, width: int, height: int) -> Image:
+    """A video keeps one size, and players need it even. Padding keeps the landmarks where they were."""
+    if image.shape[:2] != (height, width):
+        image = letterbox(image, (width, height))
+    return np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)), "edge") if (width | height) % 2 else image
+
+
+def annotated_video(file: PendingFile, source: Source) -> VideoOutput:
+    return VideoOutput(file, annotate, source.frame_rate, source if isinstance(source, VideoSource) else None)
