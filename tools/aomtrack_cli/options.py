@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,8 +12,8 @@ from aomtrack.limits import MAX_FACES
 TRACKING = "Tracking"
 
 
-def _known_fitter(name: str) -> str:
-    if name not in FITTER_NAMES:
+def _known_fitter(name: str | None) -> str | None:
+    if name is not None and name not in FITTER_NAMES:
         raise typer.BadParameter(f"{name!r} is not one of {', '.join(FITTER_NAMES)}")
     return name
 
@@ -24,13 +24,19 @@ def finite(value: float | None) -> float | None:
     return value
 
 
+def given(**options: Any) -> dict[str, Any]:
+    """Those that the user set, so that the defaults stay the tracker's own."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
 Force = Annotated[bool, typer.Option("--force", help="Replace outputs that exist.")]
 Fitter = Annotated[
-    str,
+    str | None,
     typer.Option(
         metavar="NAME",
         callback=_known_fitter,
         help=f"One of {', '.join(FITTER_NAMES)}.",
+        show_default=FITTER_NAMES[0],
         rich_help_panel=TRACKING,
     ),
 ]
@@ -66,9 +72,14 @@ MinFace = Annotated[
     ),
 ]
 Smoothing = Annotated[
-    float,
+    float | None,
     typer.Option(
-        metavar="X", min=0, callback=finite, help="0 is none; more is steadier.", rich_help_panel=TRACKING
+        metavar="X",
+        min=0,
+        callback=finite,
+        help="0 is none; more is steadier.",
+        show_default="1",
+        rich_help_panel=TRACKING,
     ),
 ]
 Fov = Annotated[

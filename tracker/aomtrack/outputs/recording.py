@@ -9,7 +9,7 @@ from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.outputs.safety import PendingFile
 from aomtrack.outputs.tables import CsvOutput
 from aomtrack.outputs.video import VideoOutput
-from aomtrack.sources.base import DEFAULT_FRAME_RATE, Source
+from aomtrack.sources.base import DEFAULT_FRAME_RATE
 
 
 def recording_paths(path: Path) -> tuple[Path, Path]:
@@ -24,10 +24,9 @@ class Recording(Output):
     If the encoder cannot keep up, frames are left out of both, so that tracking never waits.
     """
 
-    def __init__(self, path: Path | str, *, force: bool = False, source: Source | None = None) -> None:
+    def __init__(self, path: Path | str, *, force: bool = False) -> None:
         self.paths = recording_paths(Path(path))
-        inputs = source.paths if source else ()
-        video, table = (PendingFile(each, inputs=inputs, force=force) for each in self.paths)
+        video, table = (PendingFile(each, force=force) for each in self.paths)
         self._video = VideoOutput(video, lambda result: result.frame.image)
         self._table = CsvOutput(table)
         self._count = 0

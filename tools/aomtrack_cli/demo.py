@@ -1,0 +1,63 @@
+"""`aomtrack demo`"""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+import typer
+
+from aomtrack_cli import system
+from aomtrack_cli.console import say
+from aomtrack_cli.gui import gui
+from aomtrack_cli.options import Fitter, Force, ModelFile, given
+
+
+def has_screen() -> bool:
+    return system.qt_platform() not in ("", "offscreen", "minimal")
+
+
+def _default_video() -> Path:
+    """In a folder of our own, where replacing the last one loses nothing."""
+    try:
+        folder = platformdirs.user_cache_path("aomtrack", ensure_exists=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        folder = Path(tempfile.mkdtemp(prefix="aomtrack-"))
+    return folder / "demo.mp4"
+
+
+def demo(
+    video: Annotated[
+        Path | None, typer.Option(metavar="OUT.mp4", help="Write an annotated video, and open no window.")
+    ] = None,
+    present: Annotated[bool, typer.Option("--present", help="Start in stage mode.")] = False,
+    force: Force = False,
+    fitter: Fitter = None,
+    model: ModelFile = None,
+) -> None:
+    """Track a synthetic clip: no camera, file or network is needed. With no display it writes a video."""
+    if video is None and has_screen():
+        gui("demo", present, fitter=fitter, model=model)
+    import numpy as np
+
+    from aomtrack.landmarks import nme
+    from aomtrack.outputs import Result
+    from aomtrack.sources.demo import DemoSource
+    from aomtrack_cli.job import Job
+    from aomtrack_cli.single import run_in_terminal
+
+    if video is None:
+        say("There is no display, so the demo is tracked into a video.")
+        video, force = _default_video(), True
+    clip, errors = DemoSource(), []
+
+    def measure(result: Result) -> None:
+        errors.extend(nme(face.points, clip.truth(result.frame.index)) for face in result.faces[:1])
+
+    run_in_terminal(Job("demo", video=video, force=force, options=given(fitter=fitter, model=model)), measure)
+    if errors:
+        say(
+            f"Error against the photo's model-labelled points, moved exactly: mean {np.mean(errors):.1f}%"
+            f" of the eye span, worst {np.max(errors):.1f}%."
+        )

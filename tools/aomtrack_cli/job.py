@@ -1,0 +1,103 @@
+"""One input on its way through the pipeline to the outputs that were asked for."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import aomtrack
+from aomtrack.finders import FaceFinder, StillFinder
+from aomtrack.outputs import Output, OutputError, Result, open_file_output
+from aomtrack.outputs.safety import check_output, partial_path
+from aomtrack.pipeline import FLAT_OUT, Pipeline
+from aomtrack.sources import Source, Status, open_source
+
+
+@dataclass(frozen=True)
+class Job:
+    input: str | Path
+    table: Path | None = None
+    video: Path | None = None
+    record: Path | None = None
+    print_as: str | None = None
+    """The format of standard output, if results go there."""
+    osc: str | None = None
+    opentrack: str | None = None
+    force: bool = False
+    resolution: tuple[int, int] | None = None
+    frame_rate: float | None = None
+    threads: int = 0
+    options: dict[str, Any] = field(default_factory=dict)
+    """The tracker's."""
+
+    @property
+    def files(self) -> list[Path]:
+        files = [path for path in (self.table, self.video) if path]
+        if self.record:
+            from aomtrack.outputs.recording import recording_paths
+
+            files += recording_paths(self.record)
+        return files
+
+    def kept(self) -> str:
+        """A sentence on what an unfinished run has left, or nothing."""
+        partials = [str(partial) for path in self.files if (partial := partial_path(path)).is_file()]
+        return f" What was tracked is in {' and '.join(partials)}." if partials else ""
+
+    def open_source(self) -> Source:
+        """Also checks the outputs, so that a mistake shows before anything slow is done."""
+        source = open_source(
+            self.input, resolution=self.resolution, frame_rate=self.frame_rate, threads=self.threads
+        )
+        try:
+            if len({path.resolve() for path in self.files}) < len(self.files):
+                raise OutputError("two outputs have the same name")
+            own = [self.options[name] for name in ("model", "detector") if name in self.options]
+            for path in self.files:
+                check_output(path, inputs=[*source.paths, *own], force=self.force)
+        except OutputError:
+            source.close()
+            raise
+        return source
+
+    def finder(self, stills: bool) -> FaceFinder:
+        return StillFinder(**self.options) if stills else aomtrack.Tracker(**self.options)
+
+    def pipeline(
+        self,
+        source: Source,
+        on_result: Callable[[Result], object],
+        on_status: Callable[[Status], object] = lambda status: None,
+    ) -> Pipeline:
+        finder = self.finder(source.stills)
+        outputs: list[Output] = []
+        with ExitStack() as undo:
+            for output in self._outputs(source):
+                undo.callback(output.close, False)
+                outputs.append(output)
+            undo.pop_all()
+        speed = 1.0 if any(output.urgent for output in outputs) else FLAT_OUT
+        return Pipeline(source, finder, outputs, speed=speed, on_result=on_result, on_status=on_status)
+
+    def _outputs(self, source: Source) -> Iterator[Output]:
+        if self.osc is not None or self.opentrack is not None:
+            from aomtrack.outputs.streams import OpentrackOutput, OscOutput
+
+            streams = (OpentrackOutput, self.opentrack), (OscOutput, self.osc)
+            yield from (kind(address) for kind, address in streams if address is not None)
+        if self.print_as:
+            from aomtrack.outputs.tables import CsvOutput, JsonLinesOutput
+
+            yield (
+                CsvOutput(None, with_files=bool(source.photos))
+                if self.print_as == "csv"
+                else JsonLinesOutput(None)
+            )
+        yield from (
+            open_file_output(path, source, force=self.force) for path in (self.table, self.video) if path
+        )
+        if self.record:
+            from aomtrack.outputs.recording import Recording
+
+            yield Recording(self.record, force=self.force)

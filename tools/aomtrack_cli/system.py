@@ -1,0 +1,81 @@
+"""The system libraries that OpenCV's and Qt's Linux wheels need. Run it to list the missing Debian packages.
+
+It imports only the standard library, so it works when the others do not.
+"""
+
+import ctypes
+import os
+import sys
+
+OPENCV_LIBRARIES = {"libGL.so.1": "libgl1", "libglib-2.0.so.0": "libglib2.0-0", "libxcb.so.1": "libxcb1"}
+QT_LIBRARIES = OPENCV_LIBRARIES | {
+    "libEGL.so.1": "libegl1",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libxkbcommon.so.0": "libxkbcommon0",
+}
+_XCB_PARTS = {
+    **{"cursor": 0, "icccm": 4, "image": 0, "keysyms": 1, "randr": 0, "render-util": 0},
+    **{"shape": 0, "shm": 0, "sync": 1, "xfixes": 0, "xkb": 1},
+}
+X11_LIBRARIES = QT_LIBRARIES | {
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+    "libX11-xcb.so.1": "libx11-xcb1",
+    **{f"libxcb-{part}.so.{version}": f"libxcb-{part}{version}" for part, version in _XCB_PARTS.items()},
+}
+
+
+def missing(libraries: dict[str, str]) -> dict[str, str]:
+    return {
+        name: package for name, package in libraries.items() if sys.platform == "linux" and not _loads(name)
+    }
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def install_advice(libraries: dict[str, str]) -> str:
+    """One line with the command that installs those that are missing, or nothing if none is."""
+    absent = missing(libraries)
+    if not absent:
+        return ""
+    return (
+        f"system libraries are missing ({', '.join(absent)}). On Debian or Ubuntu, install them with:"
+        f" sudo apt-get install {' '.join(absent.values())}"
+    )
+
+
+def qt_platform() -> str:
+    """The Qt platform that a window would open on, or nothing if there is no display."""
+    if chosen := os.environ.get("QT_QPA_PLATFORM"):
+        return chosen
+    if sys.platform != "linux":
+        return sys.platform
+    if os.environ.get("WAYLAND_DISPLAY"):
+        return "wayland"
+    return "xcb" if os.environ.get("DISPLAY") and _x_server_answers() else ""
+
+
+def _x_server_answers() -> bool:
+    """Qt aborts the process if it does not, as happens when DISPLAY outlives an ssh session."""
+    if not _loads("libxcb.so.1"):
+        return True  # The advice on libraries comes first.
+    xcb = ctypes.CDLL("libxcb.so.1")
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
+    failed = xcb.xcb_connection_has_error(connection)
+    xcb.xcb_disconnect(connection)
+    return not failed
+
+
+def window_libraries() -> dict[str, str]:
+    return X11_LIBRARIES if qt_platform() == "xcb" else QT_LIBRARIES
+
+
+if __name__ == "__main__":
+    print(*missing(window_libraries()).values())

@@ -1,0 +1,202 @@
+"""`aomtrack track`"""
+
+import os
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aomtrack.errors import AomtrackError
+from aomtrack.outputs import FILE_FORMATS, VIDEO_FORMATS
+from aomtrack.sources.names import DEMO, VIDEO_SUFFIXES, files_under, is_camera, is_url
+from aomtrack_cli.console import say
+from aomtrack_cli.job import Job
+from aomtrack_cli.options import (
+    Detector,
+    Fitter,
+    Force,
+    Fov,
+    MaxFaces,
+    MinFace,
+    ModelFile,
+    Smoothing,
+    finite,
+    given,
+)
+
+STANDARD_OUTPUT = "-"
+
+
+class Format(StrEnum):
+    csv = "csv"
+    npz = "npz"
+    jsonl = "jsonl"
+    pts = "pts"
+    xml = "xml"
+
+
+def track(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...", help="Videos, images or folders; or a camera number, URL or demo."
+        ),
+    ],
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="A .csv, .npz, .jsonl, .pts or .xml file; a folder; or - to print.",
+        ),
+    ] = None,
+    format: Annotated[
+        Format | None, typer.Option(help="What to write to a folder or print.", show_default="csv")
+    ] = None,
+    video: Annotated[
+        str | None,
+        typer.Option(metavar="OUT.mp4", help="An annotated video with the source's sound; or a folder."),
+    ] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="OUT.mp4", help="A camera's clean video, with its CSV beside it.")
+    ] = None,
+    osc: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Send FaceOSC messages; usually to 8338.")
+    ] = None,
+    opentrack: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Send head pose to opentrack; usually to 4242.")
+    ] = None,
+    force: Force = False,
+    resolution: Annotated[
+        str | None, typer.Option(metavar="WxH", help="What to ask of a camera.", show_default="1280x720")
+    ] = None,
+    fps: Annotated[
+        float | None,
+        typer.Option(
+            metavar="RATE",
+            min=0.001,
+            max=10_000,
+            callback=finite,
+            help="Take a folder's images as the frames of a video.",
+        ),
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            "--jobs", "-j", metavar="N", min=1, help="Processes for a batch.", show_default="one a core"
+        ),
+    ] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Do part I, from 0, of a batch split N ways.")
+    ] = None,
+    max_faces: MaxFaces = None,
+    fitter: Fitter = None,
+    model: ModelFile = None,
+    detector: Detector = None,
+    min_face: MinFace = None,
+    smoothing: Smoothing = None,
+    fov: Fov = None,
+) -> None:
+    """Track videos, photos or a camera with no window, into files or live streams."""
+    options = given(
+        max_faces=max_faces,
+        fitter=fitter,
+        model=model,
+        detector=detector,
+        min_face=min_face,
+        smoothing=smoothing,
+        fov=fov,
+    )
+    job = Job(
+        inputs[0],
+        table=Path(output) if output and output != STANDARD_OUTPUT else None,
+        video=Path(video) if video else None,
+        record=record,
+        print_as=(format or Format.csv).value if output == STANDARD_OUTPUT else None,
+        osc=osc,
+        opentrack=opentrack,
+        force=force,
+        resolution=_pair(resolution, "[x×]", "--resolution", "1280x720") if resolution else None,
+        frame_rate=fps,
+        options=options,
+    )
+    if (
+        len(inputs) > 1
+        or shard
+        or _is_folder(output)
+        or _is_folder(video)
+        or _holds_videos(inputs[0], output)
+    ):
+        _track_many(inputs, job, format or Format.csv, jobs, _pair(shard or "0/1", "/", "--shard", "0/8"))
+    else:
+        _track_one(job, format)
+
+
+def _pair(text: str, separator: str, option: str, example: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(f"([0-9]{{1,6}}){separator}([0-9]{{1,6}})", text, re.IGNORECASE)):
+        raise AomtrackError(f"{option} must look like {example}, not {text!r}")
+    return int(match[1]), int(match[2])
+
+
+def _is_folder(name: str | None) -> bool:
+    if not name or name == STANDARD_OUTPUT:
+        return False
+    if os.path.exists(name):  # noqa: PTH110 - it never raises
+        return Path(name).is_dir()
+    return name.endswith(("/", os.sep)) or not Path(name).suffix
+
+
+def _is_file_name(name: str) -> bool:
+    return not (name == DEMO or is_camera(name) or is_url(name))
+
+
+def _holds_videos(name: str, output: str | None) -> bool:
+    """Photos are all that labels can be for, so videos among them do not count then."""
+    labels = Path(output or "").suffix.lower() in (".pts", ".xml")
+    is_folder = _is_file_name(name) and os.path.isdir(name)  # noqa: PTH112 - it never raises
+    return is_folder and not labels and bool(files_under(Path(name), VIDEO_SUFFIXES))
+
+
+def _track_one(job: Job, format: Format | None) -> None:
+    from aomtrack_cli.single import run_in_terminal
+
+    if job.table and job.table.suffix.lower() not in FILE_FORMATS:
+        raise AomtrackError(f"cannot tell what to write to {job.table}: use one of .{', .'.join(Format)}")
+    if job.table and format and job.table.suffix.lower() != f".{format}":
+        raise AomtrackError(f"--format {format} does not match {job.table}")
+    if job.print_as not in (None, Format.csv, Format.jsonl):
+        raise AomtrackError(f"only csv and jsonl can be printed, not {job.print_as}")
+    if job.video and job.video.suffix.lower() not in VIDEO_FORMATS:
+        raise AomtrackError(f"--video writes {', '.join(VIDEO_FORMATS)}, not {job.video}")
+    if job.record and not (is_camera(str(job.input)) or is_url(str(job.input))):
+        raise AomtrackError("--record is for a camera or a URL. For a file, use -o or --video")
+    run_in_terminal(job)
+    if not (job.files or job.print_as) and job.osc is None and job.opentrack is None:
+        say("Nothing was saved. Add -o OUT.csv for the landmarks, or --video OUT.mp4 to see them.")
+
+
+def _track_many(
+    inputs: list[str], job: Job, format: Format, processes: int | None, shard: tuple[int, int]
+) -> None:
+    from aomtrack_cli.batch import run_batch
+
+    if not all(_is_file_name(name) or os.path.exists(name) for name in inputs):  # noqa: PTH110
+        raise AomtrackError(
+            "a camera, a URL or the demo must be the only input, with a file such as OUT.csv as output"
+        )
+    if job.record or job.osc is not None or job.opentrack is not None:
+        raise AomtrackError("--record, --osc and --opentrack take one input, and no output folder")
+    if (
+        job.print_as
+        or not job.files
+        or any(path.suffix.lower() in FILE_FORMATS and not path.is_dir() for path in job.files)
+    ):
+        raise AomtrackError(
+            "a batch writes a file for each input: give -o or --video a folder, as in -o results/"
+        )
+    if not shard[0] < shard[1]:
+        raise AomtrackError(f"--shard counts from 0, so there is no part {shard[0]} of {shard[1]}")
+    run_batch([Path(name) for name in inputs], job, format.value, processes, shard)
