@@ -23,7 +23,9 @@ def checked_frame(image: object) -> NDArray[np.uint8]:
         raise FrameError(f"An image must have dtype uint8 (0 to 255), not {image.dtype}.")
     frame = np.asarray(image[:, :, None] if image.ndim == 2 else image)
     if frame.ndim != 3 or frame.shape[2] not in (1, 3, 4) or not frame.size:
-        raise FrameError(f"An image must be grey, BGR or BGRA, shaped (height, width[, 3 or 4]), not {image.shape}.")
+        raise FrameError(
+            f"An image must be grey, BGR or BGRA, shaped (height, width[, 3 or 4]), not {image.shape}."
+        )
     height, width, _ = frame.shape
     if max(height, width) > MAX_FRAME_SIDE or height * width > MAX_FRAME_PIXELS:
         raise FrameError(
@@ -33,7 +35,9 @@ def checked_frame(image: object) -> NDArray[np.uint8]:
     return frame
 
 
-def read_window(frame: NDArray[np.uint8], left: float, top: float, right: float, bottom: float, step: int) -> Window:
+def read_window(
+    frame: NDArray[np.uint8], left: float, top: float, right: float, bottom: float, step: int
+) -> Window:
     """The part of a box that lies inside a checked frame, with `step` frame pixels to each of its own."""
     columns, rows = frame.shape[1] // step, frame.shape[0] // step
     column = min(max(int(left / step) // _BLOCK * _BLOCK, 0), columns)

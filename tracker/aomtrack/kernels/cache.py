@@ -11,8 +11,10 @@ from pathlib import Path
 
 import platformdirs
 
-from aomtrack import landmarks
-
+_PACKAGE = Path(__file__).parents[1]
+# Kernels freeze the constants, and the order of the named tuples' fields, that these files define.
+_SOURCES = ("kernels/*.py", "model/*.py", "landmarks.py")
+FOLDER_VARIABLE = "_AOMTRACK_KERNEL_FOLDER"  # Set for the compiling child alone.
 _COMPILER_SETTINGS = ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")
 
 
@@ -22,8 +24,10 @@ def cache_folder() -> Path:
 
     Numba notices a change to a kernel's own file only, and not to the kernels that it calls.
     """
+    if inherited := os.environ.get(FOLDER_VARIABLE):
+        return Path(inherited)
     digest = hashlib.sha256()
-    for source in (*sorted(Path(__file__).parent.glob("*.py")), Path(landmarks.__file__)):
+    for source in sorted(path for pattern in _SOURCES for path in _PACKAGE.glob(pattern)):
         digest.update(source.read_bytes())
         # Numba recompiles a file that has moved or been touched, so that counts as a cold cache too.
         digest.update(os.fsencode(f"{source}{source.stat().st_mtime}"))

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 16
+from aomtrack.model.layout import LANES
 
 Lanes = Any
 """Sixteen float32 or int32 values; they exist inside kernels only."""
@@ -61,7 +61,9 @@ def _call(builder, name, returns, *values):
 def _define_operator(symbol, on_floats, on_integers):
     @type_callable(symbol)
     def infer(_):
-        return lambda left, right: next((kind for kind in (left, right) if isinstance(kind, _LanesType)), None)
+        return lambda left, right: next(
+            (kind for kind in (left, right) if isinstance(kind, _LanesType)), None
+        )
 
     @lower_builtin(symbol, _LanesType, _LanesType)
     @lower_builtin(symbol, _LanesType, types.Number)
@@ -98,7 +100,9 @@ def _pointer(context, builder, array_type, array, first, count):
 @intrinsic
 def splat(_, value):
     """`value` in every lane."""
-    return _FLOATS(value), lambda context, builder, signature, values: _operands(context, builder, signature, values)[0]
+    return _FLOATS(value), lambda context, builder, signature, values: _operands(
+        context, builder, signature, values
+    )[0]
 
 
 @intrinsic
@@ -163,13 +167,17 @@ def data_pointer(_, array):
 @intrinsic
 def to_integers(_, lanes):
     """Round towards zero."""
-    return _INTEGERS(_FLOATS), lambda context, builder, signature, values: builder.fptosi(values[0], _INTEGER_VECTOR)
+    return _INTEGERS(_FLOATS), lambda context, builder, signature, values: builder.fptosi(
+        values[0], _INTEGER_VECTOR
+    )
 
 
 @intrinsic
 def to_floats(_, lanes):
     """Integer lanes as floats."""
-    return _FLOATS(_INTEGERS), lambda context, builder, signature, values: builder.sitofp(values[0], _FLOAT_VECTOR)
+    return _FLOATS(_INTEGERS), lambda context, builder, signature, values: builder.sitofp(
+        values[0], _FLOAT_VECTOR
+    )
 
 
 @intrinsic

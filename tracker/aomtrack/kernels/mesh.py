@@ -37,7 +37,11 @@ def rasterise(
     """
     owners, positions = np.full((height, width), -1, np.int16), np.zeros((height, width), np.complex64)
     for triangle in range(len(triangles)):
-        corners = source[triangles[triangle, 0]], source[triangles[triangle, 1]], source[triangles[triangle, 2]]
+        corners = (
+            source[triangles[triangle, 0]],
+            source[triangles[triangle, 1]],
+            source[triangles[triangle, 2]],
+        )
         if not cross(corners[1] - corners[0], corners[2] - corners[0]) > 1e-9:
             continue
         offset, along_x, along_y = affine(source, target, triangles, triangle)
@@ -48,7 +52,9 @@ def rasterise(
             for corner in range(3):
                 start, end = corners[corner], corners[(corner + 1) % 3]
                 if start.imag != end.imag and (start.imag - y) * (end.imag - y) <= 0:
-                    x_crossed = start.real + (end.real - start.real) * (y - start.imag) / (end.imag - start.imag)
+                    x_crossed = start.real + (end.real - start.real) * (y - start.imag) / (
+                        end.imag - start.imag
+                    )
                     left, right = min(left, x_crossed), max(right, x_crossed)
             for x in range(max(int(np.ceil(left - 1e-6)), 0), min(int(np.floor(right + 1e-6)) + 1, width)):
                 owners[y, x], positions[y, x] = triangle, offset + along_x * x + along_y * y

@@ -7,12 +7,9 @@ from aomtrack.kernels.compiler import inlined, shared
 from aomtrack.kernels.lanes import LANES, Lanes, load, splat, sqrt, store
 from aomtrack.kernels.orientation import difference, soft_orientation
 from aomtrack.kernels.window import Window, level_for, sample
+from aomtrack.model.layout import CELLS, CHANNELS, DESCRIPTOR_SIZE, PITCH
 
-CELLS = 4
-PITCH = 3
 SIDE = CELLS * PITCH
-CHANNELS = 9
-DESCRIPTOR_SIZE = CELLS * CELLS * CHANNELS
 
 _SAMPLED = SIDE + 2  # A border for the gradients.
 _ROW_CHANNELS = _SAMPLED * _SAMPLED * LANES  # Where one row's channels start in the scratch space.

@@ -18,7 +18,10 @@ def aligned(buffer: NDArray[np.float32]) -> NDArray[np.float32]:
 
 @shared
 def multiply(
-    codes: NDArray[np.int8], scales: NDArray[np.float32], vector: NDArray[np.float32], out: NDArray[np.float32]
+    codes: NDArray[np.int8],
+    scales: NDArray[np.float32],
+    vector: NDArray[np.float32],
+    out: NDArray[np.float32],
 ) -> None:
     """out = scales * (codes[:, :len(vector)] @ vector). The vector's length is a multiple of LANES."""
     rows, stride = codes.shape

@@ -36,7 +36,12 @@ def inverse(axis: complex) -> complex:
 
 @shared
 def to_parameters(
-    modes: Modes, shape: Shape, origin: complex, axis: complex, flat: NDArray[np.float32], out: NDArray[np.float32]
+    modes: Modes,
+    shape: Shape,
+    origin: complex,
+    axis: complex,
+    flat: NDArray[np.float32],
+    out: NDArray[np.float32],
 ) -> None:
     """The first len(out) parameters of `shape` as seen from a placement. `flat`, (136,), is scratch."""
     back = inverse(axis)
@@ -52,7 +57,12 @@ def to_parameters(
 
 @shared
 def to_shape(
-    modes: Modes, parameters: NDArray[np.float32], origin: complex, axis: complex, flat: NDArray[np.float32], out: Shape
+    modes: Modes,
+    parameters: NDArray[np.float32],
+    origin: complex,
+    axis: complex,
+    flat: NDArray[np.float32],
+    out: Shape,
 ) -> None:
     """The shape with these leading parameters, at a placement. `flat`, (136,), is scratch."""
     for index in range(2 * POINT_COUNT):

@@ -26,7 +26,10 @@ def turn(shape: Shape, axis: complex) -> float:
 
 @shared
 def _project(
-    descriptors: NDArray[np.float32], codes: NDArray[np.int8], scales: NDArray[np.float32], out: NDArray[np.float32]
+    descriptors: NDArray[np.float32],
+    codes: NDArray[np.int8],
+    scales: NDArray[np.float32],
+    out: NDArray[np.float32],
 ) -> None:
     """Give each lane's descriptor its own projection: codes is (rank, DESCRIPTOR_SIZE, LANES), 4 divides rank."""
     for row in range(0, len(codes), 4):
@@ -42,7 +45,9 @@ def _project(
 
 
 @kernel
-def run_stages(window: Window, modes: Modes, stages: Stages, first: int, shapes: NDArray[np.complex128]) -> None:
+def run_stages(
+    window: Window, modes: Modes, stages: Stages, first: int, shapes: NDArray[np.complex128]
+) -> None:
     """Run len(shapes) - 1 stages from `first` on. shapes[0] is the start, and each stage fills the next row."""
     count, rank = len(modes) - 1, stages.projections.shape[2]
     scratch = aligned(np.empty(SCRATCH_SIZE + LANES, np.float32))
@@ -61,7 +66,12 @@ def run_stages(window: Window, modes: Modes, stages: Stages, first: int, shapes:
             for lane in range(LANES):
                 centres[lane] = shape[stages.anchors[stage, group * LANES + lane]]
             describe_patches(window, centres, axis * (1 / stages.densities[stage]), scratch, descriptors)
-            _project(descriptors, stages.projections[stage, group], stages.projection_scales[stage, group], inputs[used:])
+            _project(
+                descriptors,
+                stages.projections[stage, group],
+                stages.projection_scales[stage, group],
+                inputs[used:],
+            )
             used += rank * LANES
         multiply(stages.descents[stage], stages.descent_scales[stage], inputs[:used], updates)
         for index in range(2 * count):
@@ -74,14 +84,17 @@ def run_stages(window: Window, modes: Modes, stages: Stages, first: int, shapes:
 
 @kernel
 def describe_shape(
-    window: Window, modes: Modes, shape: Shape, anchors: NDArray[np.int32], density: float
+    window: Window, modes: Modes, shape: Shape, anchors: NDArray[np.int32], densities: NDArray[np.float64]
 ) -> tuple[NDArray[np.float32], float]:
-    """What a stage sees before its projection: (groups, DESCRIPTOR_SIZE, LANES) descriptors, and t."""
+    """The descriptors, (groups, DESCRIPTOR_SIZE·LANES), at (groups, LANES) landmarks; and t."""
     scratch = aligned(np.empty(SCRATCH_SIZE + LANES, np.float32))
-    descriptors, centres = np.empty((len(anchors) // LANES, _DESCRIPTORS), np.float32), np.empty(LANES, np.complex128)
+    descriptors = aligned(np.empty(len(anchors) * _DESCRIPTORS + LANES, np.float32)).reshape(
+        (-1, _DESCRIPTORS)
+    )
+    centres = np.empty(LANES, np.complex128)
     _, axis = placement(modes, shape)
-    for group in range(len(descriptors)):
+    for group in range(len(anchors)):
         for lane in range(LANES):
-            centres[lane] = shape[anchors[group * LANES + lane]]
-        describe_patches(window, centres, axis * (1 / density), scratch, descriptors[group])
+            centres[lane] = shape[anchors[group, lane]]
+        describe_patches(window, centres, axis * (1 / densities[group]), scratch, descriptors[group])
     return descriptors, turn(shape, axis)

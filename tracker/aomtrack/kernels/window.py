@@ -8,7 +8,15 @@ from numba import carray, types
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel_for, view
-from aomtrack.kernels.lanes import Lanes, clamp, data_pointer, gather_pairs, to_floats, to_integers, where_equal
+from aomtrack.kernels.lanes import (
+    Lanes,
+    clamp,
+    data_pointer,
+    gather_pairs,
+    to_floats,
+    to_integers,
+    where_equal,
+)
 
 LEVELS = 6
 _FINEST_STRIDE = 0.8  # Samples are 0.8 to 1.6 pixels apart on the level that serves them.
@@ -114,7 +122,9 @@ def read_region(
     for y in range(height):
         target = grey[y * width : (y + 1) * width]
         for tap in range(min(step, 2)):
-            row = frame[top + y * step + (step - 1 - step // 4 if tap else step // 4), left : left + width * step]
+            row = frame[
+                top + y * step + (step - 1 - step // 4 if tap else step // 4), left : left + width * step
+            ]
             _grey_row(_contiguous(row, packed), channels, target if step == 1 else rows[tap])
         if step > 1:
             _average_four_taps(rows, step, target)
@@ -141,7 +151,9 @@ def level_for(window: Window, spacing: float) -> Level:
     while level < LEVELS - 1 and spacing >= 2 * _FINEST_STRIDE * step:
         level, step = level + 1, 2 * step
     table = window.levels
-    return Level(table[level, 0], table[level, 1], table[level, 2], window.corner + step * (0.5 + 0.5j), 1 / step)
+    return Level(
+        table[level, 0], table[level, 1], table[level, 2], window.corner + step * (0.5 + 0.5j), 1 / step
+    )
 
 
 @inlined

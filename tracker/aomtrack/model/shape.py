@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.landmarks import POINT_COUNT, Points
+from aomtrack.model.checks import require, require_array, require_indices
 
 SIMILARITY_MODES = 4
+_FEWEST_MODES = 48  # No analytic fitter uses more.
 
 
 class ShapeModel(NamedTuple):
@@ -24,7 +26,9 @@ class ShapeModel(NamedTuple):
         """The mean above the basis, as the kernels take them."""
         return np.vstack([self.mean[None], self.basis]).reshape(-1, 2 * POINT_COUNT).astype(np.float32)
 
-    def placement(self, shapes: NDArray[np.complex128]) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
+    def placement(
+        self, shapes: NDArray[np.complex128]
+    ) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
         """The origins and axes, (..., 1) each, that best take the mean to (..., 68) complex `shapes`."""
         axes = shapes @ as_complex(self.mean).conj() / POINT_COUNT
         return shapes.mean(axis=-1, keepdims=True), axes[..., None]
@@ -41,6 +45,15 @@ class ShapeModel(NamedTuple):
     def instance(self, parameters: NDArray[np.float64]) -> NDArray[np.complex128]:
         """The (..., 68) complex shapes with these leading parameters, in the model's own frame."""
         return as_complex(self.mean) + parameters @ as_complex(self.basis[: parameters.shape[-1]])
+
+    def check(self) -> None:
+        require_array(self.mean, "mean points", np.float64, POINT_COUNT, 2)
+        require_array(self.basis, "shape modes", np.float64, None, POINT_COUNT, 2)
+        require_array(self.deviations, "shape deviations", np.float64, len(self.basis))
+        require(_FEWEST_MODES <= len(self.basis) <= 2 * POINT_COUNT, "it has too few or too many shape modes")
+        require((self.deviations[SIMILARITY_MODES:] > 0).all(), "its shape deviations are out of range")
+        require_array(self.triangles, "triangles", np.int32, None, 3)
+        require_indices(self.triangles, "triangles", POINT_COUNT)
 
 
 def as_complex(points: Points) -> NDArray[np.complex128]:

@@ -1,0 +1,51 @@
+"""Filling the kernel cache. Compiling holds the GIL, so a child process does it."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+
+from aomtrack.errors import AomtrackError
+from aomtrack.kernels.cache import FOLDER_VARIABLE, cache_folder
+
+_lock = threading.Lock()
+
+
+def ensure_compiled(notify: Callable[[str], None] | None = None) -> None:
+    """Return once the tracker's kernels are cached, telling `notify` first if that means a wait."""
+    with _lock:
+        marker = cache_folder() / "complete"
+        if marker.exists():
+            return
+        if notify:
+            notify("Compiling the tracker for this computer. This happens once, and takes about 20 seconds.")
+        environment = os.environ | {FOLDER_VARIABLE: str(cache_folder())}
+        child = subprocess.run(
+            [sys.executable, "-P", "-m", __name__],
+            env=environment,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if child.returncode:
+            cause = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
+            raise AomtrackError(f"Compiling the tracker failed: {cause}")
+        marker.touch()
+
+
+def _run_every_kernel() -> None:
+    from aomtrack.fitting import FITTER_NAMES
+    from aomtrack.fitting.inspection import fit
+    from aomtrack.sources.demo import DemoSource
+    from aomtrack.tracking.tracker import Tracker
+
+    tracker, image = Tracker(), DemoSource().render(0)
+    for face in tracker.update(image) + tracker.update(image):
+        _ = face.expression
+        for name in FITTER_NAMES:
+            fit(image, face.points, fitter=name)
+
+
+if __name__ == "__main__":
+    _run_every_kernel()

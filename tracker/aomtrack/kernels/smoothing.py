@@ -1,0 +1,47 @@
+"""Smoothing that adapts to speed, after the One Euro filter, with head motion and expression apart."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.kernels.compiler import inlined, kernel
+from aomtrack.kernels.shapes import Modes, Shape, inverse, placement
+from aomtrack.landmarks import POINT_COUNT
+
+
+@inlined
+def _share(distance: float, seconds: float, lag: float, noise: float) -> float:
+    """How much of a change to accept: little while it is within the noise, and all of it far beyond."""
+    return 1 - np.exp(-seconds / lag * (1 + (distance / noise) ** 2))
+
+
+@kernel
+def smooth(
+    modes: Modes,
+    previous: Shape,
+    measured: Shape,
+    seconds: float,
+    parts: NDArray[np.int32],
+    settings: NDArray[np.float64],
+) -> Shape:
+    """The next smoothed shape. `parts` has the bounds of each run of points that moves as one.
+
+    `settings` has a lag in seconds and a noise in rms for each part, and lastly for the head.
+    """
+    smoothed = np.empty(POINT_COUNT, np.complex128)
+    (origin, axis), (old_origin, old_axis) = placement(modes, measured), placement(modes, previous)
+    back, old_back = inverse(axis), inverse(old_axis)
+    head_move = np.hypot(abs(origin - old_origin), abs(axis - old_axis)) / abs(axis)
+    share = _share(head_move, seconds, settings[-1, 0], settings[-1, 1])
+    new_origin, new_axis = old_origin + share * (origin - old_origin), old_axis + share * (axis - old_axis)
+    for part in range(len(parts) - 1):
+        squares = 0.0
+        for point in range(parts[part], parts[part + 1]):
+            change = (measured[point] - origin) * back - (previous[point] - old_origin) * old_back
+            smoothed[point], squares = change, squares + change.real**2 + change.imag**2
+        distance = np.sqrt(squares / (parts[part + 1] - parts[part]))
+        share = _share(distance, seconds, settings[part, 0], settings[part, 1])
+        for point in range(parts[part], parts[part + 1]):
+            smoothed[point] = new_origin + new_axis * (
+                (previous[point] - old_origin) * old_back + share * smoothed[point]
+            )
+    return smoothed

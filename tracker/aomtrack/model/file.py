@@ -1,0 +1,121 @@
+"""The model file: one versioned .npz, with no pickle. An array's name is its path in `Model`."""
+
+import dataclasses
+import functools
+import io
+import itertools
+import os
+import types
+import typing
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.errors import ModelError
+from aomtrack.limits import MAX_MODEL_BYTES
+from aomtrack.model.model import Model
+
+FORMAT_VERSION = 1
+_VERSION_KEY = "aomtrack_format"
+
+ModelLike = Model | str | os.PathLike[str] | None
+"""A model, the path of one, or None for the shipped model."""
+
+
+def load_model(model: ModelLike = None) -> Model:
+    """Read and check a model file. With no argument, the model that ships with aomtrack."""
+    if isinstance(model, Model):
+        return model
+    return _shipped_model() if model is None else _read(Path(model))
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write `model` to exactly `path`. An earlier file there survives a failed write."""
+    path = Path(path)
+    arrays: dict[str, Any] = {_VERSION_KEY: np.array(FORMAT_VERSION), **dict(_flatten(model, "model"))}
+    contents = io.BytesIO()
+    np.savez_compressed(contents, **arrays)
+    partial = path.with_name(f"{path.stem}.partial{path.suffix}")
+    try:
+        partial.write_bytes(contents.getvalue())
+        partial.replace(path)
+    except OSError as error:
+        raise ModelError(f"{path}: cannot write the model: {error.strerror}") from error
+
+
+@functools.cache
+def _shipped_model() -> Model:
+    return _read(Path(str(files("aomtrack_models") / "face68.npz")))
+
+
+def _read(path: Path) -> Model:
+    try:
+        with path.open("rb") as file:
+            if file.read(2) != b"PK":
+                raise ModelError(f"{path}: not an aomtrack model (it is not an .npz file)")
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as arrays:
+                _check_container(path, arrays)
+                model = _assemble(Model, arrays, "model")
+        model.check()
+    except OSError as error:
+        raise ModelError(f"{path}: cannot read the model: {error.strerror or error}") from error
+    except (
+        ValueError,
+        TypeError,
+        EOFError,
+        MemoryError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise ModelError(f"{path}: the model is damaged: {error}") from error
+    return typing.cast(Model, model)
+
+
+def _check_container(path: Path, arrays: Any) -> None:
+    if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_MODEL_BYTES:
+        raise ModelError(f"{path}: too large for a model (the limit is {MAX_MODEL_BYTES >> 20} MB unpacked)")
+    if _VERSION_KEY not in arrays:
+        raise ModelError(f"{path}: not an aomtrack model (it has no format version)")
+    if (version := int(arrays[_VERSION_KEY])) > FORMAT_VERSION:
+        raise ModelError(f"{path}: a newer aomtrack saved this model (format {version}); upgrade to open it")
+
+
+def _field_types(kind: type) -> dict[str, Any]:
+    """The fields of a dataclass or a named tuple; none for anything else."""
+    return typing.get_type_hints(kind) if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields") else {}
+
+
+def _flatten(part: Any, name: str) -> Iterator[tuple[str, NDArray[Any]]]:
+    if fields := _field_types(type(part)):
+        for field in fields:
+            yield from _flatten(getattr(part, field), f"{name}.{field}")
+    elif isinstance(part, tuple):
+        for index, item in enumerate(part):
+            yield from _flatten(item, f"{name}.{index}")
+    elif part is not None:
+        yield name, np.asarray(part)
+
+
+def _assemble(kind: Any, arrays: Mapping[str, NDArray[Any]], name: str) -> Any:
+    def stored(prefix: str) -> bool:
+        return any(key.startswith(f"{prefix}.") for key in arrays)
+
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin is types.UnionType:  # An optional part.
+        return _assemble(arguments[0], arrays, name) if stored(name) else None
+    if origin is tuple:
+        items = itertools.takewhile(stored, (f"{name}.{index}" for index in itertools.count()))
+        return tuple(_assemble(arguments[0], arrays, item) for item in items)
+    if fields := _field_types(kind):
+        return kind(**{field: _assemble(hint, arrays, f"{name}.{field}") for field, hint in fields.items()})
+    if name not in arrays:
+        raise ValueError(f"it has no {name}")
+    return kind(arrays[name].item()) if kind in (float, int) else np.ascontiguousarray(arrays[name])

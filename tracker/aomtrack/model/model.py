@@ -1,0 +1,34 @@
+"""Everything that training learns."""
+
+from dataclasses import dataclass
+
+from aomtrack.model.appearance import AppearanceModel
+from aomtrack.model.checks import require
+from aomtrack.model.detector import Detector, Verifier
+from aomtrack.model.head import Head
+from aomtrack.model.shape import ShapeModel
+from aomtrack.model.stages import Stages
+
+APPEARANCE_DENSITIES = (10.0, 16.0, 24.0)
+"""The appearance models' pixels per rms, coarse to fine."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Never changed once made, so trackers on any number of threads can share one."""
+
+    shape: ShapeModel
+    appearances: tuple[AppearanceModel, ...]
+    stages: Stages
+    detector: Detector
+    verifier: Verifier
+    head: Head
+
+    def check(self) -> None:
+        """Raise ValueError unless the kernels can safely use every array."""
+        require(
+            len(self.appearances) == len(APPEARANCE_DENSITIES), "it has the wrong number of appearance models"
+        )
+        for part in (self.shape, *self.appearances, self.detector, self.verifier, self.head):
+            part.check()
+        self.stages.check(len(self.shape.basis))

@@ -1,0 +1,36 @@
+"""How strongly each part of the face is smoothed."""
+
+import numpy as np
+
+from aomtrack import landmarks
+from aomtrack.errors import AomtrackError
+from aomtrack.kernels.shapes import Shape
+from aomtrack.kernels.smoothing import smooth
+from aomtrack.limits import MAX_SMOOTHING
+from aomtrack.model.shape import ShapeModel
+
+# Each part's first point: its lag at rest in seconds, and the size of its noise in rms.
+_PARTS = {
+    landmarks.JAW[0]: (0.25, 0.03),
+    landmarks.LEFT_BROW[0]: (0.25, 0.02),
+    landmarks.NOSE_BRIDGE[0]: (0.25, 0.015),
+    landmarks.LEFT_EYE[0]: (0.2, 0.008),
+    landmarks.RIGHT_EYE[0]: (0.2, 0.008),
+    landmarks.OUTER_LIPS[0]: (0.2, 0.012),
+}
+_HEAD = (0.12, 0.012)
+_BOUNDS = np.array([*_PARTS, landmarks.POINT_COUNT], np.int32)
+
+
+class Smoother:
+    def __init__(self, shape: ShapeModel, strength: float) -> None:
+        if not 0 <= strength <= MAX_SMOOTHING:
+            raise AomtrackError(f"Smoothing must be from 0 (none) to {MAX_SMOOTHING}, not {strength}.")
+        self._modes, self._strength = shape.packed(), strength
+        self._settings = np.array([*_PARTS.values(), _HEAD]) * (strength, strength**0.5)
+
+    def step(self, previous: Shape | None, measured: Shape, seconds: float) -> Shape:
+        """A new array: the smoothed shape `seconds` after `previous`."""
+        if previous is None or not self._strength:
+            return measured.copy()
+        return smooth(self._modes, previous, measured, seconds, _BOUNDS, self._settings)

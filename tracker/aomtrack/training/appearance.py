@@ -1,0 +1,61 @@
+"""Learning the reference frames and the orientation appearance models."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+
+from aomtrack.frames import face_window
+from aomtrack.kernels.grid import sample_face
+from aomtrack.kernels.mesh import rasterise
+from aomtrack.model.appearance import AppearanceModel
+from aomtrack.model.reference import ReferenceFrame, with_ring
+from aomtrack.model.shape import ShapeModel, as_complex
+from aomtrack.training.parallel import each
+from aomtrack.training.shapes import triangulate
+from aomtrack.training.warping import Example
+
+COMPONENTS = 64
+_POWER_ITERATIONS = 3
+
+
+def make_reference_frame(shape: ShapeModel, density: float) -> ReferenceFrame:
+    vertices = with_ring(as_complex(shape.mean)) * density
+    vertices += complex(1 - vertices.real.min(), 1 - vertices.imag.min())
+    triangles = triangulate(vertices)
+    owners, _ = rasterise(
+        vertices, vertices, triangles, int(vertices.imag.max()) + 2, int(vertices.real.max()) + 2
+    )
+    return ReferenceFrame(density, vertices, triangles, owners)
+
+
+def learn_appearance(
+    shape: ShapeModel, examples: Sequence[Example], density: float, random: np.random.Generator
+) -> AppearanceModel:
+    """The first paper's section 3.1: PCA of the shape-free orientations, with no mean removed."""
+    frame = make_reference_frame(shape, density)
+    modes, grid = shape.packed(), frame.grid()
+
+    def orientations(index: int) -> NDArray[np.float32]:
+        image, truth = examples[index]
+        return sample_face(face_window(image, truth), modes, grid, truth)[1]
+
+    features = np.array(each(orientations, len(examples)))
+    components, variances = principal_components(features, COMPONENTS, random)
+    components[0] *= np.sign(
+        components[0] @ features.mean(axis=0)
+    )  # The template must match faces, not negatives.
+    noise = max(1 - variances.sum(), 1e-3) / (2 * grid.pixel_count)
+    return AppearanceModel(frame, components.astype(np.float16), variances, float(noise))
+
+
+def principal_components(
+    rows: NDArray[np.float32], count: int, random: np.random.Generator
+) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+    """The leading uncentred components of `rows`, and their mean squared coefficients, by randomised SVD."""
+    span = rows @ random.standard_normal((rows.shape[1], min(2 * count, len(rows))), np.float32)
+    for _ in range(_POWER_ITERATIONS):
+        span = scipy.linalg.qr(rows @ (rows.T @ span), mode="economic")[0]
+    _, strengths, components = scipy.linalg.svd(span.T @ rows, full_matrices=False)
+    return components[:count], np.maximum(strengths[:count].astype(np.float64) ** 2 / len(rows), 1e-12)

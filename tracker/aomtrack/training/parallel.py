@@ -1,0 +1,30 @@
+"""Spreading training over the cores, with results that do not depend on how many there are."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+Result = TypeVar("Result")
+_CHUNK = 64
+_MOST_THREADS = 4  # Past this they only queue for the GIL.
+
+
+def each(job: Callable[[int], Result], count: int) -> list[Result]:
+    """[job(0), ..., job(count - 1)], on threads: the kernels and OpenCV release the GIL."""
+
+    def run_chunk(first: int) -> list[Result]:
+        return [job(index) for index in range(first, min(first + _CHUNK, count))]
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        return [result for chunk in threads.map(run_chunk, range(0, count, _CHUNK)) for result in chunk]
+
+
+def each_random(
+    job: Callable[[int, np.random.Generator], Result], count: int, random: np.random.Generator
+) -> list[Result]:
+    """Like `each`, giving every job a generator of its own."""
+    seed = int(random.integers(2**63))
+    return each(lambda index: job(index, np.random.default_rng((seed, index))), count)
