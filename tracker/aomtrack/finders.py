@@ -26,7 +26,7 @@ class StillFinder:
     """`find_faces` in a tracker's place. It takes a tracker's options, and has nothing to smooth."""
 
     def __init__(self, *, model: Any = None, smoothing: float = 0.0, **options: Any) -> None:
-        self.model = model if hasattr(model, "shape") else aomtrack.load_model(model)
+        self.model = aomtrack.load_model(model)
         self.state = "searching"
         self._options = options
 

@@ -11,6 +11,7 @@ from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import OscMessageBuilder
 
+from aomtrack.landmarks import POINT_COUNT
 from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.tracking.pose import Pose, frontal_points
 
@@ -34,7 +35,7 @@ GESTURES = {
     "nostrils": (31, 35),
 }
 _GESTURE_STARTS, _GESTURE_ENDS = np.array(list(GESTURES.values())).T
-_RAW_POINTS = np.delete(np.arange(68), [60, 64])
+_RAW_POINTS = np.delete(np.arange(POINT_COUNT), [60, 64])
 
 
 def parse_address(address: str, default_port: int) -> tuple[str, int]:

@@ -1,5 +1,6 @@
 """Opening a video file, and what its packets say without being decoded."""
 
+import os
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -13,30 +14,38 @@ import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from aomtrack.limits import MAX_FRAME_PIXELS
+from aomtrack.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
 from aomtrack.sources.base import SourceError, check_file, check_frame_size
 
 _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")
 """FFmpeg would play a text file as a scrolling picture."""
+_SIZE_GUARD = {"max_pixels": str(MAX_FRAME_PIXELS + 64 * MAX_FRAME_SIDE)}
+"""Keeps decoders from starting on a frame that is too large. They count each row's padding."""
+_TRANSPORT_PACKET_SIZES = (188, 192, 204)
 
 
 def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
     check_file(path)
     try:
-        # In a relative path FFmpeg takes what stands before a colon for a protocol. It is also kept from
-        # decoding a frame to learn about the stream, since the frame's size has not been checked yet.
-        options = {"skip_frame": "all", "pattern_type": "none"}
-        container = av.open(str(path.absolute()), options=options, metadata_errors="replace")
+        # In a relative path, FFmpeg takes what stands before a colon for a protocol.
+        container = av.open(str(path.absolute()), options=dict(_SIZE_GUARD), metadata_errors="replace")
     except av.FFmpegError as error:
         raise SourceError(f"{path} is not a video, or is too damaged to open") from error
     try:
         stream = _picture_stream(path, container)
-        check_frame_size(str(path), stream.width, stream.height)
+        check_frame_size(str(path), *((stream.width, stream.height) if stream.width else _stated_size(path)))
     except SourceError:
         container.close()
         raise
-    stream.codec_context.options = {"max_pixels": str(2 * MAX_FRAME_PIXELS)}  # It counts padding too.
+    stream.codec_context.options = dict(_SIZE_GUARD)
     return container, stream
+
+
+def _stated_size(path: Path) -> tuple[int, int]:
+    """The guard hides a size that it refuses, so the headers are read again, with no frame decoded."""
+    with av.open(str(path.absolute()), options={"skip_frame": "all"}, metadata_errors="replace") as container:
+        stream = _picture_stream(path, container)
+        return stream.width, stream.height
 
 
 def _picture_stream(path: Path, container: InputContainer) -> VideoStream:
@@ -59,11 +68,20 @@ def promised_end(container: InputContainer, stream: VideoStream) -> float:
         return float(stream.frames * time_base(stream))
     if "mp4" in name:
         return float(((stream.start_time or 0) + (stream.duration or 0)) * time_base(stream))
-    if (
-        name in ("matroska,webm", "flv") and not stream.duration
-    ):  # A stream's own is a guess from the bit rate.
+    # Where the stream has a duration of its own here, both are guesses from the bit rate.
+    if name in ("matroska,webm", "flv") and not stream.duration:
         return (container.duration or 0) / av.time_base
     return 0.0
+
+
+def ends_abruptly(path: Path, container: InputContainer) -> bool:
+    """For the formats whose header promises no duration."""
+    if container.format.name == "gif":
+        with path.open("rb") as file:
+            file.seek(-1, os.SEEK_END)
+            return file.read() not in b";\0\n"  # Its trailer, or padding after it.
+    size = path.stat().st_size
+    return container.format.name == "mpegts" and all(size % packet for packet in _TRANSPORT_PACKET_SIZES)
 
 
 def time_base(stream: av.stream.Stream) -> Fraction:

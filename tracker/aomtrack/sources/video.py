@@ -8,13 +8,23 @@ from pathlib import Path
 import av
 
 from aomtrack.sources.base import DEFAULT_FRAME_RATE, Frame, Source, SourceError
-from aomtrack.sources.container import Contents, KeyFrame, decoding_stamp, open_video, promised_end, time_base
+from aomtrack.sources.container import (
+    Contents,
+    KeyFrame,
+    decoding_stamp,
+    ends_abruptly,
+    open_video,
+    promised_end,
+    time_base,
+)
 from aomtrack.sources.picture import Display
 
 QUICK_SCAN_BYTES = 200 * 2**20
 """A larger file's frames are counted only on its first seek. Until then the header's word is taken."""
 END_TOLERANCE = 0.25
 """Seconds by which a whole file may fall short of its header's duration, on top of two frames."""
+REORDER_DEPTH = 16
+"""The most frames by which the order of storage and the order of showing differ."""
 SEEK_MARGINS = (0, 1, 4, 16)
 """Seconds. In MPEG streams a seek can land late, and is tried again from further back."""
 
@@ -61,7 +71,7 @@ class VideoSource(Source):
         return Frame(self._display.grey(decoded), self._next - 1, self._time, make_colour=colour)
 
     def seek(self, index: int) -> None:
-        key = self._contents.key_before(index)
+        key = self._contents.key_before(index - REORDER_DEPTH * self._timed_by_packets)
         if not (key.number if key else 0) <= self._next <= index and not (key and self._jump(key)):
             self.close()
             self._open()
@@ -97,6 +107,7 @@ class VideoSource(Source):
         self._decoder = self._decode(packets)
         self._frames: Iterator[av.VideoFrame] = self._decoder
         self._next, self._time, self._shift, self._fault = index, -1.0, 0.0, ""
+        self._fault_at = index
 
     def _jump(self, key: KeyFrame) -> bool:
         self._decoder.close()
@@ -114,8 +125,17 @@ class VideoSource(Source):
                 self._start(chain([packet], packets), key.number)
                 # Frames shown before a key frame can be stored after it, and lack what they were predicted from.
                 self._frames = dropwhile(lambda frame: not frame.key_frame, self._frames)
+                if self._timed_by_packets:
+                    self._count_from_time()
                 return True
         return False
+
+    def _count_from_time(self) -> None:
+        """An AVI's key frame may be shown later than its place among the packets suggests."""
+        if (first := next(self._frames, None)) is not None:
+            self._frames = chain([first], self._frames)
+            if (time := self._stated_time(first)) is not None:
+                self._next = int(abs(self._contents.times - (time - self.start_time)).argmin())
 
     def _decode(self, packets: Iterator[av.Packet]) -> Generator[av.VideoFrame, None, None]:
         stream, reached = self._stream, 0.0
@@ -135,6 +155,8 @@ class VideoSource(Source):
         if reached < promised - END_TOLERANCE - 2 / self.frame_rate:
             self._fault = ""
             self._note("is cut short", f" of {promised - self.start_time:.2f} s")
+        elif ends_abruptly(self.path, self._container):
+            self._note("is cut short")
 
     def _decode_packet(self, packet: av.Packet | None) -> list[av.VideoFrame]:
         try:
@@ -147,6 +169,7 @@ class VideoSource(Source):
 
     def _note(self, fault: str, detail: str = "") -> None:
         if self._time >= 0 and not self._fault:  # A stream that was joined late starts with errors.
+            self._fault_at = self._next
             self._fault = f"{fault} after frame {self._next}, at {self._time:.2f} s{detail}"
 
     def _stated_time(self, frame: av.VideoFrame) -> float | None:
@@ -166,6 +189,8 @@ class VideoSource(Source):
             expected = self._time + 1 / self.frame_rate if self._time >= 0 else self.timestamp_of(self._next)
             if time is not None and self._time - time > END_TOLERANCE:
                 self._shift += expected - time
+                if self._fault_at > self._next - 2 * REORDER_DEPTH:
+                    self._fault = ""  # The join itself looks like lost packets.
             time = expected
         self._time = time
         self._next += 1
