@@ -10,7 +10,7 @@ import typer
 from aomtrack_cli import system
 from aomtrack_cli.console import say
 from aomtrack_cli.gui import gui
-from aomtrack_cli.options import Fitter, Force, ModelFile, given
+from aomtrack_cli.options import DEFAULT_FITTER, Fitter, Force, ModelFile, given
 
 
 def has_screen() -> bool:
@@ -33,7 +33,7 @@ def demo(
     ] = None,
     present: Annotated[bool, typer.Option("--present", help="Start in stage mode.")] = False,
     force: Force = False,
-    fitter: Fitter = None,
+    fitter: Fitter = DEFAULT_FITTER,
     model: ModelFile = None,
 ) -> None:
     """Track a synthetic clip: no camera, file or network is needed. With no display it writes a video."""
@@ -50,14 +50,15 @@ def demo(
     if video is None:
         say("There is no display, so the demo is tracked into a video.")
         video, force = _default_video(), True
-    clip, errors = DemoSource(), []
+    clip = DemoSource()
+    errors: list[float] = []
 
     def measure(result: Result) -> None:
-        errors.extend(nme(face.points, clip.truth(result.frame.index)) for face in result.faces[:1])
+        errors.extend(float(nme(face.points, clip.truth(result.frame.index))) for face in result.faces[:1])
 
     run_in_terminal(Job("demo", video=video, force=force, options=given(fitter=fitter, model=model)), measure)
     if errors:
         say(
-            f"Error against the photo's model-labelled points, moved exactly: mean {np.mean(errors):.1f}%"
-            f" of the eye span, worst {np.max(errors):.1f}%."
+            "Distance from the still photo's model-labelled points, moved exactly as the picture was:"
+            f" mean {np.mean(errors):.1f}% of the eye span, worst {np.max(errors):.1f}%."
         )

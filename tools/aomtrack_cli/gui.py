@@ -6,7 +6,17 @@ import typer
 
 from aomtrack.errors import AomtrackError
 from aomtrack_cli import system
-from aomtrack_cli.options import Detector, Fitter, Fov, MaxFaces, MinFace, ModelFile, Smoothing, given
+from aomtrack_cli.options import (
+    DEFAULT_FITTER,
+    Detector,
+    Fitter,
+    Fov,
+    MaxFaces,
+    MinFace,
+    ModelFile,
+    Smoothing,
+    given,
+)
 
 
 def gui(
@@ -18,7 +28,7 @@ def gui(
     ] = None,
     present: Annotated[bool, typer.Option("--present", help="Start in stage mode.")] = False,
     max_faces: MaxFaces = None,
-    fitter: Fitter = None,
+    fitter: Fitter = DEFAULT_FITTER,
     model: ModelFile = None,
     detector: Detector = None,
     min_face: MinFace = None,

@@ -9,7 +9,7 @@ from typing import Any
 import aomtrack
 from aomtrack.finders import FaceFinder, StillFinder
 from aomtrack.outputs import Output, OutputError, Result, open_file_output
-from aomtrack.outputs.safety import check_output, partial_path
+from aomtrack.outputs.safety import check_output, check_unrepeatable, partial_path
 from aomtrack.pipeline import FLAT_OUT, Pipeline
 from aomtrack.sources import Source, Status, open_source
 
@@ -56,6 +56,8 @@ class Job:
             own = [self.options[name] for name in ("model", "detector") if name in self.options]
             for path in self.files:
                 check_output(path, inputs=[*source.paths, *own], force=self.force)
+                if source.live:
+                    check_unrepeatable(path, force=self.force)
         except OutputError:
             source.close()
             raise

@@ -10,10 +10,11 @@ from aomtrack.fitting import FITTER_NAMES
 from aomtrack.limits import MAX_FACES
 
 TRACKING = "Tracking"
+DEFAULT_FITTER = FITTER_NAMES[0]
 
 
-def _known_fitter(name: str | None) -> str | None:
-    if name is not None and name not in FITTER_NAMES:
+def _known_fitter(name: str) -> str:
+    if name not in FITTER_NAMES:
         raise typer.BadParameter(f"{name!r} is not one of {', '.join(FITTER_NAMES)}")
     return name
 
@@ -31,12 +32,11 @@ def given(**options: Any) -> dict[str, Any]:
 
 Force = Annotated[bool, typer.Option("--force", help="Replace outputs that exist.")]
 Fitter = Annotated[
-    str | None,
+    str,
     typer.Option(
         metavar="NAME",
         callback=_known_fitter,
         help=f"One of {', '.join(FITTER_NAMES)}.",
-        show_default=FITTER_NAMES[0],
         rich_help_panel=TRACKING,
     ),
 ]

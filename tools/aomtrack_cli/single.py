@@ -79,7 +79,11 @@ def run_in_terminal(job: Job, on_result: Callable[[Result], object] = lambda res
                 if source.live:
                     say(status.message or f"Tracking {source.name}. Press Ctrl-C to finish.")
 
-            pipeline = job.pipeline(source, lambda result: (tally.add(result), on_result(result)), on_status)
+            def on_each(result: Result) -> None:
+                tally.add(result)
+                on_result(result)
+
+            pipeline = job.pipeline(source, on_each, on_status)
             try:
                 with stopping_on_signal(pipeline.stop):
                     complete = pipeline.run()

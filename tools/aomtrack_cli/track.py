@@ -14,6 +14,7 @@ from aomtrack.sources.names import DEMO, VIDEO_SUFFIXES, files_under, is_camera,
 from aomtrack_cli.console import say
 from aomtrack_cli.job import Job
 from aomtrack_cli.options import (
+    DEFAULT_FITTER,
     Detector,
     Fitter,
     Force,
@@ -93,7 +94,7 @@ def track(
         str | None, typer.Option(metavar="I/N", help="Do part I, from 0, of a batch split N ways.")
     ] = None,
     max_faces: MaxFaces = None,
-    fitter: Fitter = None,
+    fitter: Fitter = DEFAULT_FITTER,
     model: ModelFile = None,
     detector: Detector = None,
     min_face: MinFace = None,

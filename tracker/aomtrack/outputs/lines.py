@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from io import FileIO
 
 from aomtrack.outputs.base import OutputError
 from aomtrack.outputs.safety import PendingFile, write_error, writing
@@ -14,17 +15,18 @@ class RecordFile:
         self._file = file
         self._name = file.partial if file else "standard output"
         self._whole_bytes = 0
-        with writing(self._name):
-            # It stays open from frame to frame.
-            self._stream = open(file.partial if file else sys.stdout.fileno(), "wb", 0, closefd=bool(file))  # noqa: SIM115
+        self._stream: FileIO | None = None
 
     def write(self, records: bytes) -> None:
         try:
+            if self._stream is None:  # Not before, so that a run which never starts leaves nothing.
+                target = self._file.partial if self._file else sys.stdout.fileno()
+                self._stream = FileIO(target, "w", closefd=bool(self._file))
             written = 0
             while written < len(records):
                 written += self._stream.write(records[written:]) or 0
         except OSError as error:
-            if self._file:
+            if self._file and self._stream:
                 with suppress(OSError):
                     self._stream.seek(self._stream.truncate(self._whole_bytes))
             elif isinstance(error, BrokenPipeError):
@@ -33,8 +35,11 @@ class RecordFile:
         self._whole_bytes += written
 
     def close(self, complete: bool) -> None:
-        with writing(self._name):
-            self._stream.close()
+        if complete and self._stream is None:
+            self.write(b"")
+        if self._stream:
+            with writing(self._name):
+                self._stream.close()
         if self._file and complete:
             self._file.commit()
 

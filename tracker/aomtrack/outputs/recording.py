@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aomtrack.outputs import VIDEO_FORMATS
 from aomtrack.outputs.base import Output, OutputError, Result
-from aomtrack.outputs.safety import PendingFile
+from aomtrack.outputs.safety import PendingFile, check_unrepeatable
 from aomtrack.outputs.tables import CsvOutput
 from aomtrack.outputs.video import VideoOutput
 from aomtrack.sources.base import DEFAULT_FRAME_RATE
@@ -26,6 +26,8 @@ class Recording(Output):
 
     def __init__(self, path: Path | str, *, force: bool = False) -> None:
         self.paths = recording_paths(Path(path))
+        for each in self.paths:
+            check_unrepeatable(each, force=force)
         video, table = (PendingFile(each, force=force) for each in self.paths)
         self._video = VideoOutput(video, lambda result: result.frame.image)
         self._table = CsvOutput(table)

@@ -44,6 +44,14 @@ def check_output(path: Path, *, inputs: Iterable[Path] = (), force: bool = False
             raise OutputError(f"cannot write {path}: {folder} is not a folder that you can write to")
 
 
+def check_unrepeatable(path: Path, *, force: bool = False) -> None:
+    """What was cut off while a camera ran cannot be made again, so its partial file is kept as well."""
+    if not force and os.path.lexists(partial := partial_path(path)):
+        raise OutputError(
+            f"{partial} is left from an earlier run: choose another name, or replace it with --force"
+        )
+
+
 class PendingFile:
     """A file on its way to `path`. Write to `partial`, then `commit`."""
 

@@ -102,11 +102,9 @@ class CsvOutput(Output):
         )
 
     def close(self, complete: bool = True) -> None:
-        try:
-            if complete:
-                self._records.write(self._header)
-        finally:
-            self._records.close(complete)
+        if complete and self._header:
+            self._records.write(self._header)
+        self._records.close(complete)
 
 
 class JsonLinesOutput(Output):
@@ -159,6 +157,8 @@ class NpzOutput(Output):
 
     def close(self, complete: bool = True) -> None:
         self._rows.close(complete=False)
+        if self._empty and not complete:
+            return
         with writing(self._file.partial):
             rows = np.empty(0, _ROW)
             if not self._empty:

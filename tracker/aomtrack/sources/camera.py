@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cv2
 
 from aomtrack.sources.base import SourceError, State
+from aomtrack.sources.images import quieten_opencv
 from aomtrack.sources.live import LiveSource, Unavailable
 from aomtrack.sources.names import VIDEO_SUFFIXES, without_password
 
@@ -35,7 +36,8 @@ def list_cameras() -> list[CameraInfo]:
 
 def open_camera(number: int, resolution: tuple[int, int] | None = None) -> LiveSource:
     """The camera gives the nearest resolution that it has. On macOS, call this on the main thread."""
-    _prepare_opencv()
+    quieten_opencv()
+    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")  # Cures a slow open on Windows.
     if sys.platform == "darwin":
         cv2.VideoCapture(number, _BACKEND).release()  # Only the main thread may ask for permission.
     name = dict(list_cameras()).get(number)
@@ -44,15 +46,8 @@ def open_camera(number: int, resolution: tuple[int, int] | None = None) -> LiveS
 
 
 def open_url(url: str) -> LiveSource:
-    _prepare_opencv()
+    quieten_opencv()
     return LiveSource(without_password(url), partial(_connect_url, url))
-
-
-def _prepare_opencv() -> None:
-    # Its log would repeat at every retry, and can show a URL's password.
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")  # Cures a slow open on Windows.
 
 
 def _connect_camera(number: int, name: str | None, resolution: tuple[int, int]) -> cv2.VideoCapture:

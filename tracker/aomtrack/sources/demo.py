@@ -87,7 +87,7 @@ class DemoSource(Source):
             centre = round(crossed * (width + 2 * radius) - radius), round(OCCLUDER_HEIGHT * height)
             cv2.circle(image, centre, radius, OCCLUDER_COLOUR, cv2.FILLED, cv2.LINE_AA)
         line = height // 16
-        image[height - line :] //= 4
+        image[height - line :] = image[height - line :] // 4
         corner = line // 3, height - line // 3
         cv2.putText(
             image, LABEL, corner, cv2.FONT_HERSHEY_SIMPLEX, line / 60, (255, 255, 255), 1, cv2.LINE_AA

@@ -1,5 +1,6 @@
 """Photos, and folders of them."""
 
+import os
 import warnings
 from pathlib import Path
 from typing import cast
@@ -17,10 +18,17 @@ def read_image(path: Path) -> Image:
     """Any photo as 8-bit BGR, turned upright by its EXIF tag."""
     check_file(path)
     _check_header(path)
+    quieten_opencv()
     image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
     if image is None:
         raise SourceError(f"{path} is damaged, or cut short")
     return cast(Image, image)
+
+
+def quieten_opencv() -> None:
+    """Its log would repeat our errors less clearly, and can show a URL's password."""
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 
 def _check_header(path: Path) -> None:

@@ -31,7 +31,7 @@ def without_password(url: str) -> str:
     url = re.sub(
         r"(?i)(?<=[?&;/_])(pass(?:word|wd|phrase)?|(?:login)?(?:pwd|pas)|token|key)=[^&;]*", r"\1=", url
     )
-    return re.sub(r"(?<=://)([^:/]*):(?![0-9]+/).*@", r"\1@", url, count=1)
+    return re.sub(r"(?<=://)([^:/]*):.*@", r"\1@", url, count=1)
 
 
 def natural_order(path: Path) -> tuple[list[str | int], str]:

@@ -36,6 +36,7 @@ class VideoSource(Source):
     """
 
     frame_count: int
+    _frames: Iterator[av.VideoFrame]
 
     def __init__(self, path: Path, threads: int = 0) -> None:
         self.name, self.path, self.paths = str(path), path, (path,)
@@ -105,7 +106,7 @@ class VideoSource(Source):
 
     def _start(self, packets: Iterator[av.Packet], index: int) -> None:
         self._decoder = self._decode(packets)
-        self._frames: Iterator[av.VideoFrame] = self._decoder
+        self._frames = self._decoder
         self._next, self._time, self._shift, self._fault = index, -1.0, 0.0, ""
         self._fault_at = index
 

@@ -1,0 +1,218 @@
+import io
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import cv2
+import pandas as pd
+import pytest
+
+from aomtrack.outputs import OutputError
+from aomtrack.outputs.recording import Recording
+from aomtrack.sources import camera, open_source
+from aomtrack_cli import system
+from aomtrack_cli.corpus import Names, gather
+from aomtrack_cli.main import main
+from aomtrack_cli.mjpeg import MjpegServer
+from media import faces, numbered, wait_until, write_video
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    images = [*faces(8), *numbered(2, (320, 240))]
+    return write_video(tmp_path_factory.mktemp("command") / "clip.mp4", images)
+
+
+@pytest.fixture
+def aomtrack(tmp_path, clip, monkeypatch, capfd):
+    """Runs the command in a folder that holds clip.mp4. Gives its exit status, output and messages."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(clip, tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["aomtrack", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code or 0, *capfd.readouterr()
+
+    return run
+
+
+def place(path, source):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    return Path(shutil.copy(source, path))
+
+
+def test_a_video_gives_the_same_csv_every_time_and_in_every_way(aomtrack):
+    status, _, said = aomtrack("track clip.mp4 -o new/out.csv")
+    assert status == 0 and "10 frames, 8 with a face" in said
+    assert pd.read_csv("new/out.csv").success.tolist() == [1] * 8 + [0] * 2
+    assert aomtrack("track clip.mp4 -o - --video out.mp4")[1] == Path("new/out.csv").read_text()
+    assert json.loads(aomtrack("track clip.mp4 -o - --format jsonl")[1].splitlines()[-1])["frame"] == 10
+
+
+def test_the_trackers_options_reach_it(aomtrack):
+    def table(options):
+        return pd.read_csv(io.StringIO(aomtrack(f"track clip.mp4 -o - {options}")[1]))
+
+    usual = table("")
+    assert table("--fov 30").pose_Tz[0] > 2 * usual.pose_Tz[0]
+    assert not table("--min-face 230").success.any()
+    assert not table("--smoothing 0").equals(usual) and not table("--fitter project-out").equals(usual)
+
+
+def test_yunet_can_be_the_detector(aomtrack, shared_data):
+    place("yunet.onnx", shared_data / "peers" / "face_detection_yunet_2023mar.onnx")
+    assert "8 with a face" in aomtrack("track clip.mp4 --detector yunet.onnx")[2]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("track [red]absent.mp4 -o out.csv", "cannot read [red]absent.mp4"),
+        ("track clip.mp4 -o out.csv --model absent.npz", "absent.npz"),
+        ("track clip.mp4 -o out.csv --model clip.mp4", "clip.mp4"),
+        ("track clip.mp4 -o out.csv --detector absent.onnx", "absent.onnx"),
+        ("track clip.mp4 --video clip.mp4 --force", "overwrite an input"),
+        ("track clip.mp4 -o out.mp4 --video out.mp4", "the same name"),
+        ("track clip.mp4 -o clip.mp4/out.csv", "not a folder"),
+        ("track clip.mp4 -o out.txt", "cannot tell what to write"),
+        ("track clip.mp4 -o out.pts", "label photos"),
+        ("track clip.mp4 -o out.csv --format npz", "does not match"),
+        ("track clip.mp4 -o out.csv --osc :99999", "HOST:PORT"),
+        ("track clip.mp4 clip.mp4 -o out.csv", "a folder"),
+        ("track clip.mp4 -o out --shard 2/2", "counts from 0"),
+        ("track 99 -o out.csv", "Camera 99 was not found"),
+    ],
+)
+def test_a_fault_is_one_line_and_leaves_nothing_behind(aomtrack, monkeypatch, line, cause):
+    monkeypatch.setattr(camera, "list_cameras", list)
+    status, _, said = aomtrack(line)
+    assert status == 1 and cause in said and said.count("\n") == 1
+    assert [path.name for path in Path().iterdir()] == ["clip.mp4"]
+
+
+def test_a_truncated_video_keeps_its_rows_and_the_earlier_output(aomtrack):
+    path = write_video(Path("cut.mp4"), numbered(40))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    Path("out.csv").write_text("earlier")
+    status, _, said = aomtrack("track cut.mp4 -o out.csv --force")
+    assert status == 1 and "cut short after frame" in said and "out.partial.csv" in said
+    assert len(pd.read_csv("out.partial.csv")) > 10 and Path("out.csv").read_text() == "earlier"
+
+
+def test_photos_are_searched_one_by_one_unless_they_are_frames(aomtrack):
+    Path("photos").mkdir()
+    cv2.imwrite("photos/2.png", cv2.hconcat([faces(1)[0]] * 2))
+    cv2.imwrite("photos/10.png", faces(1)[0])
+    assert aomtrack("track photos -o out.csv")[0] == 0
+    assert [Path(name).name for name in pd.read_csv("out.csv").file] == ["2.png", "2.png", "10.png"]
+    assert aomtrack("track photos --fps 20 --max-faces 1 -o out.csv --force")[0] == 0
+    assert pd.read_csv("out.csv").timestamp.tolist() == [0, 0.05]
+
+
+def test_ctrl_c_leaves_a_streamed_file_partial(aomtrack):
+    write_video(Path("slow.mp4"), faces(2), times=[0, 600])
+    with socket.socket(type=socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        receiver.settimeout(60)
+        threading.Thread(target=lambda: receiver.recv(100) and os.kill(os.getpid(), signal.SIGINT)).start()
+        status, _, said = aomtrack(f"track slow.mp4 -o out.csv --opentrack {receiver.getsockname()[1]}")
+    assert status == 130 and "out.partial.csv" in said
+    assert len(pd.read_csv("out.partial.csv")) == 1 and not Path("out.csv").exists()
+
+
+def has_rows(path, count):
+    return path.exists() and path.read_bytes().count(b"\n") > count
+
+
+def test_ctrl_c_is_how_a_live_run_ends_well(aomtrack):
+    def interrupt():
+        wait_until(lambda: has_rows(Path("take.partial.csv"), 3))
+        os.kill(os.getpid(), signal.SIGINT)
+
+    with MjpegServer(faces(1), fps=60) as server:
+        threading.Thread(target=interrupt).start()
+        assert aomtrack(f"track {server.url} --record take.mp4")[0] == 0
+    with open_source("take.mp4") as recording:
+        assert pd.read_csv("take.csv").success.tolist() == [1] * recording.frame_count
+
+
+def test_a_kill_leaves_the_rows_and_the_recording_up_to_its_last_second(tmp_path):
+    with MjpegServer(faces(1)) as server:
+        line = [
+            sys.executable,
+            "-m",
+            "aomtrack_cli",
+            "track",
+            server.url,
+            "-o",
+            "out.npz",
+            "--record",
+            "take.mp4",
+        ]
+        with subprocess.Popen(line, cwd=tmp_path) as process:
+            try:
+                wait_until(lambda: has_rows(tmp_path / "take.partial.csv", 40), 120)
+            finally:
+                process.kill()
+    table = pd.read_csv(tmp_path / "take.partial.csv")
+    assert len(pd.read_csv(tmp_path / "out.npz.partial.csv")) >= len(table)
+    with open_source(tmp_path / "take.partial.mp4") as recording:
+        assert recording.timestamp_of(recording.frame_count - 1) > table.timestamp.max() - 1
+    with pytest.raises(OutputError, match="left from an earlier run"):
+        Recording(tmp_path / "take.mp4")
+
+
+def test_a_batch_goes_on_past_a_bad_file_and_a_rerun_skips_the_finished(aomtrack):
+    for path in ("corpus/a/clip.mp4", "corpus/b/clip.MP4"):
+        place(path, "clip.mp4")
+    Path("corpus/bad.avi").write_bytes(b"")
+    status, _, said = aomtrack("track corpus -o out")
+    assert status == 1 and "bad.avi is empty" in said and "2 done, 1 failed" in said
+    alone = aomtrack("track clip.mp4 -o -")[1]
+    assert Path("out/a/clip.csv").read_text() == Path("out/b/clip.csv").read_text() == alone
+    Path("corpus/bad.avi").unlink()
+    assert "0 done, 2 finished before" in aomtrack("track corpus -o out")[2]
+    assert "0 done, 1 finished before" in aomtrack("track corpus -o out --shard 1/2")[2]
+
+
+def test_inputs_of_one_name_never_share_an_output_even_across_runs(tmp_path, clip):
+    def names(*paths):
+        items = gather([place(tmp_path / path, clip) for path in paths], each_image=False)
+        claims = Names(tmp_path / "out", items)
+        return [claims.claim(item) for item in items]
+
+    assert names("a/x.mp4", "b/X.mp4", "a/y.mp4", "a/y.mov", "a/z.mp4") == [
+        "a/x",
+        "b/X",
+        "y.mp4",
+        "y.mov",
+        "z",
+    ]
+    later = [name for path in ("b/z.mp4", "c/b/z.mp4", "d/b/z.mp4") for name in names(path)]
+    assert len({"z", *later}) == 4
+    assert names("d/b/z.mp4", "a/z.mp4") == [later[-1], "z"]
+
+
+def test_with_no_display_the_demo_is_tracked_into_a_video(aomtrack, monkeypatch, tmp_path):
+    monkeypatch.setattr(system, "qt_platform", str)
+    monkeypatch.setattr("aomtrack_cli.demo._default_video", lambda: tmp_path / "demo.mp4")
+    monkeypatch.setattr("aomtrack.sources.demo.DURATION", 0.2)
+    status, _, said = aomtrack("")
+    assert status == 0 and "synthetic" in said and f"Wrote {tmp_path / 'demo.mp4'}" in said
+    assert "no display" in aomtrack("gui")[2]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' wheels need no libraries")
+def test_a_missing_system_library_gives_the_command_that_installs_it(aomtrack, monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    monkeypatch.setattr(system, "_loads", lambda library: library != "libxcb-cursor.so.0")
+    status, _, said = aomtrack("gui")
+    assert status == 1 and said.endswith("sudo apt-get install libxcb-cursor0\n")
