@@ -1,0 +1,107 @@
+"""Starts the app, and ends it cleanly."""
+
+import os
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+from PyQt6 import sip
+from PyQt6.QtCore import QSocketNotifier
+from PyQt6.QtWidgets import QApplication
+
+from aomtrack_gui import theme
+from aomtrack_gui.scheduler import QtScheduler
+from aomtrack_gui.session.session import Session
+from aomtrack_gui.session.settings import Settings, default_path
+from aomtrack_gui.window import MainWindow
+
+SWITCH_INTERVAL = 0.001
+"""Seconds. A paint takes the interpreter's lock many times, and by default may wait 5 ms for each."""
+
+
+def run(source: str | None, *, present: bool = False, **tracker_options: Any) -> int:
+    """Show `source` (None is the camera) until the user quits. The options are `Tracker`'s."""
+    app = application()
+    window = open_window(source, default_path(), present=present, **tracker_options)
+    window.closed.connect(lambda: app.exit())
+    with _closing_on_signals(window), _reporting_faults(window.session):
+        app.exec()
+    try:
+        window.session.close()
+    except OSError as error:
+        print(f"aomtrack: the window's settings were not saved: {error}", file=sys.stderr)
+    return 0
+
+
+def application() -> QApplication:
+    # Importing OpenCV points these at its own copy of Qt, whose plug-ins do not load in this one.
+    for name in ("QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR"):
+        if "cv2" in Path(os.environ.get(name, "")).parts:
+            del os.environ[name]
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    app = QApplication.instance()
+    if not isinstance(app, QApplication):
+        app = QApplication(["aomtrack"])
+    app.setQuitOnLastWindowClosed(False)  # The window and the stage take turns.
+    theme.apply(app)
+    return app
+
+
+def open_window(
+    source: str | None, settings: Path, *, present: bool = False, **tracker_options: Any
+) -> MainWindow:
+    """The window on show and at work. Close its session when done."""
+    session = Session(QtScheduler(), Settings(settings), tracker_options)
+    window = MainWindow(session)
+    if present:
+        session.on_stage.set(True)
+    else:
+        window.show()
+    session.jobs.later(0, lambda: session.start(source))  # The first paint goes before the heavy imports.
+    return window
+
+
+@contextmanager
+def _closing_on_signals(window: MainWindow) -> Iterator[None]:
+    """Python hears a signal only while it runs, so a socket wakes it. Polling would cost when idle."""
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        writer.setblocking(False)
+        notifier = QSocketNotifier(sip.voidptr(reader.fileno()), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: reader.recv(64))
+        earlier_socket = signal.set_wakeup_fd(writer.fileno())
+        earlier = {
+            number: signal.signal(number, lambda *_: window.session.jobs.later(0, window.close))
+            for number in (signal.SIGINT, signal.SIGTERM)
+        }
+        try:
+            yield
+        finally:
+            notifier.setEnabled(False)
+            signal.set_wakeup_fd(earlier_socket)
+            for number, handler in earlier.items():
+                signal.signal(number, handler)
+
+
+@contextmanager
+def _reporting_faults(session: Session) -> Iterator[None]:
+    """PyQt aborts the process on an uncaught exception. In front of a room, it is better to go on."""
+    earlier = sys.excepthook
+    reported: set[str] = set()
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        if repr(error) not in reported:  # A fault in a paint comes again with every frame.
+            reported.add(repr(error))
+            earlier(kind, error, trace)
+            session.messages.complain(f"unexpected fault: {error!r}")
+
+    sys.excepthook = report
+    try:
+        yield
+    finally:
+        sys.excepthook = earlier

@@ -1,0 +1,201 @@
+"""Every command of the app, once: its name, keys and tooltip, what it does, and when it can."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtWidgets import QWidget
+
+from aomtrack_gui.controls.dialogs import Dialogs
+from aomtrack_gui.controls.icons import icon
+from aomtrack_gui.session.learning import Phase
+from aomtrack_gui.session.observable import Value, on_any
+from aomtrack_gui.session.session import Session
+from aomtrack_gui.session.shot import View
+
+SKIP_SECONDS = 5
+
+_VIEWS = {
+    View.TRACK: "Track faces",
+    View.INSIDE: "Inside the model",
+    View.STEP: "Step through the fit",
+    View.SHAPES: "Shape modes",
+    View.COMPARE: "Two fitters side by side",
+    View.LEARN: "Learn my face",
+}
+
+
+class Commands:
+    def __init__(
+        self, window: QWidget, session: Session, dialogs: Dialogs, snapshot: Callable[[], object]
+    ) -> None:
+        self._window, self._session = window, session
+        self.for_stage: list[QAction] = []
+        """Those that never open a dialog."""
+        self._add_sources(dialogs)
+        self._add_playback()
+        self._add_views()
+        self._add_tracking(dialogs)
+        self._add_outputs(dialogs)
+        self.snapshot = self.add("Save a snapshot", "S Ctrl+S", snapshot, short="Snapshot")
+        player, learning = session.player, session.learning
+        on_any(
+            self._refresh,
+            *(player.source, player.pipeline, player.paused, session.view, session.probe.playing),
+            *(
+                session.fitting.model,
+                session.export.path,
+                session.feed.centre,
+                learning.phase,
+                learning.lesson,
+            ),
+        )
+
+    def add(
+        self,
+        text: str,
+        keys: str,
+        do: Callable[[], object],
+        *,
+        short: str = "",
+        shows: Value[bool] | None = None,
+        on_stage: bool = True,
+    ) -> QAction:
+        """Spaces part the `keys`. `short` is its name on a button. It is ticked while `shows` is true."""
+        action = QAction(text, self._window)
+        action.setShortcuts([QKeySequence(key) for key in keys.split()])
+        action.setIconText(short)
+        action.setIconVisibleInMenu(False)
+        key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.setToolTip(text.rstrip("…") + (f" ({key})" if key else ""))
+        action.triggered.connect(lambda: do())
+        if shows is not None:
+            action.setCheckable(True)
+            action.setAutoRepeat(False)
+            shows.bind(action.setChecked)
+            action.triggered.connect(lambda: action.setChecked(shows.value))
+        self._window.addAction(action)
+        if on_stage and not text.endswith("…"):
+            self.for_stage.append(action)
+        return action
+
+    def _switch(
+        self,
+        text: str,
+        keys: str,
+        value: Value[bool],
+        do: Callable[[bool], object] | None = None,
+        short: str = "",
+    ) -> QAction:
+        return self.add(text, keys, lambda: (do or value.set)(not value.value), short=short, shows=value)
+
+    def _add_sources(self, dialogs: Dialogs) -> None:
+        session, sources = self._session, self._session.sources
+        self.camera = self.add("Use the camera", "Ctrl+K", sources.open_usual_camera)
+        self.open_file = self.add("Open a video or photo…", "Ctrl+O", dialogs.open_file)
+        self.open_folder = self.add("Open a folder of photos…", "", dialogs.open_folder)
+        self.open_url = self.add("Open a network stream…", "Ctrl+U", dialogs.open_url)
+        self.demo = self.add("Play the demo", "Ctrl+D", sources.open_demo)
+        self.stop = self.add("Stop", "Ctrl+W", sources.stop)
+        self.stop.setIcon(icon("stop"))
+        self.present = self._switch("Stage mode", "F5 Shift+F5 F11", session.on_stage, short="Present")
+        # A clicker's "blank" button sends B or a full stop.
+        self.standby = self._switch("Standby clip", "B .", sources.standing_by, sources.set_standing_by)
+        self.choose_standby = self.add("Choose the standby clip…", "", dialogs.choose_standby_clip)
+
+    def _add_playback(self) -> None:
+        session, player = self._session, self._session.player
+        self.play = self.add("Play or pause", "Space", session.toggle_play)
+        self.back = self.add("Step back", "Left", partial(session.step, -1))
+        self.forward = self.add("Step forward", "Right", partial(session.step, 1))
+        self.back.setIcon(icon("back"))
+        self.forward.setIcon(icon("forward"))
+        self._play_icons = {True: icon("pause"), False: icon("play")}
+        self.skip_back = self.add(
+            f"Back {SKIP_SECONDS} s", "Shift+Left", partial(session.skip, -SKIP_SECONDS)
+        )
+        self.skip_on = self.add(
+            f"Forward {SKIP_SECONDS} s", "Shift+Right", partial(session.skip, SKIP_SECONDS)
+        )
+        self.rewind = self.add("Go to the start", "Home", partial(player.seek, 0))
+        self.slower = self.add("Slower", "[", partial(player.change_speed, -1))
+        self.faster = self.add("Faster", "]", partial(player.change_speed, 1))
+        self.loop = self._switch("Loop", "Ctrl+L", player.looping, player.set_looping)
+
+    def _add_views(self) -> None:
+        session, settings = self._session, self._session.settings
+        self.views: dict[View, QAction] = {}
+        for number, view in enumerate(View, 1):
+            showing = Value(False)
+            session.view.bind(partial(lambda view, showing, now: showing.set(now == view), view, showing))
+            show = partial(session.view.set, view)
+            self.views[view] = self.add(_VIEWS[view], str(number), show, short=view.value, shows=showing)
+        self.next_view = self.add("Next view", "PgDown", partial(session.turn_page, 1))
+        self.previous_view = self.add("Previous view", "PgUp", partial(session.turn_page, -1))
+        self.freeze = self.add("Freeze the frame, or go on", "F", session.toggle_freeze, short="Unfreeze")
+        self.knock = self.add("Knock the shape away", "K", session.knock, short="Knock it away")
+        self.overlays = [
+            self._switch("Points", "P", settings.points),
+            self._switch("Contours", "C", settings.contours),
+            self._switch("Mesh", "W", settings.mesh),
+            self._switch("Id and confidence", "I", settings.labels, short="Labels"),
+            self._switch("Head axes", "A", settings.axes, short="Axes"),
+            self._switch("Mirror", "M", session.mirrored, session.set_mirrored),
+        ]
+
+    def _add_tracking(self, dialogs: Dialogs) -> None:
+        session, learning = self._session, self._session.learning
+        self.search = self.add("Search afresh", "R", session.search_afresh)
+        self.next_fitter = self.add("Next fitter", "T", session.fitting.next_fitter)
+        self.centre = self.add("Set this pose as centre", "Z", session.centre_pose, short="Centre the pose")
+        self.uncentre = self.add("Clear the centre", "Shift+Z", partial(session.feed.centre.set, None))
+        self.learn = self.add("Start or finish learning", "L", session.toggle_learning)
+        self.cancel_learning = self.add("Cancel learning", "", learning.cancel, short="Cancel")
+        self.personal = self._switch("Use my model", "O", learning.in_use, learning.use)
+        self.save_personal = self.add("Save my model…", "", dialogs.save_personal_model, short="Save…")
+        self.forget_personal = self.add("Forget my model", "", learning.forget, short="Forget")
+        self.load_model = self.add("Load a model…", "", dialogs.load_model)
+        self.built_in_model = self.add(
+            "Use the built-in model", "", partial(session.fitting.load_model, None)
+        )
+
+    def _add_outputs(self, dialogs: Dialogs) -> None:
+        session, recorder = self._session, self._session.recorder
+        text = "Record the camera and its CSV"
+        self.record = self._switch(text, "Ctrl+R", recorder.recording, recorder.set_recording, short="Record")
+        self.record.setIcon(icon("record"))
+        self.export = self.add(
+            "Export the file's tracks or video…", "Ctrl+E", dialogs.export, short="Export…"
+        )
+        self.choose_folder = self.add("Folder for recordings and snapshots…", "", dialogs.choose_save_folder)
+        self.streams = [
+            self.add(
+                f"Stream to {stream.name}…", "", partial(dialogs.toggle_stream, stream), shows=stream.sending
+            )
+            for stream in (session.osc, session.opentrack)
+        ]
+
+    def _refresh(self) -> None:
+        session, player, learning = self._session, self._session.player, self._session.learning
+        seekable, gathering = player.frame_count > 1, learning.phase.value == Phase.GATHERING
+        tracking = player.pipeline.value is not None and session.fitting.model.value is not None
+        for actions, enabled in (
+            ([self.play], seekable or player.live or session.frozen),
+            ([self.back, self.forward], seekable or session.frozen),
+            ([self.skip_back, self.skip_on, self.rewind, self.slower, self.faster, self.loop], seekable),
+            ([self.search, self.centre], tracking),
+            ([self.uncentre], session.feed.centre.value is not None),
+            ([self.learn], tracking and learning.phase.value != Phase.SOLVING),
+            ([self.cancel_learning], gathering),
+            (
+                [self.personal, self.save_personal, self.forget_personal],
+                bool(learning.lesson.value) and not gathering,
+            ),
+            ([self.record], session.recorder.possible),
+            ([self.export], session.export.possible),
+        ):
+            for action in actions:
+                action.setEnabled(enabled)
+        running = player.source.value is not None and not player.paused.value
+        self.play.setIcon(self._play_icons[session.probe.playing.value if session.frozen else running])
+        self.learn.setIconText("Finish" if gathering else "Start learning")

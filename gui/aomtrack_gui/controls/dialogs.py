@@ -1,0 +1,120 @@
+"""The questions that need a dialog. None blocks: the picture goes on behind it."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QDialog, QFileDialog, QInputDialog, QWidget
+
+from aomtrack.outputs import FILE_FORMATS, LABEL_FORMATS
+from aomtrack.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_url
+from aomtrack_gui.session.session import Session
+from aomtrack_gui.session.streams import Stream
+
+_MODEL_FILTER = "Models (*.npz)"
+
+
+def _filter(name: str, suffixes: Iterable[str]) -> str:
+    return f"{name} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
+
+
+_VIDEO_FILTERS = [_filter("Videos", VIDEO_SUFFIXES), "All files (*)"]
+_MEDIA_FILTERS = [_filter("Videos and photos", VIDEO_SUFFIXES + IMAGE_SUFFIXES), "All files (*)"]
+
+
+class Dialogs:
+    def __init__(self, window: QWidget, session: Session) -> None:
+        self._window, self._session = window, session
+
+    def open_file(self) -> None:
+        self._ask_for_file("Open a video or a photo", _MEDIA_FILTERS, self._session.sources.open)
+
+    def open_folder(self) -> None:
+        self._ask_for_folder("Open a folder of photos", self._session.sources.open)
+
+    def open_url(self) -> None:
+        def open_it(url: str) -> None:
+            if is_url(url):
+                self._session.sources.open(url)
+            else:
+                self._session.messages.complain("A stream's address starts with rtsp://, http:// or the like")
+
+        self._ask_for_text(
+            "Open a stream", "The address of a network camera (rtsp://… or http://…):", "", open_it
+        )
+
+    def choose_standby_clip(self) -> None:
+        self._ask_for_file("Choose the standby clip", _VIDEO_FILTERS, self._session.settings.standby_clip.set)
+
+    def choose_save_folder(self) -> None:
+        self._ask_for_folder("Folder for recordings and snapshots", self._session.settings.save_folder.set)
+
+    def load_model(self) -> None:
+        self._ask_for_file("Load a model", [_MODEL_FILTER], self._session.fitting.load_model)
+
+    def save_personal_model(self) -> None:
+        self._ask_where_to_save("Save my model", "me", {_MODEL_FILTER: ".npz"}, self._session.learning.save)
+
+    def export(self) -> None:
+        if (source := self._session.player.source.value) is None:
+            return
+        formats = {
+            _filter(description, [suffix]): suffix
+            for suffix, description in FILE_FORMATS.items()
+            if source.stills or suffix not in LABEL_FORMATS
+        }
+        stem = Path(str(self._session.player.location.value)).stem
+        self._ask_where_to_save("Export", f"{stem}-tracked", formats, self._session.export.start)
+
+    def toggle_stream(self, stream: Stream) -> None:
+        if stream.sending.value:
+            stream.stop()
+        else:
+            question = f"Send {stream.name} over UDP to HOST:PORT:"
+            self._ask_for_text(f"Stream to {stream.name}", question, stream.address.value, stream.start)
+
+    def _file_dialog(self, title: str) -> QFileDialog:
+        recent = (Path(entry).parent for entry in self._session.settings.recent.value if not is_url(entry))
+        dialog = QFileDialog(self._window, title, str(next(recent, Path.home())))
+        dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+        return dialog
+
+    def _ask_for_file(self, title: str, filters: list[str], then: Callable[[str], object]) -> None:
+        dialog = self._file_dialog(title)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.setNameFilters(filters)
+        dialog.fileSelected.connect(then)
+        _open(dialog)
+
+    def _ask_for_folder(self, title: str, then: Callable[[str], object]) -> None:
+        dialog = self._file_dialog(title)
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        dialog.fileSelected.connect(then)
+        _open(dialog)
+
+    def _ask_where_to_save(
+        self, title: str, stem: str, suffixes: dict[str, str], then: Callable[[Path], object]
+    ) -> None:
+        """The dialog adds the suffix itself, so that it asks about the very file that would be replaced."""
+        dialog = self._file_dialog(title)
+        dialog.setOption(QFileDialog.Option.HideNameFilterDetails, False)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setNameFilters(list(suffixes))
+        dialog.setDefaultSuffix(next(iter(suffixes.values())))
+        dialog.selectFile(f"{stem}.{dialog.defaultSuffix()}")
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes.get(chosen, "")))
+        dialog.fileSelected.connect(lambda path: then(Path(path)))
+        _open(dialog)
+
+    def _ask_for_text(self, title: str, question: str, answer: str, then: Callable[[str], object]) -> None:
+        dialog = QInputDialog(self._window)
+        dialog.setWindowTitle(title)
+        dialog.setLabelText(question)
+        dialog.setTextValue(answer)
+        dialog.textValueSelected.connect(lambda text: then(text.strip()))
+        _open(dialog)
+
+
+def _open(dialog: QDialog) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()

@@ -1,0 +1,109 @@
+"""Confidence, head pose and expressions over the last seconds. The data scrolls, and the axes stay."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from aomtrack_gui import theme
+from aomtrack_gui.panels.plot import PlotPanel
+from aomtrack_gui.session.history import TRACE_SECONDS, Topic
+from aomtrack_gui.session.session import Session
+from aomtrack_gui.views.overlay import AXIS_COLOURS
+
+if TYPE_CHECKING:
+    from aomtrack.tracking.face import Face
+
+_TIME_TICKS = {
+    -TRACE_SECONDS: f"−{TRACE_SECONDS:g} s",
+    -TRACE_SECONDS / 2: f"−{TRACE_SECONDS / 2:g} s",
+    0: "now",
+}
+
+
+class TracePanel(PlotPanel):
+    def __init__(self, title: str, tip: str, session: Session, topic: Topic, colours: Sequence[str]) -> None:
+        super().__init__(title, tip, session, colours, session.feed.centre)
+        self._topic = topic
+        self.set_axis("bottom", -TRACE_SECONDS, 0, _TIME_TICKS)
+
+    def watch(self, watched: bool) -> None:
+        super().watch(watched)
+        feed = self.session.feed
+        if not watched:
+            feed.watched.discard(self._topic)
+        elif self._topic not in feed.watched:
+            feed.history.traces[self._topic].clear()  # Or a line would bridge the time that it was hidden.
+            feed.watched.add(self._topic)
+
+    def refresh(self) -> None:
+        shot = self.session.feed.shot.value
+        times, rows = self.session.feed.history.traces[self._topic].read()
+        for curve, values in zip(self.curves, rows, strict=True):
+            curve.setData(times, values, connect="finite")
+        words = self.describe(shot.face) if shot and shot.face else ["No face"]
+        for place, readout in enumerate(self.readouts):
+            readout.setText(words[place] if place < len(words) else "")
+
+    def describe(self, face: "Face") -> list[str]:
+        raise NotImplementedError
+
+
+class ConfidencePanel(TracePanel):
+    def __init__(self, session: Session) -> None:
+        tip = "How sure the tracker is that its primary fit is a face"
+        super().__init__("Confidence", tip, session, Topic.CONFIDENCE, [theme.GOOD])
+        self.set_axis("left", 0, 1, {0: "0%", 0.5: "50%", 1: "100%"})
+
+    def describe(self, face: "Face") -> list[str]:
+        return [f"Face {face.id} · {face.confidence:.0%}"]
+
+
+class PosePanel(TracePanel):
+    def __init__(self, session: Session) -> None:
+        tip = "Nodding down, turning to the image's left and tilting clockwise are positive"
+        super().__init__("Head pose", tip, session, Topic.POSE, AXIS_COLOURS)
+        self.set_axis("left", -50, 50, {-45: "−45°", 0: "0°", 45: "45°"})
+        self._position = self.add_line()
+
+    def refresh(self) -> None:
+        super().refresh()
+        shot, feed, words = self.session.feed.shot.value, self.session.feed, ""
+        if shot and shot.face:
+            x, y, z = feed.history.pose_of(shot.face).position
+            origin = "centre" if feed.centre.value else "camera"
+            words = f"x {x:+z.0f}, y {y:+z.0f}, z {z:+z.0f} mm from the {origin}"
+        self._position.setText(words)
+
+    def describe(self, face: "Face") -> list[str]:
+        degrees = self.session.feed.history.pose_of(face).degrees
+        return [
+            f"{name} {angle:+z.0f}°" for name, angle in zip(("Pitch", "Yaw", "Roll"), degrees, strict=True)
+        ]
+
+
+class ExpressionPanel(TracePanel):
+    def __init__(self, session: Session) -> None:
+        tip = "Distances on a face of average size. Pairs are left, right, as in the unmirrored image"
+        super().__init__(
+            "Expressions", tip, session, Topic.EXPRESSION, [theme.ACCENT, theme.PINK, theme.YELLOW]
+        )
+        self.set_axis("left", 0, 30, {0: "0", 15: "15 mm", 30: "30 mm"})
+        self._others = self.add_line()
+
+    def refresh(self) -> None:
+        super().refresh()
+        shot, blinks, words = self.session.feed.shot.value, self.session.feed.history.blinks, ""
+        if shot and shot.face:
+            seen = shot.face.expression
+            words = (
+                f"Blinks {blinks['left']}, {blinks['right']} · brows {seen.left_brow:.0f}, {seen.right_brow:.0f} mm"
+                f" · lips {seen.mouth_width:.0f} mm wide"
+            )
+        self._others.setText(words)
+
+    def describe(self, face: "Face") -> list[str]:
+        seen = face.expression
+        return [
+            f"Left eye {seen.left_eye:.0f} mm",
+            f"Right eye {seen.right_eye:.0f} mm",
+            f"Mouth {seen.mouth_opening:.0f} mm",
+        ]

@@ -1,0 +1,72 @@
+"""Tracks the whole of the open file into another, on a pipeline of its own, while the window goes on."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from threading import Event
+
+from aomtrack.outputs import open_file_output
+from aomtrack.outputs.base import Result
+from aomtrack.outputs.safety import partial_path
+from aomtrack.pipeline import Pipeline
+from aomtrack.sources import open_source
+from aomtrack_gui.session.fitting import Fitting
+from aomtrack_gui.session.jobs import Jobs
+from aomtrack_gui.session.messages import Messages
+from aomtrack_gui.session.observable import Value
+from aomtrack_gui.session.player import Player
+
+
+class Export:
+    def __init__(self, jobs: Jobs, player: Player, fitting: Fitting, messages: Messages) -> None:
+        self._jobs, self._player, self._fitting, self._messages = jobs, player, fitting, messages
+        self.path: Value[Path | None] = Value(None)
+        """The file being written, if any."""
+        self.percent = Value(0)
+        self._cancelled = Event()
+
+    @property
+    def possible(self) -> bool:
+        has_file = self._player.source.value is not None and not self._player.live
+        return has_file and self._fitting.model.value is not None and self.path.value is None
+
+    def start(self, path: Path) -> None:
+        """Replaces the file: ask first."""
+        location = self._player.location.value
+        if location is None or not self.possible:
+            return
+        make_tracker = self._fitting.recipe()
+        self._cancelled.clear()
+        self.percent.set(0)
+        self.path.set(path)
+
+        def work() -> bool:
+            def note(result: Result) -> None:
+                if self._cancelled.is_set():
+                    pipeline.stop()
+                count = source.frame_count or 0
+                if count and (percent := 100 * (result.frame.index + 1) // count) != self.percent.value:
+                    self._jobs.post(self.percent.set, percent)
+
+            with ExitStack() as unless_running:
+                source = unless_running.enter_context(open_source(location))
+                tracker = make_tracker(source)
+                pipeline = Pipeline(
+                    source, tracker, [open_file_output(path, source, force=True)], on_result=note
+                )
+                unless_running.pop_all()
+            return pipeline.run()
+
+        def finish(complete: bool) -> None:
+            self.path.set(None)
+            self._messages.say(
+                f"Saved {path}" if complete else f"Export cancelled. What was done is in {partial_path(path)}"
+            )
+
+        def fail(message: str) -> None:
+            self.path.set(None)
+            self._messages.complain(message)
+
+        self._jobs.run("export", work, finish, fail)
+
+    def cancel(self) -> None:
+        self._cancelled.set()

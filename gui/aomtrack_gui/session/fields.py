@@ -1,0 +1,90 @@
+"""Images in the model's reference frame, coloured for display. Each result is BGRA."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.landmarks import Points
+
+if TYPE_CHECKING:
+    from aomtrack.model.model import Model
+
+Image = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
+
+_OUTSIDE = (29, 24, 21)
+"""The colour of the card that they are shown on."""
+_ENLARGEMENT = 3
+_AGREEMENT_LEVELS = (-0.05, 0.12, 0.3, 0.7)
+_AGREEMENT_COLOURS = np.array([(20, 100, 255), (40, 90, 190), (90, 62, 30), (250, 205, 120)])
+_BRIGHTEST_PERCENTILE = 90
+
+
+class Inside(NamedTuple):
+    face: Image
+    orientation: Image
+    reconstruction: Image
+    agreement: Image
+
+
+def look_inside(pixels: Image, points: Points, model: "Model") -> Inside:
+    from aomtrack.fitting.inspection import inspect  # Brings in Numba, which the window must not wait for.
+
+    seen = inspect(pixels, points, model)
+    return Inside(
+        grey_image(seen.grey, seen.mask),
+        orientation_image(seen.orientation, seen.mask, full_strength(seen.orientation, seen.mask)),
+        orientation_image(seen.reconstruction, seen.mask, full_strength(seen.reconstruction, seen.mask)),
+        agreement_image(seen.agreement, seen.mask),
+    )
+
+
+def to_bgra(image: Image) -> Image:
+    """A contiguous copy of a BGR, BGRA or grey frame."""
+    if image.ndim == 2 or image.shape[2] == 1:
+        return np.asarray(cv2.cvtColor(image, cv2.COLOR_GRAY2BGRA))
+    return np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2BGRA))
+
+
+def grey_image(grey: NDArray[np.floating], mask: Mask) -> Image:
+    return _masked(np.clip(grey, 0, 255).astype(np.uint8), mask)
+
+
+def full_strength(field: NDArray[np.complexfloating], mask: Mask) -> float:
+    """The gradient strength that is shown at full brightness."""
+    return float(np.percentile(np.abs(field[mask]), _BRIGHTEST_PERCENTILE)) or 1.0
+
+
+def orientation_image(field: NDArray[np.complexfloating], mask: Mask, strength: float) -> Image:
+    """Orientation as hue, and strength as brightness."""
+    hue = np.angle(field) % (2 * np.pi) * (255 / (2 * np.pi))
+    brightness = np.minimum(np.abs(field) * (255 / strength), 255)
+    hsv = np.dstack([hue, np.full_like(hue, 190), brightness]).astype(np.uint8)
+    return _masked(np.asarray(cv2.cvtColor(hsv, cv2.COLOR_HSV2BGR_FULL)), mask)
+
+
+def agreement_image(agreement: NDArray[np.floating], mask: Mask) -> Image:
+    """Blue where the model explains the picture, orange where it does not."""
+    channels = [np.interp(agreement, _AGREEMENT_LEVELS, levels) for levels in _AGREEMENT_COLOURS.T]
+    return _masked(np.dstack(channels).astype(np.uint8), mask)
+
+
+def _masked(image: Image, mask: Mask) -> Image:
+    """Enlarged, so that the face can have a smooth outline in place of the mask's steps."""
+    inside, ground = _outline(mask.tobytes(), mask.shape)
+    large = cv2.resize(to_bgra(image), inside.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    return np.asarray(cv2.add(cv2.multiply(large, inside, scale=1 / 255), ground))
+
+
+@lru_cache(maxsize=4)
+def _outline(mask: bytes, shape: tuple[int, ...]) -> tuple[Image, Image]:
+    """How much of each enlarged pixel is face, and the ground that makes up the rest."""
+    small = np.frombuffer(mask, np.bool_).reshape(shape).astype(np.float32)
+    large = cv2.resize(small, None, fx=_ENLARGEMENT, fy=_ENLARGEMENT)
+    blurred = cv2.GaussianBlur(large, (0, 0), 1.5 * _ENLARGEMENT, borderType=cv2.BORDER_CONSTANT)
+    share = np.interp(blurred, (0.68, 0.8), (0, 1))[..., None]
+    inside = (share * (255, 255, 255, 0)).round().astype(np.uint8)
+    return inside, ((1 - share) * (*_OUTSIDE, 0) + (0, 0, 0, 255)).round().astype(np.uint8)

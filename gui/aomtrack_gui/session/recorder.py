@@ -1,0 +1,105 @@
+"""Recordings and snapshots. They go to a folder under names of their own, so that no dialog is needed."""
+
+import itertools
+import os
+import time
+from pathlib import Path
+
+import cv2
+import platformdirs
+
+from aomtrack.outputs.base import Output, Result
+from aomtrack.outputs.safety import partial_path, safe_output
+from aomtrack_gui.session.fields import Image
+from aomtrack_gui.session.jobs import Jobs
+from aomtrack_gui.session.messages import Messages
+from aomtrack_gui.session.observable import Value
+from aomtrack_gui.session.player import Player
+from aomtrack_gui.session.settings import Settings
+
+
+class _Take(Output):
+    """A recording that opens its files on the pipeline's thread, and says when they are whole."""
+
+    def __init__(self, path: Path, jobs: Jobs, messages: Messages) -> None:
+        self._path, self._jobs, self._messages = path, jobs, messages
+        self._recording: Output | None = None
+        self.closed = False
+
+    def write(self, result: Result) -> None:
+        if self._recording is None:
+            from aomtrack.outputs.recording import Recording  # Brings in PyAV.
+
+            self._recording = Recording(self._path)
+        self._recording.write(result)
+
+    def close(self, complete: bool = True) -> None:
+        try:
+            if self._recording:
+                self._recording.close(complete)
+        finally:
+            self.closed = True
+        if complete:
+            news = f"Saved {self._path}, and its CSV" if self._recording else "No frame came to be recorded"
+            self._jobs.post(self._messages.say, news)
+
+
+class Recorder:
+    def __init__(self, jobs: Jobs, settings: Settings, player: Player, messages: Messages) -> None:
+        self._jobs, self._settings, self._player, self._messages = jobs, settings, player, messages
+        self.recording = Value(False)
+        self.started_at = 0.0
+        self._take: _Take | None = None
+        self._takes: list[_Take] = []
+        self._named: set[Path] = set()
+        player.pipeline.subscribe(lambda _: self._forget())  # A pipeline closes its outputs as it ends.
+        player.output_faults.subscribe(lambda fault: fault[0] is self._take and self._forget())
+
+    @property
+    def possible(self) -> bool:
+        return self._player.live and self._player.pipeline.value is not None
+
+    @property
+    def writing(self) -> bool:
+        """Whether any recording is unfinished, which it is for a moment after it is stopped."""
+        return any(not take.closed for take in self._takes)
+
+    def set_recording(self, recording: bool) -> None:
+        pipeline = self._player.pipeline.value
+        if pipeline and self._take and not recording:
+            pipeline.remove_output(self._take)
+            self._forget()
+        elif pipeline and self.possible and recording and not self._take:
+            path = self._fresh_path(platformdirs.user_videos_path(), ".mp4", ".csv")
+            self._take = _Take(path, self._jobs, self._messages)
+            self._takes = [take for take in (*self._takes, self._take) if not take.closed]
+            pipeline.add_output(self._take)
+            self.started_at = time.monotonic()
+            self.recording.set(True)
+
+    def save_snapshot(self, bgra: Image) -> None:
+        path = self._fresh_path(platformdirs.user_pictures_path(), ".png")
+
+        def write() -> None:
+            with safe_output(path) as partial:
+                partial.write_bytes(cv2.imencode(".png", bgra[..., :3])[1].tobytes())
+
+        self._jobs.run(
+            "snapshot", write, lambda _: self._messages.say(f"Saved {path}"), self._messages.complain
+        )
+
+    def _forget(self) -> None:
+        self._take = None
+        self.recording.set(False)
+
+    def _fresh_path(self, usual_folder: Path, *suffixes: str) -> Path:
+        """Named for the time, and numbered if that name is taken with any of the suffixes."""
+        folder = Path(self._settings.save_folder.value or usual_folder)
+        stem = time.strftime("aomtrack-%Y-%m-%d-%H%M%S")
+        for number in itertools.count(1):
+            paths = [folder / f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for suffix in suffixes]
+            on_disk = any(os.path.lexists(each) for path in paths for each in (path, partial_path(path)))
+            if not on_disk and paths[0] not in self._named:
+                break
+        self._named.add(paths[0])
+        return paths[0]

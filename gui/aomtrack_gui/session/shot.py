@@ -1,0 +1,43 @@
+"""What the views paint."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from aomtrack.landmarks import Points
+from aomtrack.outputs.base import Result
+from aomtrack_gui.session.fields import Image, Inside
+
+if TYPE_CHECKING:
+    from aomtrack.tracking.face import Face
+
+
+class View(Enum):
+    """In the order of their keys, and of a clicker's steps."""
+
+    TRACK = "Track"
+    INSIDE = "Inside"
+    STEP = "Step"
+    SHAPES = "Shapes"
+    COMPARE = "Compare"
+    LEARN = "Learn my face"
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """A frame ready to paint, with everything that was fitted to that very frame."""
+
+    result: Result
+    bgra: Image
+    number: int
+    """How many results the pipeline gave before this one."""
+    start: Points | None
+    """Where the primary face's fit began."""
+    inside: Inside | None
+    rivals: tuple[Result, ...]
+    """What other trackers made of the same frame."""
+
+    @property
+    def face(self) -> "Face | None":
+        """The primary face."""
+        return self.result.faces[0] if self.result.faces else None

@@ -1,0 +1,45 @@
+"""Stage mode: the canvas alone, large, on the whole of one display."""
+
+from collections.abc import Iterable
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction, QCloseEvent, QGuiApplication, QKeySequence, QScreen, QShortcut
+
+from aomtrack_gui.session.session import Session
+from aomtrack_gui.views.canvas import Canvas
+
+
+def choose_screen(name: str, home: QScreen | None) -> QScreen | None:
+    """The display of that name; failing that, one that is not the main one, which is likely the projector."""
+    screens = QGuiApplication.screens()
+    named = [screen for screen in screens if name and screen.name() == name]
+    others = [screen for screen in screens if screen is not QGuiApplication.primaryScreen()]
+    return (named or others or [home])[0]
+
+
+class Stage(Canvas):
+    def __init__(self, session: Session, actions: Iterable[QAction]) -> None:
+        super().__init__(session, on_stage=True)
+        self.setWindowTitle("aomtrack stage")
+        self.setCursor(Qt.CursorShape.BlankCursor)
+        self.addActions(actions)
+        self._display: QScreen | None = None
+        QShortcut(QKeySequence("Esc"), self).activated.connect(self.close)
+        if isinstance(app := QGuiApplication.instance(), QGuiApplication):
+            app.screenRemoved.connect(self._lose_display)
+
+    def raise_on(self, screen: QScreen | None) -> None:
+        self._display = screen
+        if screen:
+            self.setScreen(screen)
+            self.setGeometry(screen.geometry())
+        self.showFullScreen()
+        self.activateWindow()
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        self._session.on_stage.set(False)
+
+    def _lose_display(self, screen: QScreen) -> None:
+        if self._session.on_stage.value and screen is self._display:
+            self._session.on_stage.set(False)
+            self._session.messages.complain("The stage's display was unplugged. F5 presents again.")

@@ -1,0 +1,1 @@
+"""The picture area: each view paints the session on a canvas, in the window or on the stage."""

@@ -1,0 +1,150 @@
+"""A painter whose lines and lettering grow for the stage."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from PyQt6 import sip
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen
+
+from aomtrack_gui import theme
+from aomtrack_gui.views.viewport import Viewport, letterboxed
+
+Colour = str | QColor
+Align = Qt.AlignmentFlag
+
+TEXT_SIZE = 13
+MARGIN = 12
+
+
+def qpoints(points: NDArray[np.float64]) -> list[QPointF]:
+    return [QPointF(x, y) for x, y in points.tolist()]
+
+
+def qimage(bgra: NDArray[np.uint8]) -> QImage:
+    """A view of a contiguous BGRA array, valid while the array lives. Qt paints this format fastest."""
+    height, width = bgra.shape[:2]
+    return QImage(sip.voidptr(bgra.ctypes.data), width, height, bgra.strides[0], QImage.Format.Format_RGB32)
+
+
+def bounds(image: NDArray) -> QRectF:
+    return QRectF(0, 0, image.shape[1], image.shape[0])
+
+
+class Ink:
+    """Every width and size given to it is multiplied by `scale`."""
+
+    def __init__(self, painter: QPainter, scale: float = 1.0) -> None:
+        self.painter = painter
+        self.scale = scale
+        self.margin = MARGIN * scale
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+
+    def pen(self, colour: Colour, width: float = 1.0) -> None:
+        pen = QPen(QColor(colour), width * self.scale)
+        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+        self.painter.setPen(pen)
+        self.painter.setBrush(Qt.BrushStyle.NoBrush)
+
+    def box(self, area: QRectF, colour: Colour, rounding: float = 6.0) -> None:
+        self._fill_with(colour)
+        self.painter.drawRoundedRect(area, rounding * self.scale, rounding * self.scale)
+
+    def dots(self, centres: Sequence[QPointF], colour: Colour, radius: float) -> None:
+        self._fill_with(colour)
+        radius *= self.scale
+        for centre in centres:
+            self.painter.drawEllipse(centre, radius, radius)
+
+    def font(self, size: float = TEXT_SIZE, *, bold: bool = False) -> QFontMetricsF:
+        font = QFont(self.painter.font())
+        font.setPixelSize(round(size * self.scale))
+        font.setBold(bold)
+        self.painter.setFont(font)
+        return QFontMetricsF(font)
+
+    def text(
+        self,
+        area: QRectF,
+        words: str,
+        colour: Colour = theme.TEXT,
+        size: float = TEXT_SIZE,
+        align: Align = Align.AlignCenter,
+        *,
+        bold: bool = False,
+    ) -> None:
+        self.font(size, bold=bold)
+        self.painter.setPen(QColor(colour))
+        self.painter.drawText(area, align.value | Qt.TextFlag.TextWordWrap.value, words)
+
+    def pill(self, area: QRectF, align: Align, words: str, dot: Colour | None = None) -> QRectF:
+        """Words on a dark ground that reads over any picture, set against one side or corner of `area`."""
+        pad, indent = 9 * self.scale, (15 * self.scale if dot else 0)
+        room = QRectF(0, 0, max(area.width() - 2 * pad - indent, 1), 0)
+        lettering = self.font().boundingRect(room, Qt.TextFlag.TextWordWrap.value, words)
+        pill = QRectF(0, 0, lettering.width() + 2 * pad + indent + 1, lettering.height() + pad)
+        pill.moveCenter(area.center())
+        if align & Align.AlignLeft:
+            pill.moveLeft(area.left())
+        if align & Align.AlignRight:
+            pill.moveRight(area.right())
+        if align & Align.AlignTop:
+            pill.moveTop(area.top())
+        if align & Align.AlignBottom:
+            pill.moveBottom(area.bottom())
+        self.box(pill, theme.translucent(theme.BACKDROP, 0.8))
+        if dot:
+            self.dots([QPointF(pill.left() + pad + 4 * self.scale, pill.center().y())], dot, 4)
+        self.text(pill.adjusted(pad + indent, 0, 0, 0), words, align=Align.AlignLeft | Align.AlignVCenter)
+        return pill
+
+    def picture(self, bgra: NDArray[np.uint8], viewport: Viewport) -> None:
+        self.painter.save()
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        self.painter.setTransform(viewport.transform, combine=True)
+        self.painter.drawImage(viewport.region, qimage(bgra), viewport.region)
+        self.painter.restore()
+
+    def tile(self, area: QRectF, bgra: NDArray[np.uint8] | None, caption: str, mirrored: bool) -> None:
+        """An image on a card, with a caption under it."""
+        self.box(area, theme.PANEL)
+        inner = self.inset(area, 0.5)
+        caption_top = inner.bottom() - 1.6 * TEXT_SIZE * self.scale
+        self.text(QRectF(QPointF(inner.left(), caption_top), inner.bottomRight()), caption, theme.TEXT)
+        inner.setBottom(caption_top)
+        if bgra is not None and not inner.isEmpty():
+            target = letterboxed(bgra.shape[1], bgra.shape[0], inner)
+            self.picture(bgra, Viewport(bounds(bgra), target, mirrored))
+
+    def bar(self, area: QRectF, start: float, end: float, colour: Colour) -> None:
+        """A gauge, filled between two shares of its width."""
+        self.box(area, theme.LINE, 3)
+        start, end = sorted(np.clip((start, end), 0, 1) * area.width())
+        self.box(QRectF(area.left() + start, area.top(), end - start, area.height()), colour, 3)
+
+    def inset(self, area: QRectF, margins: float = 1.0) -> QRectF:
+        margin = self.margin * margins
+        return area.adjusted(margin, margin, -margin, -margin)
+
+    def columns(self, area: QRectF, *weights: float) -> list[QRectF]:
+        return [
+            QRectF(area.left() + start, area.top(), length, area.height())
+            for start, length in self._divide(area.width(), weights)
+        ]
+
+    def rows(self, area: QRectF, *weights: float) -> list[QRectF]:
+        return [
+            QRectF(area.left(), area.top() + start, area.width(), length)
+            for start, length in self._divide(area.height(), weights)
+        ]
+
+    def _divide(self, total: float, weights: Sequence[float]) -> list[tuple[float, float]]:
+        gap = self.margin * 0.6
+        unit = max(total - gap * (len(weights) - 1), 1) / sum(weights)
+        return [(sum(weights[:i]) * unit + i * gap, weight * unit) for i, weight in enumerate(weights)]
+
+    def _fill_with(self, colour: Colour) -> None:
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(QColor(colour))

@@ -1,0 +1,62 @@
+"""The card in the middle of the picture area that says what is wrong, and offers a way on."""
+
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtGui import QFont
+from PyQt6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from aomtrack_gui import theme
+from aomtrack_gui.controls.widgets import plain_label
+from aomtrack_gui.session.notices import Notice, Offer
+
+_WIDTH = 480
+_PADDING = 24
+_STAGE_HINT = "Press B for the standby clip."
+
+
+class NoticeCard(QFrame):
+    accepted = pyqtSignal(Offer)
+
+    def __init__(self, parent: QWidget, on_stage: bool) -> None:
+        super().__init__(parent)
+        self.setObjectName("notice")
+        self._on_stage = on_stage
+        self.title, self.detail = plain_label(), plain_label(muted=True)
+        self._column = QVBoxLayout(self)
+        for label in (self.title, self.detail):
+            label.setWordWrap(True)
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            self._column.addWidget(label)
+        self.buttons = {offer: QPushButton(offer.value) for offer in Offer}
+        row = QHBoxLayout()
+        row.setSpacing(8)
+        row.addStretch()
+        for offer, button in self.buttons.items():
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            button.clicked.connect(lambda _, offer=offer: self.accepted.emit(offer))
+            row.addWidget(button)
+        row.addStretch()
+        self._column.addLayout(row)
+
+    def present(self, notice: Notice | None, scale: float) -> None:
+        canvas = self.parentWidget()
+        self.setVisible(notice is not None)
+        if notice is None or canvas is None:
+            return
+        hint = f"\n\n{_STAGE_HINT}" if self._on_stage and Offer.DEMO in notice.offers else ""
+        self.title.setText(notice.title)
+        self.title.setStyleSheet(f"color: {theme.WARNING if notice.is_fault else theme.TEXT}")
+        self.detail.setText(notice.detail + hint)
+        self.detail.setVisible(bool(notice.detail))
+        for label, size in ((self.title, 20), (self.detail, 14)):
+            font = QFont(self.font())
+            font.setPixelSize(round(size * scale))
+            font.setBold(label is self.title)
+            label.setFont(font)
+        for offer, button in self.buttons.items():
+            button.setVisible(offer in notice.offers and not self._on_stage)
+        padding = round(_PADDING * scale)
+        self._column.setContentsMargins(padding, padding, padding, padding)
+        self._column.setSpacing(padding * 2 // 3)
+        width = min(round(_WIDTH * scale), canvas.width())
+        height = self._column.totalHeightForWidth(width)
+        self.setGeometry((canvas.width() - width) // 2, (canvas.height() - height) // 2, width, height)
