@@ -10,9 +10,10 @@ from aomtrack_bench.runs import Run, mean_error, race, share_held
 from aomtrack_bench.table import Row, at_least, at_most
 
 TALKING = ("talking_glasses.mpg", "talking_goatee.mpg", "franck_talking.mp4")
+TURNING = "head_turns.avi"
 SINGLE_FACE = (
     *TALKING,
-    "head_turns.avi",
+    TURNING,
     "changing_light.wmv",
     "winks.mp4",
     "extreme_expressions.mp4",
@@ -40,12 +41,24 @@ def rows(bench: Bench) -> Iterator[Row]:
     )
     yield compare("Jitter over the reference's", list(races.values()), _jitter_ratio, "{:.2f}", at_most(0.65))
 
+    yield _lag_row(bench)
+
     analytic = [race(bench.clip(name), {OURS: bench.tracker(fitter="project-out")})[OURS] for name in TALKING]
     note = (
         f"NME {mean_error(analytic):.2f}, {sum(np.isnan(run.errors).sum() for run in analytic)} frames lost"
     )
     least = min(share_held([run]) for run in analytic)
     yield Row("`project-out` within NME 8, worst talking clip", least, "{:.1%}", at_least(0.98), note=note)
+
+
+def _lag_row(bench: Bench) -> Row:
+    """How far the smoothed track trails the unsmoothed one, regressed on the reference's velocity."""
+    smoothed = bench.follow_clip(TURNING)[OURS]
+    raw = race(bench.clip(TURNING), {OURS: bench.tracker(smoothing=0)})[OURS].points
+    velocity = np.gradient(smoothed.truth, smoothed.times, axis=0)
+    trail = raw - smoothed.points
+    lag = np.nansum(trail * velocity) / np.sum(velocity[np.isfinite(trail)] ** 2)
+    return Row(f"Lag added by smoothing, {TURNING}", 1e3 * lag, "{:.0f} ms")
 
 
 def _jitter_ratio(runs: Sequence[Run]) -> float:

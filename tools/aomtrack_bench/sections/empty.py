@@ -1,12 +1,14 @@
 """No face in view"""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 import cv2
 import numpy as np
 
 from aomtrack.sources.base import Image
+from aomtrack.training.evaluation import on_same_face
 from aomtrack_bench import backdrops
 from aomtrack_bench.bench import OURS, Bench, Race, compare
 from aomtrack_bench.runs import Run, Shot, frames_until
@@ -59,6 +61,7 @@ def _cuts(bench: Bench) -> Iterator[Row]:
     away = [bench.follow(_cut_away(seed, *pair)) for seed, pair in enumerate(bench.portrait_pairs)]
     across = [bench.follow(_cut_across(seed, *pair)) for seed, pair in enumerate(bench.portrait_pairs)]
     yield compare("Stale frames after a cut, at worst", real + away + across, _stale, "{:.0f}", at_most(1))
+    yield compare("Frames with a report on no face, in those scenes", real + away + across, _strays, "{:.0f}")
     yield from delay_rows("a face that is back after a cut", away + across, 5)
 
 
@@ -114,4 +117,15 @@ def _false_frames(runs: Sequence[Run]) -> float:
 
 
 def _stale(runs: Sequence[Run]) -> float:
-    return max(run.strays for run in runs)
+    """The longest that a report stays where the first face was, after the cut."""
+
+    def lingering(run: Run) -> int:
+        cut = int(run.present[:, 0].argmin())
+        stays = (on_same_face(report.points, run.truth[cut - 1, 0]).any() for report in run.reports[cut:])
+        return len(list(itertools.takewhile(bool, stays)))
+
+    return max(map(lingering, runs))
+
+
+def _strays(runs: Sequence[Run]) -> float:
+    return sum(run.strays for run in runs)

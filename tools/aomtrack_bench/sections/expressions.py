@@ -13,6 +13,7 @@ from aomtrack.tracking.expression import Expression, measure_expression
 from aomtrack.tracking.pose import Camera
 from aomtrack_bench.bench import OURS, Bench, compare
 from aomtrack_bench.runs import Run, Shot
+from aomtrack_bench.sections.clips import TURNING
 from aomtrack_bench.table import Row, at_least
 
 BLINKING, GRIMACING, CONVERSING = "winks.mp4", "extreme_expressions.mp4", "franck_talking.mp4"
@@ -50,7 +51,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     winks = [bench.follow(_winking(bench.clip(BLINKING), eye)) for eye in (0, 1)]
     measure = f"Eyes told apart: closures of {BLINKING} with one eye pasted open"
     yield compare(measure, winks, lambda runs: _told_apart(runs, head), "{:.0%}", at_least(0.9))
-    yield from _steadiness_rows(bench.follow_clip("head_turns.avi")[OURS], head)
+    yield from _steadiness_rows(bench.follow_clip(TURNING)[OURS], head)
 
 
 def opening(track: Points, upper: Sequence[int], lower: Sequence[int]) -> NDArray[np.float64]:
@@ -144,4 +145,4 @@ def _steadiness_rows(run: Run, head: Head) -> Iterator[Row]:
         ("mouth width", spread.mouth_width),
         ("brow height", max(spread.left_brow, spread.right_brow)),
     ):
-        yield Row(f"head_turns.avi: standard deviation of {part}", value, "{:.1f} mm")
+        yield Row(f"{TURNING}: standard deviation of {part}", value, "{:.1f} mm")

@@ -14,7 +14,7 @@ from aomtrack.tracking.pose import Camera, Pose, estimate_pose, frontal_points
 from aomtrack.training.evaluation import labelled_yaw
 from aomtrack_bench.bench import OURS, PEER, Bench, Race
 from aomtrack_bench.runs import Run
-from aomtrack_bench.sections.clips import TALKING
+from aomtrack_bench.sections.clips import TALKING, TURNING
 from aomtrack_bench.sections.expressions import BLINKING, CLOSED, LIPS, OPEN, opening, reference_openness
 from aomtrack_bench.stage import FRAME_SIZE
 from aomtrack_bench.table import Row, at_most
@@ -31,7 +31,7 @@ _MESH_RIGHT, _MESH_LEFT, _MESH_NOSE_BASE, _MESH_FOREHEAD = [263, 356, 454], [33,
 def rows(bench: Bench) -> Iterator[Row]:
     head = bench.settings["model"].head
     yield from _projection_rows(bench, head)
-    turns = bench.follow_clip("head_turns.avi")
+    turns = bench.follow_clip(TURNING)
     if PEER in turns:
         ours, peer = _our_angles(turns[OURS], head), _mesh_angles(turns[PEER])
         both = np.isfinite(ours + peer).all(axis=1)
@@ -40,7 +40,7 @@ def rows(bench: Bench) -> Iterator[Row]:
             note = (
                 f"offset {offset:+.1f}°, slope {slope:.2f}, correlation {np.corrcoef(our, their)[0, 1]:.3f}"
             )
-            measure = f"head_turns.avi, {axis}: mean difference from the mesh's, less the offset"
+            measure = f"{TURNING}, {axis}: mean difference from the mesh's, less the offset"
             yield Row(measure, np.abs(our - their - offset).mean(), "{:.1f}°", note=note)
 
     talking = [_talking_shift(bench.follow_clip(name), head) for name in TALKING]
@@ -62,19 +62,22 @@ def _projection_rows(bench: Bench, head: Head) -> Iterator[Row]:
             frontal = frontal_points(points, head, lens, estimate_pose(points, head, lens))
             people.append(np.column_stack([frontal, head.points[:, 2]]))
 
-    def errors(noise: float, relief: float) -> Iterator[float]:
+    def errors(faces: Sequence[NDArray[np.float64]], noise: float = 0, relief: float = 0) -> Iterator[float]:
         for index in range(_PROJECTIONS):
             angles = np.radians(random.uniform(-TOP_ANGLE, TOP_ANGLE, 3))
             truth = Pose.from_angles(tuple(angles), tuple(random.uniform((-150, -100, 400), (150, 100, 900))))
-            face = people[index % len(people)] * (1, 1, 1 + random.uniform(-relief, relief))
+            face = faces[index % len(faces)] * (1, 1, 1 + random.uniform(-relief, relief))
             points = camera.project(truth.apply(face))
             points += random.normal(0, noise * eye_span(points), points.shape)
             found = estimate_pose(points, head, camera).relative_to(truth)
             yield math.degrees(Rotation.from_matrix(np.array(found.rotation)).magnitude())
 
-    exact, rough = list(errors(0, 0)), list(errors(_POINT_NOISE, _RELIEF_ERROR))
-    measure = f"Error on projections of {len(people)} people's faces within ±{TOP_ANGLE}°, at worst"
-    yield Row(measure, max(exact), "{:.1f}°", at_most(3), note=f"mean {np.mean(exact):.1f}°")
+    measure = f"Error on projections of the learned head within ±{TOP_ANGLE}°, at worst"
+    yield Row(measure, max(errors([head.points])), "{:.1f}°", at_most(3))
+    exact, rough = list(errors(people)), list(errors(people, _POINT_NOISE, _RELIEF_ERROR))
+    measure = f"The same for {len(people)} people's own face shapes, at worst"
+    note = f"mean {np.mean(exact):.1f}°, 99th percentile {np.percentile(exact, 99):.1f}°"
+    yield Row(measure, max(exact), "{:.1f}°", at_most(3), note=note)
     measure = f"The same with {_POINT_NOISE:.0%} noise and depths off by up to {_RELIEF_ERROR:.0%}, mean"
     yield Row(measure, float(np.mean(rough)), "{:.1f}°", at_most(3), note=f"worst {max(rough):.1f}°")
 

@@ -10,7 +10,7 @@ from aomtrack.landmarks import POINT_COUNT, radius
 RIGID_POINTS = np.array([27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 39, 42, 45])
 """The nose and the eye corners: fixed to the skull, where the jaw's labels slide along the outline."""
 
-STEADY_POINTS = np.array([0, 1, 2, 14, 15, 16, *RIGID_POINTS])
+STEADY_POINTS = np.array([0, 1, 2, 3, 13, 14, 15, 16, *RIGID_POINTS])
 """The points that expressions move least. The jaw beside the ears adds a long lever."""
 
 _PLAUSIBLE_RADIUS_MM = (10.0, 250.0)
