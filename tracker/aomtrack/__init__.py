@@ -7,6 +7,7 @@ from aomtrack.errors import AomtrackError
 
 if TYPE_CHECKING:
     from aomtrack.detection.stills import find_faces
+    from aomtrack.fitting.ensemble import fit_ensemble
     from aomtrack.fitting.inspection import fit
     from aomtrack.model.file import load_model, save_model
     from aomtrack.tracking.face import Face
@@ -18,11 +19,21 @@ _HOMES = {
     "Tracker": "tracking.tracker",
     "find_faces": "detection.stills",
     "fit": "fitting.inspection",
+    "fit_ensemble": "fitting.ensemble",
     "load_model": "model.file",
     "save_model": "model.file",
 }
 
-__all__ = ["AomtrackError", "Face", "Tracker", "find_faces", "fit", "load_model", "save_model"]
+__all__ = [
+    "AomtrackError",
+    "Face",
+    "Tracker",
+    "find_faces",
+    "fit",
+    "fit_ensemble",
+    "load_model",
+    "save_model",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -10,7 +10,13 @@ if TYPE_CHECKING:
     from aomtrack.fitting.protocol import Fitter
     from aomtrack.model.model import Model
 
-_CLASSES = {"cascade": "cascade.Cascade", "project-out": "project_out.ProjectOut"}
+_CLASSES = {
+    "cascade": "cascade.Cascade",
+    "project-out": "project_out.ProjectOut",
+    "alternating": "alternating.Alternating",
+    "simultaneous": "simultaneous.Simultaneous",
+    "aam": "aam.Aam",
+}
 
 FITTER_NAMES = tuple(_CLASSES)
 

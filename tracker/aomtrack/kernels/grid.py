@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.kernels.compiler import kernel, shared, view
+from aomtrack.kernels.compiler import inlined, kernel, shared, view
 from aomtrack.kernels.lanes import LANES, lane_numbers, load, splat, sqrt, store, total
 from aomtrack.kernels.mesh import affine
 from aomtrack.kernels.orientation import difference, soft_orientation
@@ -36,7 +36,7 @@ def new_canvas(grid: Grid) -> Canvas:
         aligned(np.zeros(pixels, np.float32)),
         aligned(np.zeros(pixels, np.float32)),
         aligned(np.zeros(pixels, np.float32)),
-        aligned(np.empty(2 * grid.size + LANES, np.float32)),
+        aligned(np.empty(grid.channels * grid.size + LANES, np.float32)),
     )
 
 
@@ -73,9 +73,9 @@ def warp(window: Window, grid: Grid, shape: Shape, origin: complex, axis: comple
         store(canvas.grey, at, sample(window.pixels, level, load(canvas.x, at), load(canvas.y, at)))
 
 
-@shared
-def orient(grid: Grid, canvas: Canvas) -> None:
-    """Equation 5: the unit vector z of canvas.grey's orientations, into canvas.features."""
+@inlined
+def _orient(grid: Grid, canvas: Canvas) -> float:
+    """Equation 5: canvas.grey's orientations, into canvas.features. Returns their squared length."""
     grey, across, down, features = canvas.grey, canvas.x, canvas.y, canvas.features
     filled = 0
     for run in range(len(grid.runs)):
@@ -96,8 +96,32 @@ def orient(grid: Grid, canvas: Canvas) -> None:
         energy += cosine * cosine + sine * sine
         store(features, at, cosine)
         store(features, grid.size + at, sine)
-    scale = np.float32(1 / np.sqrt(total(energy) + 1e-12))
-    for at in range(0, 2 * grid.size, LANES):
+    return total(energy)
+
+
+@inlined
+def _centre(grid: Grid, canvas: Canvas) -> float:
+    """canvas.grey less its mean, into canvas.features. Returns the squared length."""
+    features, filled, seen, summed = canvas.features, 0, 0, 0.0
+    for run in range(len(grid.runs)):
+        for at in range(grid.runs[run, 0], grid.runs[run, 0] + grid.runs[run, 1]):
+            features[filled] = value = canvas.grey[at]
+            filled += 1
+            if value == value:
+                seen, summed = seen + 1, summed + value
+    mean, energy = summed / max(seen, 1), 0.0
+    for at in range(grid.size):
+        features[at] = features[at] - mean if at < filled and features[at] == features[at] else 0
+        energy += features[at] ** 2
+    return energy
+
+
+@shared
+def describe(grid: Grid, canvas: Canvas) -> None:
+    """The unit feature vector z of canvas.grey, into canvas.features. Outside the picture it is zero."""
+    energy = _orient(grid, canvas) if grid.channels == 2 else _centre(grid, canvas)
+    scale, features = np.float32(1 / np.sqrt(energy + 1e-12)), canvas.features
+    for at in range(0, len(features), LANES):
         store(features, at, load(features, at) * scale)
 
 
@@ -105,9 +129,9 @@ def orient(grid: Grid, canvas: Canvas) -> None:
 def sample_face(
     window: Window, modes: Modes, grid: Grid, shape: Shape
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """The shape-free face: grey levels (height, width) as `warp` leaves them, and z (2·size,)."""
+    """The shape-free face: grey levels (height, width) as `warp` leaves them, and z (channels·size,)."""
     canvas = new_canvas(grid)
     origin, axis = placement(modes, shape)
     warp(window, grid, shape, origin, axis, canvas)
-    orient(grid, canvas)
+    describe(grid, canvas)
     return canvas.grey[: grid.height * grid.width].reshape((grid.height, grid.width)), canvas.features

@@ -6,6 +6,7 @@ from aomtrack.model.appearance import AppearanceModel
 from aomtrack.model.checks import require
 from aomtrack.model.detector import Detector, Verifier
 from aomtrack.model.head import Head
+from aomtrack.model.personal import PersonalModel
 from aomtrack.model.shape import ShapeModel
 from aomtrack.model.stages import Stages
 
@@ -23,6 +24,9 @@ class Model:
     detector: Detector
     verifier: Verifier
     head: Head
+    grey_appearances: tuple[AppearanceModel, ...] = ()
+    """For the `aam` baseline."""
+    personal: PersonalModel | None = None
 
     def check(self) -> None:
         """Raise ValueError unless the kernels can safely use every array."""
@@ -31,4 +35,8 @@ class Model:
         )
         for part in (self.shape, *self.appearances, self.detector, self.verifier, self.head):
             part.check()
+        for grey in self.grey_appearances:
+            grey.check(channels=1)
+        if self.personal:
+            self.personal.check(len(self.shape.basis))
         self.stages.check(len(self.shape.basis))

@@ -1,6 +1,6 @@
 """The reference frame: the mean shape on a pixel grid, where every face looks the same shape."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +37,18 @@ class Grid(NamedTuple):
     pixel_count: int
     """The mask's pixels, K."""
     size: int
-    """K padded to whole vectors. A feature vector holds `size` cosines and then `size` sines."""
+    """K padded to whole vectors."""
+    channels: int
+    """A feature vector holds `size` cosines and then `size` sines (2), or `size` grey levels (1)."""
+
+
+class Stencil(NamedTuple):
+    """Differences along x and y between the mask's pixels: central, but one-sided at its edge."""
+
+    neighbours: NDArray[np.uint32]
+    """(2, 2, size): for each axis, the pixel after and the pixel before."""
+    weights: NDArray[np.float32]
+    """(2, size): one over their distance."""
 
 
 class ReferenceFrame(NamedTuple):
@@ -60,7 +71,7 @@ class ReferenceFrame(NamedTuple):
             & covered[1:-1, 2:]
         )
 
-    def grid(self) -> Grid:
+    def grid(self, channels: int = 2) -> Grid:
         height, width = self.owners.shape
         starts, lengths, owners = _stretches(self.owners)
         spans = np.stack([owners, starts % width, starts // width, lengths], axis=1)[owners >= 0]
@@ -78,6 +89,7 @@ class ReferenceFrame(NamedTuple):
             runs.astype(np.int32),
             count,
             size,
+            channels,
         )
 
     def to_field(self, features: NDArray[np.floating]) -> NDArray[np.complex64]:
@@ -87,42 +99,25 @@ class ReferenceFrame(NamedTuple):
         field[..., mask] = (cosines + 1j * sines)[..., : mask.sum()]
         return field
 
-    def to_features(self, field: NDArray[np.complexfloating]) -> NDArray[np.float32]:
-        """The inverse of `to_field`."""
-        values = field[..., self.mask()]
-        parts = np.stack([values.real, values.imag], axis=-2).astype(np.float32)
-        padding = [(0, 0)] * (parts.ndim - 1) + [(0, -parts.shape[-1] % LANES)]
-        return np.pad(parts, padding).reshape(*field.shape[:-2], -1)
-
-    def warp_jacobian(self, basis: NDArray[np.complex128]) -> NDArray[np.complex64]:
-        """∂W/∂p at p = 0: how far each of the (modes, 68) modes moves each mask pixel, (modes, K), in pixels."""
+    def warp_jacobian(self, basis: NDArray[np.complex128]) -> NDArray[np.float32]:
+        """∂W/∂p at p = 0, (modes, 2, size): the x and y by which (modes, 68) modes move each mask pixel."""
         y, x = np.nonzero(self.mask())
         corners = self.triangles[self.owners[y, x]]  # (K, 3)
         to_corners = self.vertices[corners] - (x + 1j * y)[:, None]
         opposite_areas = (np.roll(to_corners, -1, axis=1).conj() * np.roll(to_corners, -2, axis=1)).imag
         barycentric = opposite_areas / opposite_areas.sum(axis=1, keepdims=True)
-        return (self.density * (with_ring(basis)[:, corners] * barycentric).sum(axis=-1)).astype(np.complex64)
+        moves = self.density * (with_ring(basis)[:, corners] * barycentric).sum(axis=-1)
+        return _padded(np.stack([moves.real, moves.imag], axis=1).astype(np.float32))
 
-    def gradients(self, images: NDArray[np.floating]) -> NDArray[np.complex64]:
-        """(..., height, width) -> (..., K) ∂/∂x + i·∂/∂y on the mask, one-sided at its edge."""
+    def stencil(self) -> Stencil:
         mask = self.mask()
-        result = np.zeros(images.shape, np.complex64)
-        for axis, direction in ((-1, 1), (-2, 1j)):
-            after, before = np.roll(mask, -1, axis), np.roll(mask, 1, axis)
-            rise = np.where(after, np.roll(images, -1, axis), images) - np.where(
-                before, np.roll(images, 1, axis), images
-            )
-            result += direction * rise / np.maximum(after.astype(np.float32) + before, 1)
-        return result[..., mask]
-
-    def jacobian(
-        self, features: NDArray[np.floating], warp_jacobian: NDArray[np.complex64]
-    ) -> NDArray[np.float32]:
-        """Jᵀ, (modes, 2·size): how a (2·size,) feature vector changes with each shape parameter."""
-        field = self.to_field(features)
-        gradients = self.gradients(np.stack([field.real, field.imag]))  # (2, K)
-        change = (gradients.conj() * warp_jacobian[:, None]).real  # (modes, 2, K)
-        return np.pad(change, ((0, 0), (0, 0), (0, -change.shape[-1] % LANES))).reshape(len(change), -1)
+        own = np.arange(mask.sum())
+        numbers = np.full(mask.shape, -1)
+        numbers[mask] = own
+        around = np.array([[np.roll(numbers, -way, axis)[mask] for way in (1, -1)] for axis in (1, 0)])
+        weights = 1 / np.maximum((around >= 0).sum(axis=1), 1)
+        neighbours = np.where(around >= 0, around, own)
+        return Stencil(_padded(neighbours.astype(np.uint32)), _padded(weights.astype(np.float32)))
 
     def check(self) -> None:
         require(1 <= self.density <= _LARGEST_SIDE, "a reference frame's density is out of range")
@@ -135,6 +130,12 @@ class ReferenceFrame(NamedTuple):
             max(self.owners.shape) <= _LARGEST_SIDE and self.mask().any(),
             "a reference frame is empty or huge",
         )
+
+
+def _padded(values: NDArray[Any]) -> NDArray[Any]:
+    """(..., K) -> (..., size), with zeros."""
+    padding = [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % LANES)]
+    return np.ascontiguousarray(np.pad(values, padding))
 
 
 def _stretches(image: NDArray[np.generic]) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:

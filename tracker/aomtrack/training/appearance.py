@@ -1,4 +1,4 @@
-"""Learning the reference frames and the orientation appearance models."""
+"""Learning the reference frames and the appearance models."""
 
 from collections.abc import Sequence
 
@@ -17,6 +17,7 @@ from aomtrack.training.shapes import triangulate
 from aomtrack.training.warping import Example
 
 COMPONENTS = 64
+GREY_COMPONENTS = 48
 _POWER_ITERATIONS = 3
 
 
@@ -31,22 +32,33 @@ def make_reference_frame(shape: ShapeModel, density: float) -> ReferenceFrame:
 
 
 def learn_appearance(
-    shape: ShapeModel, examples: Sequence[Example], density: float, random: np.random.Generator
+    shape: ShapeModel,
+    examples: Sequence[Example],
+    density: float,
+    random: np.random.Generator,
+    *,
+    grey: bool = False,
 ) -> AppearanceModel:
-    """The first paper's section 3.1: PCA of the shape-free orientations, with no mean removed."""
+    """The model of the examples' shape-free orientations, or with `grey` that of their grey levels."""
     frame = make_reference_frame(shape, density)
-    modes, grid = shape.packed(), frame.grid()
+    modes, grid = shape.packed(), frame.grid(1 if grey else 2)
 
-    def orientations(index: int) -> NDArray[np.float32]:
+    def describe(index: int) -> NDArray[np.float32]:
         image, truth = examples[index]
         return sample_face(face_window(image, truth), modes, grid, truth)[1]
 
-    features = np.array(each(orientations, len(examples)))
-    components, variances = principal_components(features, COMPONENTS, random)
-    components[0] *= np.sign(
-        components[0] @ features.mean(axis=0)
-    )  # The template must match faces, not negatives.
-    noise = max(1 - variances.sum(), 1e-3) / (2 * grid.pixel_count)
+    features = np.array(each(describe, len(examples)))
+    return summarise(frame, features, GREY_COMPONENTS if grey else COMPONENTS, random)
+
+
+def summarise(
+    frame: ReferenceFrame, features: NDArray[np.float32], count: int, random: np.random.Generator
+) -> AppearanceModel:
+    """The first paper's section 3.1: PCA of (faces, channels·size) unit vectors, with no mean removed."""
+    components, variances = principal_components(features, count, random)
+    if components[0] @ features.mean(axis=0) < 0:  # The template must match faces, not their negatives.
+        components[0] *= -1
+    noise = max(1 - variances.sum(), 1e-3) / features.shape[1]
     return AppearanceModel(frame, components.astype(np.float16), variances, float(noise))
 
 

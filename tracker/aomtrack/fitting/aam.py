@@ -1,0 +1,18 @@
+"""`aam`: the first paper's baseline, AAM-PO. It is `project-out` on grey levels (equation 3)."""
+
+from aomtrack.errors import ModelError
+from aomtrack.fitting.levels import CoarseToFine, Method, Schedule
+from aomtrack.model.model import Model
+
+SCHEDULES = (
+    Schedule(parameters=10, iterations=10, tolerance=0.3, prior=30),
+    Schedule(parameters=16, iterations=10, tolerance=0.2, prior=30),
+    Schedule(parameters=24, iterations=10, tolerance=0.1, prior=30),
+)
+
+
+class Aam(CoarseToFine):
+    def __init__(self, model: Model) -> None:
+        if len(model.grey_appearances) != len(SCHEDULES):
+            raise ModelError("This model has no grey-level appearance, which the aam fitter needs.")
+        super().__init__(model.shape, model.grey_appearances, SCHEDULES, Method.PROJECT_OUT)

@@ -1,0 +1,159 @@
+"""Fitting many pictures of one face together, by rank minimisation: the second paper."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from aomtrack.errors import AomtrackError
+from aomtrack.fitting.admm import Problem, solve
+from aomtrack.fitting.inspection import checked_shape
+from aomtrack.frames import checked_frame, face_window
+from aomtrack.kernels.grid import sample_face
+from aomtrack.kernels.linearisation import jacobian
+from aomtrack.kernels.shapes import Shape
+from aomtrack.kernels.window import Window
+from aomtrack.landmarks import POINT_COUNT, Points
+from aomtrack.limits import MAX_ENSEMBLE_IMAGES, MIN_ENSEMBLE_IMAGES
+from aomtrack.model.file import ModelLike, load_model
+from aomtrack.model.model import Model
+from aomtrack.model.shape import as_complex, as_points
+
+
+class Form(NamedTuple):
+    """The settings of the one solver."""
+
+    generic_basis: bool
+    """Whether the low-rank part must lie in the generic appearance model, as in the paper."""
+    shape_weight: float
+    """λ₁, in units of 1/√V."""
+    anchor: float
+    """The weight that holds each shape to its start."""
+    parameters: int
+    linearisations: int
+    iterations: int = 20
+
+
+_PAPER = Form(generic_basis=True, shape_weight=1, anchor=0, parameters=24, linearisations=6)
+FORMS = {
+    "anchored": Form(generic_basis=False, shape_weight=1, anchor=1, parameters=48, linearisations=3),
+    "paper": _PAPER,
+    "appearance-only": _PAPER._replace(shape_weight=0),
+}
+
+
+class Ensemble(NamedTuple):
+    """The fields are (images, height, width) in the reference frame, and aligned ≈ low_rank + sparse."""
+
+    points: Points
+    """(images, 68, 2)"""
+    appearance_rank: int
+    shape_rank: int
+    errors: NDArray[np.float64]
+    """(images,) ‖E‖₁ of each image as a share of its features' own: high under a hand or on a bad fit."""
+    mask: NDArray[np.bool_]
+    """(height, width)"""
+    grey: NDArray[np.float32]
+    aligned: NDArray[np.complex64]
+    """Orientations as cos + i·sin, scaled to a mean squared size of 1."""
+    low_rank: NDArray[np.complex64]
+    sparse: NDArray[np.complex64]
+
+
+class Crop(NamedTuple):
+    """All that is kept of a picture."""
+
+    window: Window
+    shape: Shape
+
+    @classmethod
+    def of(cls, image: NDArray[np.uint8], points: ArrayLike) -> "Crop":
+        shape = checked_shape(points)
+        return cls(face_window(checked_frame(image), shape), shape)
+
+
+def fit_ensemble(
+    images: Iterable[NDArray[np.uint8]],
+    starts: Iterable[ArrayLike] | None = None,
+    *,
+    form: str = "anchored",
+    model: ModelLike = None,
+) -> Ensemble:
+    """Fit pictures of one person together, so that their appearances and their shapes have a low rank.
+
+    Args:
+        images: uint8 BGR, BGRA or grey, in any order and of any sizes. Only the faces are kept in memory.
+        starts: (68, 2) points for each image. The default is the largest face that `find_faces` finds.
+        form: "anchored" refines good starts; "paper" and "appearance-only" may move far from them.
+    """
+    if form not in FORMS:
+        raise AomtrackError(f"There is no form {form!r}; choose from {', '.join(FORMS)}.")
+    loaded, crops = load_model(model), list[Crop]()
+    pairs = itertools.zip_longest(images, () if starts is None else starts)
+    for number, (image, start) in enumerate(pairs):
+        if number == MAX_ENSEMBLE_IMAGES:
+            raise AomtrackError(f"An ensemble takes at most {MAX_ENSEMBLE_IMAGES} images.")
+        if starts is not None and (image is None or start is None):
+            raise AomtrackError("An ensemble needs one start for each image, and one image for each start.")
+        crops.append(Crop.of(image, _largest_face(image, number, loaded) if start is None else start))
+    if len(crops) < MIN_ENSEMBLE_IMAGES:
+        raise AomtrackError(f"An ensemble takes at least {MIN_ENSEMBLE_IMAGES} images, not {len(crops)}.")
+    return align(crops, loaded, FORMS[form])
+
+
+def _largest_face(image: NDArray[np.uint8], number: int, model: Model) -> Points:
+    from aomtrack.detection.stills import find_faces  # Detection is built on fitting.
+
+    if not (faces := find_faces(image, max_faces=1, model=model)):
+        raise AomtrackError(f"No face was found in images[{number}]; leave it out, or give starts.")
+    return faces[0].points
+
+
+def align(crops: Sequence[Crop], model: Model, form: Form) -> Ensemble:
+    """The outer loop: sample every face, linearise about their mean, solve, and move the shapes."""
+    shape, appearance, count = model.shape, model.appearances[-1], form.parameters
+    frame, grid, modes = appearance.frame, appearance.grid(), shape.packed()
+    moves = as_complex(shape.basis[:count])
+    stencil, warp_jacobian = frame.stencil(), frame.warp_jacobian(moves)
+    basis = appearance.components.astype(np.float32) if form.generic_basis else None
+    shapes = starts = np.array([crop.shape for crop in crops])
+
+    def sample(shapes: NDArray[np.complex128]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        faces = [sample_face(crop.window, modes, grid, at) for crop, at in zip(crops, shapes, strict=True)]
+        return np.array([grey for grey, _ in faces]), np.array([features for _, features in faces])
+
+    for _ in range(form.linearisations):
+        features, axes = sample(shapes)[1], shape.placement(shapes)[1]
+        parameters = shape.parameters(shapes)[:, :count]
+        problem = Problem(
+            features,
+            jacobian(stencil, warp_jacobian, features.mean(axis=0)),
+            basis,
+            parameters,
+            parameters + shape.project((starts - shapes) / axes)[:, :count],
+            form.shape_weight / POINT_COUNT**0.5,
+            1 / (2 * grid.pixel_count) ** 0.5,
+            form.anchor,
+        )
+        solution = solve(problem, form.iterations)
+        shapes = shapes + axes * (solution.steps @ moves)
+
+    (grey, features), mask = sample(shapes), frame.mask()
+    errors = abs(solution.sparse).sum(axis=1) / np.maximum(abs(features).sum(axis=1), 1e-6)
+    aligned, low_rank, sparse = (
+        frame.to_field(part * grid.pixel_count**0.5)
+        for part in (features, solution.low_rank, solution.sparse)
+    )
+    return Ensemble(
+        as_points(shapes),
+        solution.appearance_rank,
+        solution.shape_rank,
+        errors.astype(np.float64),
+        mask,
+        np.nan_to_num(grey) * mask,
+        aligned,
+        low_rank,
+        sparse,
+    )

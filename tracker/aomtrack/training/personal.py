@@ -1,0 +1,132 @@
+"""Learning one person's model: key frames, their ensemble, and the model that it gives."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.errors import AomtrackError
+from aomtrack.fitting.ensemble import FORMS, Crop, Ensemble, align
+from aomtrack.kernels.grid import sample_face
+from aomtrack.landmarks import POINT_COUNT
+from aomtrack.model.file import ModelLike, load_model
+from aomtrack.model.model import Model
+from aomtrack.model.personal import PersonalModel
+from aomtrack.model.shape import as_complex
+from aomtrack.tracking.face import Face
+from aomtrack.training.appearance import summarise
+
+FEWEST_KEY_FRAMES, MOST_KEY_FRAMES = 8, 40
+APPEARANCE_RANK, SHAPE_RANK = 10, 12
+LEVEL = 1  # Which of the generic model's reference frames the personal one uses.
+
+_LEAST_CONFIDENCE = 0.85
+_LEAST_GAP = 0.15  # Between key frames, in shape parameters: above what noise does to a still face.
+_PLACEMENT_WEIGHT = 0.3 * POINT_COUNT**0.5  # Roll and size count, but for less than the same move of a lip.
+_SAME_PERSON = 0.7  # The correlation with some key frame at which a face with a new id is taken.
+_RESTING_FRAMES = 10  # The pose at the start, over this many frames, is "straight ahead".
+# How far each must go to be covered: degrees, and for the mouth millimetres.
+_REACH = {"left": 14.0, "right": 14.0, "up": 7.0, "down": 7.0, "mouth": 9.0}
+
+
+class KeyFrames:
+    """The frames of one person that differ most from each other. It keeps a few dozen crops, and no more.
+
+    The person is the first one added. A face with another id is taken only if it looks the same.
+    """
+
+    def __init__(self, model: ModelLike = None) -> None:
+        self.model = load_model(model)
+        self.crops: list[Crop] = []
+        self.offered = 0
+        """How many clear views of the person `add` has had."""
+        self._modes, self._grid = self.model.shape.packed(), self.model.appearances[LEVEL].grid()
+        self._id: int | None = None
+        self._places = np.zeros((MOST_KEY_FRAMES, len(self.model.shape.basis)))  # In shape space.
+        self._gaps = np.full((MOST_KEY_FRAMES, MOST_KEY_FRAMES), np.inf)
+        self._looks = np.zeros((MOST_KEY_FRAMES, 2 * self._grid.size), np.float32)
+        self._resting = np.zeros(3)  # Pitch, yaw and the mouth's opening, as are the next two.
+        self._lowest, self._highest = np.full(3, np.inf), np.full(3, -np.inf)
+
+    def __len__(self) -> int:
+        return len(self.crops)
+
+    def add(self, frame: NDArray[np.uint8], face: Face) -> None:
+        """Offer a frame, and the face that was found in it."""
+        if face.confidence < _LEAST_CONFIDENCE:
+            return
+        if self.crops and face.id != self._id:
+            likeness = self._looks @ self.features(Crop.of(frame, face.points))
+            if likeness.max() < _SAME_PERSON:
+                return
+        self._id, self.offered = face.id, self.offered + 1
+        self._cover(face)
+        place = self._place(face)
+        gaps = np.full(MOST_KEY_FRAMES, np.inf)
+        gaps[: len(self)] = np.linalg.norm(self._places[: len(self)] - place, axis=1)
+        # Farthest-point sampling on a stream: once full, a newcomer replaces one of the closest pair.
+        full = len(self) == MOST_KEY_FRAMES
+        if gaps.min() <= (self._gaps.min() if full else _LEAST_GAP):
+            return
+        slot = int(self._gaps.argmin()) % MOST_KEY_FRAMES if full else len(self)
+        crop, gaps[slot] = Crop.of(frame, face.points), np.inf
+        self.crops[slot : slot + 1] = [crop]
+        self._places[slot], self._looks[slot] = place, self.features(crop)
+        self._gaps[slot] = self._gaps[:, slot] = gaps
+
+    def coverage(self) -> dict[str, float]:
+        """From 0 to 1: how far the head has turned to the image's left and right, up, down, and the mouth."""
+        (down, left, _), (up, right, _) = self._highest - self._resting, self._resting - self._lowest
+        reached = left, right, up, down, self._highest[2] - self._lowest[2]
+        shares = np.clip(np.divide(reached, list(_REACH.values())), 0, 1)
+        return dict(zip(_REACH, shares.tolist(), strict=True))
+
+    def features(self, crop: Crop) -> NDArray[np.float32]:
+        """A face's orientations in the personal model's reference frame."""
+        return sample_face(crop.window, self._modes, self._grid, crop.shape)[1]
+
+    def _cover(self, face: Face) -> None:
+        now = np.array([*face.pose.degrees[:2], face.expression.mouth_opening])
+        if self.offered <= _RESTING_FRAMES:
+            self._resting += (now - self._resting) / self.offered
+        self._lowest, self._highest = np.fmin(self._lowest, now), np.fmax(self._highest, now)
+
+    def _place(self, face: Face) -> NDArray[np.float64]:
+        shape = as_complex(face.points)
+        place, size_and_roll = (
+            self.model.shape.parameters(shape),
+            np.log(self.model.shape.placement(shape)[1][0]),
+        )
+        place[:2] = _PLACEMENT_WEIGHT * size_and_roll.real, _PLACEMENT_WEIGHT * size_and_roll.imag
+        return place
+
+
+class Personalised(NamedTuple):
+    model: Model
+    ensemble: Ensemble
+
+
+def personalise(key_frames: KeyFrames) -> Personalised:
+    """The key frames' model with a personal part, which replaces any that it had."""
+    if key_frames.offered < FEWEST_KEY_FRAMES:
+        raise AomtrackError(
+            f"Too few frames show the face clearly: {key_frames.offered}, where {FEWEST_KEY_FRAMES} are needed."
+        )
+    if len(key_frames) < FEWEST_KEY_FRAMES:
+        raise AomtrackError(
+            f"The frames are too alike: {FEWEST_KEY_FRAMES} different views are needed, and they give"
+            f" {len(key_frames)}. Turn the head and talk."
+        )
+    model = key_frames.model
+    ensemble = align(key_frames.crops, model, FORMS["anchored"])
+    shapes = as_complex(ensemble.points)
+    crops = (crop._replace(shape=shape) for crop, shape in zip(key_frames.crops, shapes, strict=True))
+    features = np.array([key_frames.features(crop) for crop in crops])
+    rank = min(APPEARANCE_RANK, len(features) // 2)  # Some must be left over, to measure the noise.
+    appearance = summarise(model.appearances[LEVEL].frame, features, rank, np.random.default_rng(0))
+    parameters = model.shape.parameters(shapes)
+    centre = parameters.mean(axis=0)
+    _, strengths, directions = np.linalg.svd((parameters - centre) / len(shapes) ** 0.5, full_matrices=False)
+    personal = PersonalModel(appearance, centre, (strengths[:, None] * directions)[:SHAPE_RANK])
+    return Personalised(dataclasses.replace(model, personal=personal), ensemble)
