@@ -32,7 +32,7 @@ def numbered(count, size=(96, 64)):
 
 
 def number_of(image):
-    return round((float(image[4:12, 4:12].mean()) - 19.5) / 6)  # Conversions to and from YUV round down.
+    return round((float(image[4:12, 4:12, 1].mean()) - 19.5) / 6)  # Conversions to and from YUV round down.
 
 
 @cache
@@ -66,9 +66,9 @@ def write_video(
         if aspect:
             stream.codec_context.sample_aspect_ratio = aspect
         track = container.add_stream(sound, 48000, layout="mono") if sound else None
-        for image, time in zip(images, times, strict=True):
+        for image, shown in zip(images, times, strict=True):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "bgr24")
-            frame.pts, frame.time_base = round(time * RATE), Fraction(1, RATE)
+            frame.pts, frame.time_base = round(shown * RATE), Fraction(1, RATE)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
         if track:

@@ -110,6 +110,7 @@ def _run(work: list[tuple[Job, int]], processes: int) -> tuple[int, int]:
 
 
 def _spawn() -> tuple[Connection, multiprocessing.process.BaseProcess]:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or each process would start a thread for each core.
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_serve, args=(theirs,))

@@ -18,11 +18,11 @@ class RecordFile:
         self._stream: FileIO | None = None
 
     def write(self, records: bytes) -> None:
+        written = 0
         try:
             if self._stream is None:  # Not before, so that a run which never starts leaves nothing.
                 target = self._file.partial if self._file else sys.stdout.fileno()
                 self._stream = FileIO(target, "w", closefd=bool(self._file))
-            written = 0
             while written < len(records):
                 written += self._stream.write(records[written:]) or 0
         except OSError as error:
@@ -35,8 +35,6 @@ class RecordFile:
         self._whole_bytes += written
 
     def close(self, complete: bool) -> None:
-        if complete and self._stream is None:
-            self.write(b"")
         if self._stream:
             with writing(self._name):
                 self._stream.close()

@@ -1,14 +1,16 @@
 """The primary face, sent over UDP to other programs as each frame is fitted."""
 
+import math
 import socket
 import struct
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import numpy as np
+from numpy.typing import NDArray
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
-from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import OscMessageBuilder
 
 from aomtrack.landmarks import POINT_COUNT
@@ -36,6 +38,11 @@ GESTURES = {
 }
 _GESTURE_STARTS, _GESTURE_ENDS = np.array(list(GESTURES.values())).T
 _RAW_POINTS = np.delete(np.arange(POINT_COUNT), [60, 64])
+_FLOATS = {
+    **{"/pose/position": 2, "/pose/scale": 1, "/pose/orientation": 3},
+    **{f"/gesture/{name}": 1 for name in GESTURES},
+    "/raw": 2 * len(_RAW_POINTS),
+}
 
 
 def parse_address(address: str, default_port: int) -> tuple[str, int]:
@@ -88,35 +95,39 @@ class OpentrackOutput(_Stream):
 
 
 class OscOutput(_Stream):
-    """A bundle for each frame, in FaceOSC's addresses."""
+    """A bundle for each frame, in FaceOSC's addresses.
+
+    Every bundle has the same layout, so one is built at the start, and each frame only fills in its numbers.
+    """
 
     def __init__(self, address: str = "") -> None:
         super().__init__(address, OSC_PORT)
+        self._no_face = _bundle({"/found": [0]})
+        blank = _bundle({"/found": [1]} | {name: [math.inf] * count for name, count in _FLOATS.items()})
+        self._words = np.frombuffer(blank, ">f4").copy()
+        self._slots = np.flatnonzero(self._words == math.inf)
 
     def write(self, result: Result) -> None:
-        bundle = OscBundleBuilder(IMMEDIATELY)
-        bundle.add_content(_message("/found", [min(len(result.faces), 1)], "i"))
         if result.faces:
-            for address, values in _faceosc(result.faces[0]).items():
-                bundle.add_content(_message(address, values, "f"))
-        self._send(bundle.build().dgram)
+            self._words[self._slots] = _faceosc(result.faces[0])
+        self._send(self._words.tobytes() if result.faces else self._no_face)
 
 
-def _message(address: str, values: list[float], kind: str) -> OscMessage:
-    message = OscMessageBuilder(address)
-    for value in values:
-        message.add_arg(value, kind)
-    return message.build()
+def _bundle(messages: Mapping[str, Sequence[float]]) -> bytes:
+    bundle = OscBundleBuilder(IMMEDIATELY)
+    for address, values in messages.items():
+        message = OscMessageBuilder(address)
+        for value in values:
+            message.add_arg(value)
+        bundle.add_content(message.build())
+    return bundle.build().dgram
 
 
-def _faceosc(face: "Face") -> dict[str, list[float]]:
+def _faceosc(face: "Face") -> NDArray[np.float64]:
+    """The values of `_FLOATS`, in its order."""
     pose = face.pose
-    frontal = frontal_points(face.points, face.head, face.camera, pose) / MM_PER_FACEOSC_UNIT
-    spans = np.hypot(*(frontal[_GESTURE_ENDS] - frontal[_GESTURE_STARTS]).T).tolist()
-    return {
-        "/pose/position": face.camera.project(np.array(pose.position)).tolist(),
-        "/pose/scale": [MM_PER_FACEOSC_UNIT * face.camera.focal / pose.position[2]],
-        "/pose/orientation": list(pose.angles),
-        **{f"/gesture/{name}": [span] for name, span in zip(GESTURES, spans, strict=True)},
-        "/raw": face.points[_RAW_POINTS].ravel().tolist(),
-    }
+    frontal = frontal_points(face.points, face.head, face.camera, pose)
+    gestures = np.hypot(*(frontal[_GESTURE_ENDS] - frontal[_GESTURE_STARTS]).T) / MM_PER_FACEOSC_UNIT
+    position = face.camera.project(pose.matrix[:, 3])
+    scale = MM_PER_FACEOSC_UNIT * face.camera.focal / pose.position[2]
+    return np.concatenate([position, (scale, *pose.angles), gestures, face.points[_RAW_POINTS].ravel()])

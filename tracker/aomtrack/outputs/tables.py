@@ -1,15 +1,18 @@
 """Every face of every frame, as CSV, JSON Lines or NumPy arrays."""
 
+import math
 import os
+import time
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import orjson
 
 from aomtrack.landmarks import POINT_COUNT
-from aomtrack.outputs.base import Output, Result
+from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.outputs.lines import RecordFile
 from aomtrack.outputs.safety import PendingFile, writing
 from aomtrack.tracking.blinks import Blink, BlinkDetector
@@ -35,6 +38,8 @@ _ROW = np.dtype(
 )
 DECIMALS = 2
 """Of pixels and millimetres."""
+WRITE_INTERVAL = 0.025
+"""Seconds: under a camera's frame interval, so that live rows do not wait."""
 FORGET_AFTER = 5.0
 """Seconds without a face after which its blink detector is dropped."""
 
@@ -54,75 +59,94 @@ def _file_cell(path: Path) -> bytes:
     return b',"%s"' % name.replace('"', '""').encode()
 
 
-class _Eyes:
-    """A blink detector for each face in view."""
+class _Entry(NamedTuple):
+    """What a table needs of a result: not its picture, which can be freed."""
 
-    def __init__(self) -> None:
-        self._seen: dict[int, tuple[BlinkDetector, float]] = {}
+    number: int
+    timestamp: float
+    path: Path | None
+    faces: Sequence["Face"]
+    still: bool
 
-    def follow(self, result: Result) -> Iterator[tuple["Face", tuple[bool, bool], list[Blink]]]:
+
+class _Table(Output):
+    """Results that come quickly are written together, which with warm caches takes a third of the time."""
+
+    def __init__(self, file: PendingFile | None, header: bytes = b"") -> None:
+        self._records = RecordFile(file)
+        self._header = header
+        self._waiting: list[_Entry] = []
+        self._written_at = -math.inf
+        self._eyes: dict[int, tuple[BlinkDetector, float]] = {}
+
+    @abstractmethod
+    def _format(self, entry: _Entry) -> bytes: ...
+
+    def write(self, result: Result) -> None:
+        frame = result.frame
+        self._waiting.append(_Entry(frame.index + 1, frame.timestamp, frame.path, result.faces, result.still))
+        if time.perf_counter() - self._written_at > WRITE_INTERVAL:
+            self._flush()
+
+    def close(self, complete: bool = True) -> None:
+        try:
+            if self._waiting or complete:
+                self._flush()
+        except OutputError:
+            self._records.close(complete=False)
+            raise
+        self._records.close(complete)
+
+    def _flush(self) -> None:
+        header, entries, self._header, self._waiting = self._header, self._waiting, b"", []
+        self._written_at = time.perf_counter()
+        self._records.write(header + b"".join(map(self._format, entries)))
+
+    def _with_eyes(self, entry: _Entry) -> Iterator[tuple["Face", tuple[bool, bool], list[Blink]]]:
         """Each face, whether its eyes are closed, and the blinks that have just ended."""
-        now = result.frame.timestamp
-        for face in result.faces:
-            if face.id not in self._seen or result.still:
-                recent = (item for item in self._seen.items() if abs(now - item[1][1]) < FORGET_AFTER)
-                self._seen = {**dict(recent), face.id: (BlinkDetector(), now)}
-            detector = self._seen[face.id][0]
-            self._seen[face.id] = detector, now
+        now = entry.timestamp
+        for face in entry.faces:
+            if face.id not in self._eyes or entry.still:
+                recent = {key: seen for key, seen in self._eyes.items() if abs(now - seen[1]) < FORGET_AFTER}
+                self._eyes = {**recent, face.id: (BlinkDetector(), now)}
+            detector = self._eyes[face.id][0]
+            self._eyes[face.id] = detector, now
             blinks = detector.update(face.expression, now)
             yield face, detector.closed, blinks
 
 
-class CsvOutput(Output):
+class CsvOutput(_Table):
     """OpenFace's columns, then ours. With no `file` it goes to standard output."""
 
     def __init__(self, file: PendingFile | None, *, with_files: bool = False, missing: bytes = b"") -> None:
-        self._records = RecordFile(file)
+        super().__init__(file, ",".join(COLUMNS + ("file",) * with_files).encode() + b"\n")
         self._with_files = with_files
-        self._eyes = _Eyes()
         measures = COLUMNS.index("left_eye_closed") - COLUMNS.index(POSE_COLUMNS[0])
         self._no_face = b"%d,0,%.6f,0,0," + (missing + b",") * measures + b"0,0,0%s\n"
-        self._header = ",".join(COLUMNS + ("file",) * with_files).encode() + b"\n"
 
-    def write(self, result: Result) -> None:
-        frame = result.frame
-        file = _file_cell(frame.path) if self._with_files and frame.path else b""
+    def _format(self, entry: _Entry) -> bytes:
+        file = _file_cell(entry.path) if self._with_files and entry.path else b""
         rows = [
             b"%d,%d,%.6f,%.3f,1,%.2f,%.2f,%.2f,%.4f,%.4f,%.4f,%s,%.2f,%.2f,%.2f,%.2f,%.2f,%.2f,%d,%d,%d%s\n"
             % (
-                *(frame.index + 1, face.id, frame.timestamp, face.confidence),
+                *(entry.number, face.id, entry.timestamp, face.confidence),
                 *(*face.pose.position, *face.pose.angles, _numbers(face.points.T.ravel())),
-                *(*face.expression, *closed, face is result.faces[0], file),
+                *(*face.expression, *closed, face is entry.faces[0], file),
             )
-            for face, closed, _ in self._eyes.follow(result)
+            for face, closed, _ in self._with_eyes(entry)
         ]
-        header, self._header = self._header, b""
-        self._records.write(
-            header + (b"".join(rows) or self._no_face % (frame.index + 1, frame.timestamp, file))
-        )
-
-    def close(self, complete: bool = True) -> None:
-        if complete and self._header:
-            self._records.write(self._header)
-        self._records.close(complete)
+        return b"".join(rows) or self._no_face % (entry.number, entry.timestamp, file)
 
 
-class JsonLinesOutput(Output):
+class JsonLinesOutput(_Table):
     """An object for each frame. With no `file` it goes to standard output."""
 
-    def __init__(self, file: PendingFile | None) -> None:
-        self._records = RecordFile(file)
-        self._eyes = _Eyes()
-
-    def write(self, result: Result) -> None:
-        frame = result.frame
-        record: dict[str, Any] = {"frame": frame.index + 1, "timestamp": round(frame.timestamp, 6)}
-        if frame.path:
-            record["file"] = _text(frame.path)
-        record["faces"] = [self._describe(*seen) for seen in self._eyes.follow(result)]
-        self._records.write(
-            orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
-        )
+    def _format(self, entry: _Entry) -> bytes:
+        record: dict[str, Any] = {"frame": entry.number, "timestamp": round(entry.timestamp, 6)}
+        if entry.path:
+            record["file"] = _text(entry.path)
+        record["faces"] = [self._describe(*seen) for seen in self._with_eyes(entry)]
+        return orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
 
     @staticmethod
     def _describe(face: "Face", closed: tuple[bool, bool], blinks: list[Blink]) -> dict[str, Any]:
@@ -136,9 +160,6 @@ class JsonLinesOutput(Output):
             "blinks": [blink._asdict() for blink in blinks],
             "points": np.ascontiguousarray(face.points.round(DECIMALS)),
         }
-
-    def close(self, complete: bool = True) -> None:
-        self._records.close(complete)
 
 
 class NpzOutput(Output):

@@ -88,10 +88,6 @@ def time_base(stream: av.stream.Stream) -> Fraction:
     return cast(Fraction, stream.time_base)
 
 
-def decoding_stamp(packet: av.Packet) -> int | None:
-    return packet.pts if packet.dts is None else packet.dts
-
-
 class KeyFrame(NamedTuple):
     number: int
     """Its index among the frames as they are shown."""

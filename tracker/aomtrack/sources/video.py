@@ -11,7 +11,6 @@ from aomtrack.sources.base import DEFAULT_FRAME_RATE, Frame, Source, SourceError
 from aomtrack.sources.container import (
     Contents,
     KeyFrame,
-    decoding_stamp,
     ends_abruptly,
     open_video,
     promised_end,
@@ -139,19 +138,21 @@ class VideoSource(Source):
                 self._next = int(abs(self._contents.times - (time - self.start_time)).argmin())
 
     def _decode(self, packets: Iterator[av.Packet]) -> Generator[av.VideoFrame, None, None]:
-        stream, reached = self._stream, 0.0
+        stream = self._stream
+        ends: dict[av.stream.Stream, int] = {}  # The sound may go on after the picture.
         try:
             for packet in packets:
-                if (stamp := decoding_stamp(packet)) is not None:
-                    end = max(stamp, packet.pts or 0) + (packet.duration or 0)
-                    reached = max(reached, end * float(time_base(packet.stream)))
-                if packet.stream is stream and packet.size:
+                owner = packet.stream
+                if (stamp := packet.pts or packet.dts) is not None:
+                    ends[owner] = max(ends.get(owner, 0), stamp + (packet.duration or 0))
+                if owner is stream and packet.size:
                     if self._first_position is None and packet.is_keyframe:
                         self._first_position = packet.pos or 0
                     yield from self._decode_packet(packet)
         except av.FFmpegError:
             self._note("is damaged")
         yield from self._decode_packet(None)
+        reached = max((float(end * time_base(owner)) for owner, end in ends.items()), default=0)
         promised = promised_end(self._container, stream)
         if reached < promised - END_TOLERANCE - 2 / self.frame_rate:
             self._fault = ""
