@@ -15,6 +15,7 @@ from PyQt6.QtCore import QSocketNotifier
 from PyQt6.QtWidgets import QApplication
 
 from aomtrack_gui import theme
+from aomtrack_gui.controls.icons import icon
 from aomtrack_gui.scheduler import QtScheduler
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.settings import Settings, default_path
@@ -48,6 +49,7 @@ def application() -> QApplication:
     if not isinstance(app, QApplication):
         app = QApplication(["aomtrack"])
     app.setQuitOnLastWindowClosed(False)  # The window and the stage take turns.
+    app.setWindowIcon(icon("app"))
     theme.apply(app)
     return app
 

@@ -14,7 +14,7 @@ def choose_screen(name: str, home: QScreen | None) -> QScreen | None:
     screens = QGuiApplication.screens()
     named = [screen for screen in screens if name and screen.name() == name]
     others = [screen for screen in screens if screen is not QGuiApplication.primaryScreen()]
-    return (named or others or [home])[0]
+    return next(iter(named + others), home)
 
 
 class Stage(Canvas):

@@ -51,7 +51,7 @@ class MainWindow(QMainWindow):
 
         self.canvas.card.accepted.connect(self._accept)
         session.player.source.bind(
-            lambda source: self.setWindowTitle(f"{source.name} – aomtrack" if source else "aomtrack")
+            lambda source: self.setWindowTitle(f"{session.player.title} – aomtrack" if source else "aomtrack")
         )
         session.on_stage.subscribe(self._swap_with_stage)
         self._arrange_as_new()

@@ -1,9 +1,10 @@
 """The few icons, drawn here so that they are the same on every desktop."""
 
-from PyQt6.QtCore import QPointF, Qt
-from PyQt6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QIcon, QPainter, QPixmap
 
 from aomtrack_gui import theme
+from aomtrack_gui.views.ink import Ink
 
 _GRID = 16
 _PIXELS = 64
@@ -22,21 +23,32 @@ _POLYGONS: dict[str, tuple[Polygon, ...]] = {
     "forward": (((3, 3), (10.5, 8), (3, 13)), _upright(11, 13)),
     "back": (((13, 3), (5.5, 8), (13, 13)), _upright(3, 5)),
 }
+_FACE = (
+    *((3, 5.5), (3.3, 8.2), (4.2, 10.7), (5.9, 12.6), (8, 13.3), (10.1, 12.6), (11.8, 10.7), (12.7, 8.2)),
+    *((13, 5.5), (6, 5), (10, 5), (8, 7.5), (6.6, 9.8), (8, 10.3), (9.4, 9.8)),
+)
 
 
 def icon(name: str) -> QIcon:
-    """One of play, pause, stop, forward, back and record."""
+    """One of play, pause, stop, forward, back, record and app."""
+    result = QIcon(_draw(name, theme.BAD if name == "record" else theme.TEXT))
+    result.addPixmap(_draw(name, theme.DISABLED), QIcon.Mode.Disabled)
+    return result
+
+
+def _draw(name: str, colour: str) -> QPixmap:
     pixmap = QPixmap(_PIXELS, _PIXELS)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.scale(_PIXELS / _GRID, _PIXELS / _GRID)
-        painter.setPen(Qt.PenStyle.NoPen)
-        if name == "record":
-            painter.setBrush(QColor(theme.BAD))
-            painter.drawEllipse(QPointF(8, 8), 5, 5)
+        ink = Ink(painter)
+        if name == "app":
+            ink.box(QRectF(0, 0, _GRID, _GRID), theme.PANEL, 3)
+            ink.dots([QPointF(x, y) for x, y in _FACE], theme.ACCENT, 0.85)
+        elif name == "record":
+            ink.dots([QPointF(8, 8)], colour, 5)
         else:
-            painter.setBrush(QColor(theme.TEXT))
+            ink.fill_with(colour)
             for polygon in _POLYGONS[name]:
                 painter.drawPolygon(*(QPointF(x, y) for x, y in polygon))
-    return QIcon(pixmap)
+    return pixmap

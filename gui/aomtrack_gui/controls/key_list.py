@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QMenu, QWidget
 from aomtrack_gui import theme
 from aomtrack_gui.controls.widgets import plain_label
 
-_ROWS_IN_A_COLUMN = 22
+_ROWS_IN_A_COLUMN = 20
 _POINTER = {
     "Click a face": "Make it the primary face",
     "Drag": "Move the frozen shape",
@@ -37,6 +37,7 @@ class KeyList(QDialog):
                 columns.addLayout(form)
             heading = plain_label(title)
             heading.setStyleSheet(f"color: {theme.ACCENT}; font-weight: bold; padding-top: 8px")
+            heading.setIndent(0)
             form.addRow(heading)
             for key, meaning in keys.items():
                 form.addRow(plain_label(key), plain_label(meaning, muted=True))

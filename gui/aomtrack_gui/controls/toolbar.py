@@ -22,9 +22,7 @@ class MainBar(QToolBar):
 
         self.source = menu_button(menus.source, "Choose a camera, a file or the demo")
         self.source.setFixedWidth(_SOURCE_WIDTH)
-        session.player.source.bind(
-            lambda source: self._name_source(source.name if source else "Choose a source")
-        )
+        session.player.source.bind(lambda _: self._name_source(session.player.title or "Choose a source"))
         self.fitter = menu_button(menus.fitter, "Choose the fitter (T takes the next)")
         session.fitting.fitter.bind(lambda name: self.fitter.setText(f"Fitter: {name}"))
 

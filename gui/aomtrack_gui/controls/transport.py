@@ -2,6 +2,7 @@
 
 from PyQt6.QtWidgets import QProgressBar
 
+from aomtrack_gui import theme
 from aomtrack_gui.controls.commands import Commands
 from aomtrack_gui.controls.menus import SPEED_NAMES, Menus
 from aomtrack_gui.controls.timeline import Timeline
@@ -24,15 +25,19 @@ class Transport(Bar):
         self._session = session
         self.timeline = Timeline(session)
         self.position = plain_label(muted=True)
+        self.camera_note = plain_label()
+        self.camera_note.setStyleSheet(f"color: {theme.WARNING}; padding-left: 8px")
+        session.feed.measured.subscribe(lambda _: self.camera_note.setText(session.feed.camera_note))
         speed = menu_button(menus.speed, "Playback speed ([ and ])")
         session.player.speed.bind(lambda value: speed.setText(SPEED_NAMES[value]))
 
         self.addActions([commands.back, commands.play, commands.forward, commands.stop])
         self._for_files = [self.addWidget(self.timeline)]
         self.addWidget(self.position)
+        self.addWidget(self.camera_note)
         self._for_files += [self.addWidget(speed), self.add_button(commands.loop)]
         refreshing = Throttle(session.jobs, _REFRESH_INTERVAL, self._refresh)
-        session.feed.shot.subscribe(lambda _: self.isVisible() and refreshing.request())
+        session.feed.shot.when(lambda _: self.isVisible(), refreshing.request)
         on_any(self._arrange, session.player.source, session.on_stage)
 
     def _arrange(self) -> None:

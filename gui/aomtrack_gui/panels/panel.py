@@ -18,9 +18,9 @@ class Panel(QDockWidget):
         self.body = QWidget()
         self.body.setToolTip(tip)
         self.setWidget(self.body)
-        self._refreshing = Throttle(session.jobs, interval, lambda: self.watched and self.refresh())
+        self._refreshing = Throttle(session.jobs, interval, lambda: self.refresh() if self.watched else None)
         for event in events:
-            event.subscribe(lambda _: self.watched and self._refreshing.request())
+            event.when(lambda _: self.watched, self._refreshing.request)
         # Unlike isVisible, this knows of a tab that is behind another.
         self.visibilityChanged.connect(self.watch)
 

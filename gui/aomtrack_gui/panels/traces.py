@@ -27,12 +27,8 @@ class TracePanel(PlotPanel):
 
     def watch(self, watched: bool) -> None:
         super().watch(watched)
-        feed = self.session.feed
-        if not watched:
-            feed.watched.discard(self._topic)
-        elif self._topic not in feed.watched:
-            feed.history.traces[self._topic].clear()  # Or a line would bridge the time that it was hidden.
-            feed.watched.add(self._topic)
+        topics = self.session.feed.watched
+        (topics.add if watched else topics.discard)(self._topic)
 
     def refresh(self) -> None:
         shot = self.session.feed.shot.value
@@ -95,7 +91,8 @@ class ExpressionPanel(TracePanel):
         if shot and shot.face:
             seen = shot.face.expression
             words = (
-                f"Blinks {blinks['left']}, {blinks['right']} · brows {seen.left_brow:.0f}, {seen.right_brow:.0f} mm"
+                f"Blinks {blinks['left']}, {blinks['right']}"
+                f" · brows {seen.left_brow:.0f}, {seen.right_brow:.0f} mm"
                 f" · lips {seen.mouth_width:.0f} mm wide"
             )
         self._others.setText(words)

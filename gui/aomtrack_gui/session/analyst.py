@@ -83,8 +83,12 @@ class Analyst:
         self._pipeline.call(change)
 
     def search_afresh(self) -> None:
-        self._pipeline.call(lambda: self._pipeline.tracker and self._pipeline.tracker.reset())
-        self._pipeline.call(self._reset_rivals)
+        def change() -> None:
+            if self._pipeline.tracker:
+                self._pipeline.tracker.reset()
+            self._reset_rivals()
+
+        self._pipeline.call(change)
         self._pipeline.refit()
 
     def _reset_rivals(self) -> None:

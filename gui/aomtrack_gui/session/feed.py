@@ -61,7 +61,7 @@ class Feed:
 
     def _measure(self) -> None:
         reading = self.meters.read()
-        if reading.source_rate is not None:
+        if reading.source_rate or reading.frame_age:
             self._measuring.request()  # Until the rates have run out, if no more frames come.
         if reading != self.reading:
             self.reading, self.camera_note = reading, ""

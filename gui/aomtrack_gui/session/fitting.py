@@ -59,7 +59,8 @@ class Fitting:
 
     def recipe(self, **changes: Any) -> Callable[[Source], FaceFinder]:
         """A maker, for use on any thread, of trackers with the present choices and these changes to them."""
-        options = self._options | {"fitter": self.fitter.value, "model": self.model.value} | changes
+        options: dict[str, Any] = self._options | {"fitter": self.fitter.value, "model": self.model.value}
+        options |= changes
         return lambda source: StillFinder(**options) if source.stills else aomtrack.Tracker(**options)
 
     def next_fitter(self) -> None:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 TRACE_SECONDS = 10.0
 _MOST_SAMPLES = 2400
+_LONGEST_STEP = 1.0
+"""Seconds. No line is drawn across a longer stall, or the time that a panel was hidden."""
 
 
 class Topic(Enum):
@@ -36,6 +38,8 @@ class Trace:
     def add(self, timestamp: float, values: Sequence[float] | None) -> None:
         while self._samples and self._samples[0][0] < timestamp - TRACE_SECONDS:
             self._samples.popleft()
+        if self._samples and timestamp - self._samples[-1][0] > _LONGEST_STEP:
+            self._samples.append((timestamp, *self._gap))
         self._samples.append((timestamp, *(values or self._gap)))
 
     def clear(self) -> None:

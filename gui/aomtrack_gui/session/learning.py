@@ -107,7 +107,7 @@ class Learning:
         self.fault = Value("")
         self._gatherer: _Gatherer | None = None
         player.pipeline.subscribe(lambda _: self.cancel())
-        player.status.subscribe(lambda status: status and status.state == State.ENDED and self.finish())
+        player.status.when(lambda status: status and status.state == State.ENDED, self.finish)
         fitting.generic.subscribe(lambda _: self.forget())
 
     def start(self) -> None:

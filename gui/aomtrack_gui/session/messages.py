@@ -1,4 +1,4 @@
-"""Passing messages: a line at the foot of the picture, where a dialog would get in the way."""
+"""Passing messages: a line over the picture, where a dialog would get in the way."""
 
 from typing import NamedTuple
 
@@ -34,4 +34,8 @@ class Messages:
     def _show(self, message: Message, seconds: float) -> None:
         self.current.set(None)
         self.current.set(message)
-        self._jobs.later(seconds, lambda: self.current.value is message and self.current.set(None))
+        self._jobs.later(seconds, lambda: self._expire(message))
+
+    def _expire(self, message: Message) -> None:
+        if self.current.value is message:
+            self.current.set(None)

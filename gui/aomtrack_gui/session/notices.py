@@ -4,14 +4,21 @@ from enum import Enum
 from typing import NamedTuple
 
 from aomtrack.sources.base import State, Status
+from aomtrack_gui.session.fitting import Fitting
+from aomtrack_gui.session.jobs import Jobs
 from aomtrack_gui.session.messages import sentence
+from aomtrack_gui.session.observable import Value, on_any
+from aomtrack_gui.session.player import Player
+
+OPENING_GRACE = 0.4
+"""Seconds. A source that opens sooner gets no notice, which would only flash."""
 
 
 class Offer(Enum):
     CAMERA = "Use the camera"
     FILE = "Open a file…"
     DEMO = "Play the demo"
-    DEFAULTS = "Use the built-in model"
+    DEFAULTS = "Try the default model and settings"
 
 
 class Notice(NamedTuple):
@@ -23,19 +30,39 @@ class Notice(NamedTuple):
 
 _ELSEWHERE = (Offer.FILE, Offer.DEMO)
 _ANYWHERE = (Offer.CAMERA, *_ELSEWHERE)
-_RETRYING = "The picture will come up by itself when it can."
+_RETRYING = "Still trying."
 
 _TITLES = {
     State.MISSING: "No {}",
     State.BUSY: "The {} is busy",
-    State.DENIED: "The {} is not allowed",
-    State.UNPLUGGED: "The {} has gone",
+    State.DENIED: "No access to the {}",
+    State.UNPLUGGED: "The {} is disconnected",
     State.STALLED: "The {} has stalled",
     State.BLACK: "The picture is black",
 }
 
 
-def notice_for(status: Status | None, is_camera: bool, tracker_fault: str) -> Notice | None:
+class Notices:
+    def __init__(self, jobs: Jobs, player: Player, fitting: Fitting) -> None:
+        self._jobs, self._player, self._fitting = jobs, player, fitting
+        self.current: Value[Notice | None] = Value(None)
+        on_any(self._update, player.status, fitting.fault)
+
+    def _update(self) -> None:
+        status = self._player.status.value
+        if status and status.state == State.OPENING and not self._fitting.fault.value:
+            self.current.set(None)
+            self._jobs.later(OPENING_GRACE, lambda: self._show(status))
+        else:
+            self._show(status)
+
+    def _show(self, status: Status | None) -> None:
+        if status is self._player.status.value:
+            is_camera = isinstance(self._player.location.value, int)
+            self.current.set(_notice_for(status, is_camera, self._fitting.fault.value))
+
+
+def _notice_for(status: Status | None, is_camera: bool, tracker_fault: str) -> Notice | None:
     if tracker_fault:
         return Notice("The tracker could not start", sentence(tracker_fault), (Offer.DEFAULTS,))
     if status is None:

@@ -13,6 +13,10 @@ class Event(Generic[T]):
     def subscribe(self, listener: Callable[[T], object]) -> None:
         self._listeners.append(listener)
 
+    def when(self, condition: Callable[[T], object], action: Callable[[], object]) -> None:
+        """Do `action` after each value that meets `condition`."""
+        self.subscribe(lambda value: action() if condition(value) else None)
+
     def emit(self, value: T) -> None:
         for listener in self._listeners:
             listener(value)

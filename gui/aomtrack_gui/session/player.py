@@ -30,7 +30,7 @@ class Player:
         self.pipeline: Value[Pipeline | None] = Value(None)
         self.source: Value[Source | None] = Value(None)
         """Outlives the pipeline while a live source is paused."""
-        self.status: Value[Status | None] = Value(None)
+        self.status: Value[Status | None] = Value(Status(State.OPENING))
         self.paused = Value(False)
         self.held = Value(True)
         """A file waits on its first frame until there is a tracker, so that none goes by unfitted."""
@@ -48,6 +48,12 @@ class Player:
     @property
     def live(self) -> bool:
         return self.source.value is not None and self.source.value.live
+
+    @property
+    def title(self) -> str:
+        """The source's name, without a file's folders."""
+        source = self.source.value
+        return "" if source is None else Path(source.name).name if source.paths else source.name
 
     @property
     def frame_count(self) -> int:

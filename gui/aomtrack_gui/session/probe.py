@@ -70,7 +70,7 @@ class Probe:
         self._passes = 1
         self._turn = self._run = 0
         self._random = np.random.default_rng()
-        fitting.fitter.subscribe(lambda _: self.descent and self._fit(self.descent.shapes[0], play=True))
+        fitting.fitter.subscribe(lambda _: self._fit_again())
 
     @property
     def shape(self) -> Points | None:
@@ -130,6 +130,10 @@ class Probe:
             turn = np.exp(1j * self._random.uniform(-KNOCK_TURN, KNOCK_TURN))
             self.loose = as_points((shape - shape.mean()) * turn + shape.mean() + shift)
             self.let_go()
+
+    def _fit_again(self) -> None:
+        if self.descent:
+            self._fit(self.descent.shapes[0], play=True)
 
     def _interrupt(self) -> None:
         self._turn += 1

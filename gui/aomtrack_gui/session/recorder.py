@@ -53,7 +53,7 @@ class Recorder:
         self._takes: list[_Take] = []
         self._named: set[Path] = set()
         player.pipeline.subscribe(lambda _: self._forget())  # A pipeline closes its outputs as it ends.
-        player.output_faults.subscribe(lambda fault: fault[0] is self._take and self._forget())
+        player.output_faults.when(lambda fault: fault[0] is self._take, self._forget)
 
     @property
     def possible(self) -> bool:

@@ -10,7 +10,7 @@ from aomtrack_gui.session.jobs import Jobs, Scheduler
 from aomtrack_gui.session.learning import Learning, Phase
 from aomtrack_gui.session.messages import Messages
 from aomtrack_gui.session.modes import Modes
-from aomtrack_gui.session.notices import Notice, notice_for
+from aomtrack_gui.session.notices import Notices
 from aomtrack_gui.session.observable import Value, on_any
 from aomtrack_gui.session.player import Player
 from aomtrack_gui.session.probe import Probe
@@ -48,10 +48,9 @@ class Session:
         self.view = Value(View.TRACK)
         self.on_stage = Value(False)
         self.mirrored = Value(False)
-        self.notice: Value[Notice | None] = Value(None)
+        self.notice = Notices(jobs, player, fitting).current
         self._resume_after_freeze = False
 
-        on_any(self._update_notice, player.status, fitting.fault)
         on_any(
             lambda: self.mirrored.set(self._mirror.value),
             player.source,
@@ -73,7 +72,7 @@ class Session:
         feed.shot.subscribe(self._take)
         self.modes.following.subscribe(lambda _: self._take(feed.shot.value))
         self.on_stage.subscribe(Wakefulness(jobs, messages).hold)
-        self.on_stage.subscribe(lambda on_stage: on_stage and self.modes.following.set(True))
+        self.on_stage.when(bool, lambda: self.modes.following.set(True))  # The stage has no sliders.
 
     def start(self, source: str | None) -> None:
         if source is None:
@@ -148,10 +147,6 @@ class Session:
     @property
     def _mirror(self) -> Value[bool]:
         return self.settings.mirror_live if self.player.live else self.settings.mirror_files
-
-    def _update_notice(self) -> None:
-        is_camera = isinstance(self.player.location.value, int)
-        self.notice.set(notice_for(self.player.status.value, is_camera, self.fitting.fault.value))
 
     def _clear_picture(self) -> None:
         self._resume_after_freeze = False

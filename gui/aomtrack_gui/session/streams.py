@@ -34,7 +34,7 @@ class Stream:
         self._output: Output | None = None
         self._turn = 0
         player.pipeline.subscribe(lambda _: self._attach())
-        player.output_faults.subscribe(lambda fault: fault[0] is self._output and self.stop())
+        player.output_faults.when(lambda fault: fault[0] is self._output, self.stop)
         feed.centre.subscribe(lambda _: self._recentre())
 
     def start(self, address: str) -> None:

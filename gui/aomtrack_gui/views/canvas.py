@@ -17,7 +17,7 @@ from aomtrack_gui.views.ink import Ink, qimage
 from aomtrack_gui.views.notice_card import NoticeCard
 from aomtrack_gui.views.overlay import face_at
 from aomtrack_gui.views.scene import Scene
-from aomtrack_gui.views.signs import draw_messages, draw_signs
+from aomtrack_gui.views.signs import draw_signs
 from aomtrack_gui.views.viewport import Viewport
 
 _PAINTERS: dict[View, Callable[[Scene, QRectF], Viewport]] = {
@@ -66,7 +66,7 @@ class Canvas(QWidget):
             ),
             *(session.fitting.progress, session.sources.standing_by, player.paused, player.status),
         )
-        session.feed.shot.subscribe(lambda _: session.frozen or self.update())
+        session.feed.shot.when(lambda _: not session.frozen, self.update)
         session.notice.bind(lambda _: self._place_card())
         if not on_stage:
             session.view.bind(lambda _: self._show_hand())
@@ -88,9 +88,7 @@ class Canvas(QWidget):
             self._paint_view(ink)
             if session.notice.value:
                 painter.fillRect(area, theme.translucent(theme.BACKDROP, _FADED))
-            picture = self.viewport.target if self.viewport else area
             draw_signs(ink, area, session)
-            draw_messages(ink, QRectF(area.left(), picture.top(), area.width(), picture.height()), session)
         if self._painted and not session.frozen:
             session.feed.meters.note_paint(self._painted)
 
@@ -130,7 +128,9 @@ class Canvas(QWidget):
         ink.painter.fillRect(self.rect(), QColor(theme.BACKDROP))
         shot = self._painted = session.probe.shot if session.frozen else session.feed.shot.value
         paint = _PAINTERS[session.view.value]
-        self.viewport = shot and paint(Scene(ink, session, shot, self._on_stage), QRectF(self.rect()))
+        self.viewport = (
+            paint(Scene(ink, session, shot, self._on_stage), QRectF(self.rect())) if shot else None
+        )
 
     def _place_card(self) -> None:
         self.card.present(self._session.notice.value, self._scale)

@@ -16,11 +16,11 @@ def paint(scene: Scene, area: QRectF) -> Viewport:
     left, right = ink.columns(ink.inset(area, 0.6), 1, 1)
     if len(scene.shot.rivals) == 1:
         fit_time = reading.rivals[0].fit_time if reading.rivals else None
-        scene.picture(_frame(scene, right, fitting.rival.value, fit_time), scene.shot.rivals[0])
-    return scene.picture(_frame(scene, left, fitting.fitter.value, reading.fit_time))
+        scene.pane(_frame(scene, right, fitting.rival.value, fit_time), scene.shot.rivals[0])
+    return scene.pane(_frame(scene, left, fitting.fitter.value, reading.fit_time))
 
 
-def _frame(scene: Scene, half: QRectF, fitter: str, fit_time: float | None) -> Viewport:
+def _frame(scene: Scene, half: QRectF, fitter: str, fit_time: float | None) -> QRectF:
     """Paint a half's title and figures, and say where its picture goes."""
     title = QRectF(half.left(), half.top(), half.width(), _TITLE_HEIGHT * scene.ink.scale)
     scene.ink.text(title, fitter, theme.TEXT, 20, bold=True)
@@ -28,4 +28,4 @@ def _frame(scene: Scene, half: QRectF, fitter: str, fit_time: float | None) -> V
     scene.figures(
         strip, [(milliseconds(fit_time), "to fit a frame"), (rate_allowed(fit_time), "it would allow")]
     )
-    return scene.cropped(pane)
+    return pane

@@ -1,6 +1,8 @@
 """A painter whose lines and lettering grow for the stage."""
 
+import re
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +27,15 @@ def qpoints(points: NDArray[np.float64]) -> list[QPointF]:
 def qimage(bgra: NDArray[np.uint8]) -> QImage:
     """A view of a contiguous BGRA array, valid while the array lives. Qt paints this format fastest."""
     height, width = bgra.shape[:2]
-    return QImage(sip.voidptr(bgra.ctypes.data), width, height, bgra.strides[0], QImage.Format.Format_RGB32)
+    pixels = cast(
+        bytes, sip.voidptr(bgra.ctypes.data)
+    )  # PyQt takes a pointer, though its stubs do not say so.
+    return QImage(pixels, width, height, bgra.strides[0], QImage.Format.Format_RGB32)
+
+
+def breakable(words: str) -> str:
+    """Qt wraps only between words, and would clip a long file name: give that invisible places to break."""
+    return re.sub(r"[^\s/]{32}", "\\g<0>\u200b", words)
 
 
 def bounds(image: NDArray) -> QRectF:
@@ -42,18 +52,19 @@ class Ink:
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
 
     def pen(self, colour: Colour, width: float = 1.0) -> None:
+        """Flat ends and bevelled corners: Qt takes several times as long over round ones."""
         pen = QPen(QColor(colour), width * self.scale)
-        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
-        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        pen.setJoinStyle(Qt.PenJoinStyle.BevelJoin)
         self.painter.setPen(pen)
         self.painter.setBrush(Qt.BrushStyle.NoBrush)
 
     def box(self, area: QRectF, colour: Colour, rounding: float = 6.0) -> None:
-        self._fill_with(colour)
+        self.fill_with(colour)
         self.painter.drawRoundedRect(area, rounding * self.scale, rounding * self.scale)
 
     def dots(self, centres: Sequence[QPointF], colour: Colour, radius: float) -> None:
-        self._fill_with(colour)
+        self.fill_with(colour)
         radius *= self.scale
         for centre in centres:
             self.painter.drawEllipse(centre, radius, radius)
@@ -145,6 +156,6 @@ class Ink:
         unit = max(total - gap * (len(weights) - 1), 1) / sum(weights)
         return [(sum(weights[:i]) * unit + i * gap, weight * unit) for i, weight in enumerate(weights)]
 
-    def _fill_with(self, colour: Colour) -> None:
+    def fill_with(self, colour: Colour) -> None:
         self.painter.setPen(Qt.PenStyle.NoPen)
         self.painter.setBrush(QColor(colour))

@@ -20,4 +20,4 @@ def paint(scene: Scene, area: QRectF) -> Viewport:
     images = scene.shot.inside or (None,) * len(cells)
     for cell, image, caption in zip(cells, images, _CAPTIONS, strict=True):
         ink.tile(cell, image, caption, scene.mirrored)
-    return scene.picture(scene.cropped(left))
+    return scene.pane(left)

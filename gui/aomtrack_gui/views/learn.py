@@ -40,12 +40,12 @@ def paint(scene: Scene, area: QRectF) -> Viewport:
         _show_lesson(scene, card, learning.lesson.value)
     else:
         _explain(scene, card, "Learn my face", f"{_INVITATION}\n\nPress L to start.")
-    viewport = scene.picture(scene.cropped(left))
+    viewport = scene.pane(left)
     if learning.lesson.value:
         words, dot = (
             ("Personal model", theme.GOOD) if learning.in_use.value else ("Generic model", theme.MUTED)
         )
-        ink.pill(ink.inset(viewport.target), Align.AlignLeft | Align.AlignBottom, words, dot)
+        ink.pill(ink.inset(left), Align.AlignLeft | Align.AlignBottom, words, dot)
     return viewport
 
 

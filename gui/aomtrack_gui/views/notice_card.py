@@ -7,6 +7,7 @@ from PyQt6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidg
 from aomtrack_gui import theme
 from aomtrack_gui.controls.widgets import plain_label
 from aomtrack_gui.session.notices import Notice, Offer
+from aomtrack_gui.views.ink import breakable
 
 _WIDTH = 480
 _PADDING = 24
@@ -45,7 +46,7 @@ class NoticeCard(QFrame):
         hint = f"\n\n{_STAGE_HINT}" if self._on_stage and Offer.DEMO in notice.offers else ""
         self.title.setText(notice.title)
         self.title.setStyleSheet(f"color: {theme.WARNING if notice.is_fault else theme.TEXT}")
-        self.detail.setText(notice.detail + hint)
+        self.detail.setText(breakable(notice.detail) + hint)
         self.detail.setVisible(bool(notice.detail))
         for label, size in ((self.title, 20), (self.detail, 14)):
             font = QFont(self.font())

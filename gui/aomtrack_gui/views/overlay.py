@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QPointF, QRectF
-from PyQt6.QtGui import QColor, QPainterPath, QPolygonF
+from PyQt6.QtGui import QColor, QPolygonF
 
 from aomtrack.landmarks import CLOSED_CONTOURS, OPEN_CONTOURS, Points, radius
 from aomtrack.outputs import drawing
@@ -55,15 +55,15 @@ def draw_faces(ink: Ink, viewport: Viewport, result: "Result", session: Session)
 def draw_contours(ink: Ink, points: Points, colour: Colour, width: float = 2.0) -> None:
     """A dark rim keeps the lines clear on a bright face and through a weak projector."""
     corners = qpoints(points)
-    path = QPainterPath()
-    for contour in OPEN_CONTOURS + CLOSED_CONTOURS:
-        path.addPolygon(QPolygonF(corners[contour.start : contour.stop]))
-        if contour in CLOSED_CONTOURS:
-            path.closeSubpath()
+    lines = [QPolygonF(corners[contour.start : contour.stop]) for contour in OPEN_CONTOURS]
+    loops = [QPolygonF(corners[contour.start : contour.stop]) for contour in CLOSED_CONTOURS]
     width *= _weight(ink, points)
     for pen in ((_RIM, width * _RIM_WIDTH), (colour, width)):
         ink.pen(*pen)
-        ink.painter.drawPath(path)
+        for line in lines:
+            ink.painter.drawPolyline(line)
+        for loop in loops:
+            ink.painter.drawPolygon(loop)
 
 
 def draw_points(ink: Ink, points: Points, colour: Colour) -> None:
@@ -71,7 +71,7 @@ def draw_points(ink: Ink, points: Points, colour: Colour) -> None:
 
 
 def draw_mesh(ink: Ink, points: Points, triangles: NDArray[np.int32], colour: Colour) -> None:
-    ink.pen(theme.translucent(colour, 0.55), min(1.0, 1.5 / ink.scale))
+    ink.pen(theme.translucent(colour, 0.55), _weight(ink, points))
     ink.painter.drawLines(*qpoints(points[_edge_ends(triangles.astype(np.intp).tobytes())]))
 
 

@@ -14,7 +14,7 @@ from aomtrack_gui.views.overlay import draw_faces
 from aomtrack_gui.views.viewport import Viewport, filling
 
 _STATE_COLOURS = {"searching": theme.WARNING, "tracking": theme.GOOD, "lost": theme.BAD}
-FIGURES_HEIGHT = 62
+_FIGURES_HEIGHT = 62
 
 
 @dataclass(frozen=True)
@@ -29,34 +29,26 @@ class Scene:
         return self.session.mirrored.value
 
     def whole(self, area: QRectF) -> Viewport:
-        return Viewport.fitting(bounds(self.shot.bgra), area, self.mirrored)
+        """Paint the whole frame, with its faces and the tracker's state."""
+        viewport = Viewport.fitting(bounds(self.shot.bgra), area, self.mirrored)
+        return self._paint(viewport, viewport.target, self.shot.result)
 
-    def cropped(self, area: QRectF) -> Viewport:
-        """Fills a tall pane with a wide picture, panning only as far as it must to keep the face in."""
+    def pane(self, area: QRectF, result: Result | None = None) -> Viewport:
+        """Paint the part of the frame that fills a pane, with the faces of `result` or else the shot's."""
         points = self.shot.face.points if self.shot.face else None
-        return Viewport.fitting(filling(bounds(self.shot.bgra), area, points), area, self.mirrored)
+        viewport = Viewport.fitting(filling(bounds(self.shot.bgra), area, points), area, self.mirrored)
+        self.ink.box(area, theme.PANEL, 0)
+        return self._paint(viewport, area, result or self.shot.result)
 
-    def picture(self, viewport: Viewport, result: Result | None = None) -> Viewport:
-        """The frame, with the faces and the tracker's state from `result`: by default the shot's own."""
-        result = result or self.shot.result
-        self.ink.picture(self.shot.bgra, viewport)
-        if self.session.notice.value is None and self.session.fitting.model.value is not None:
-            draw_faces(self.ink, viewport, result, self.session)
-            corner = Align.AlignLeft | Align.AlignTop
-            self.ink.pill(
-                self.ink.inset(viewport.target), corner, _state(result), _STATE_COLOURS[result.state]
-            )
-        return viewport
-
-    def split_off_figures(self, area: QRectF, rows: int = 1) -> tuple[QRectF, QRectF]:
+    def split_off_figures(self, area: QRectF) -> tuple[QRectF, QRectF]:
         """What is left of `area`, and a strip along its foot for `figures`."""
-        height = FIGURES_HEIGHT * self.ink.scale * rows
+        height = _FIGURES_HEIGHT * self.ink.scale
         above = area.adjusted(0, 0, 0, -height - self.ink.margin * 0.6)
         return above, QRectF(area.left(), area.bottom() - height, area.width(), height)
 
-    def figures(self, area: QRectF, figures: Sequence[tuple[str, str]], opacity: float = 1.0) -> None:
+    def figures(self, area: QRectF, figures: Sequence[tuple[str, str]]) -> None:
         """A card of (value, name) pairs side by side."""
-        self.ink.box(area, theme.translucent(theme.PANEL, opacity))
+        self.ink.box(area, theme.PANEL)
         for cell, (value, name) in zip(self.ink.columns(area, *[1] * len(figures)), figures, strict=True):
             split = cell.height() * 0.6
             room = cell.width() / self.ink.font(22, bold=True).horizontalAdvance(value + " ")
@@ -65,6 +57,14 @@ class Scene:
                 above, value, theme.TEXT, 22 * min(room, 1), Align.AlignHCenter | Align.AlignBottom, bold=True
             )
             self.ink.text(below, name, theme.MUTED, 12, Align.AlignHCenter | Align.AlignTop)
+
+    def _paint(self, viewport: Viewport, frame: QRectF, result: Result) -> Viewport:
+        self.ink.picture(self.shot.bgra, viewport)
+        if self.session.notice.value is None and self.session.fitting.model.value is not None:
+            draw_faces(self.ink, viewport, result, self.session)
+            corner = Align.AlignLeft | Align.AlignTop
+            self.ink.pill(self.ink.inset(frame), corner, _state(result), _STATE_COLOURS[result.state])
+        return viewport
 
 
 def _state(result: Result) -> str:

@@ -32,7 +32,7 @@ def paint(scene: Scene, area: QRectF) -> Viewport:
         ink.painter.restore()
     caption = f"The mean shape (grey), moved along its first {MODE_COUNT} modes"
     ink.text(ink.inset(card), caption, align=Align.AlignHCenter | Align.AlignBottom)
-    return scene.picture(scene.cropped(left))
+    return scene.pane(left)
 
 
 def _draw_weights(scene: Scene, strip: QRectF) -> None:
@@ -43,4 +43,4 @@ def _draw_weights(scene: Scene, strip: QRectF) -> None:
     for cell, weight in zip(cells, scene.session.modes.weights.value, strict=True):
         gauge, label = ink.rows(cell, 1, 2)
         ink.bar(gauge, 0.5, 0.5 + weight / (2 * REACH), theme.ACCENT)
-        ink.text(label, f"{weight:+.1f} σ")
+        ink.text(label, f"{weight:+z.1f} σ")

@@ -9,26 +9,29 @@ from aomtrack.sources.names import DEMO
 from aomtrack_gui import theme
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.shot import View
-from aomtrack_gui.views.ink import Align, Ink
+from aomtrack_gui.views.ink import Align, Ink, breakable
+
+_MESSAGE_SIDE = 0.2
+"""The share of the width at each side that messages leave to the signs."""
 
 
 def draw_signs(ink: Ink, area: QRectF, session: Session) -> None:
-    room = ink.inset(area)
-    for words, colour in _standing_signs(session):
-        room.setTop(
-            ink.pill(room, Align.AlignRight | Align.AlignTop, words, colour).bottom() + ink.margin / 2
-        )
+    room, side = ink.inset(area), area.width() * _MESSAGE_SIDE
+    _stack(ink, room, Align.AlignRight | Align.AlignTop, _standing_signs(session))
+    _stack(ink, room.adjusted(side, 3 * ink.margin, -side, 0), Align.AlignTop, _messages(session))
 
 
-def draw_messages(ink: Ink, area: QRectF, session: Session) -> None:
-    room = ink.inset(area, 2)
-    message, progress = session.messages.current.value, session.fitting.progress.value
-    lines = [(progress, theme.ACCENT), (session.feed.camera_note, theme.WARNING)]
-    if message:
+def _stack(ink: Ink, room: QRectF, align: Align, signs: list[tuple[str, str]]) -> None:
+    for words, colour in signs:
+        room = QRectF(room)
+        room.setTop(ink.pill(room, align, breakable(words), colour).bottom() + ink.margin / 2)
+
+
+def _messages(session: Session) -> list[tuple[str, str]]:
+    lines = [(session.fitting.progress.value, theme.ACCENT)]
+    if message := session.messages.current.value:
         lines.append((message.text, theme.BAD if message.is_fault else theme.GOOD))
-    for words, colour in lines:
-        if words:
-            room.setBottom(ink.pill(room, Align.AlignBottom, words, colour).top() - ink.margin / 2)
+    return [(words, colour) for words, colour in lines if words]
 
 
 def _standing_signs(session: Session) -> list[tuple[str, str]]:

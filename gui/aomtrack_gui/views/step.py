@@ -15,7 +15,7 @@ _CLOSE_UP_RADII = 5.0
 def paint(scene: Scene, area: QRectF) -> Viewport:
     ink, probe, face = scene.ink, scene.session.probe, scene.shot.face
     if face is None:
-        return scene.picture(scene.whole(area))
+        return scene.whole(area)
     left, right = ink.columns(ink.inset(area, 0.6), 5, 2)
     pane, strip = scene.split_off_figures(left)
     region = close_up(face.points, bounds(scene.shot.bgra), pane, _CLOSE_UP_RADII)

@@ -9,7 +9,7 @@ from aomtrack_gui.views.viewport import Viewport
 
 def paint(scene: Scene, area: QRectF) -> Viewport:
     if not scene.on_stage:
-        return scene.picture(scene.whole(area))
+        return scene.whole(area)
     above, strip = scene.split_off_figures(area)
     reading = scene.session.feed.reading
     scene.figures(
@@ -18,7 +18,10 @@ def paint(scene: Scene, area: QRectF) -> Viewport:
             (scene.session.fitting.fitter.value, "fitter"),
             (milliseconds(reading.fit_time), "to fit a frame"),
             (rate_allowed(reading.fit_time), "the fit would allow"),
-            (per_second(reading.display_rate), "on screen"),
+            (
+                per_second(reading.display_rate),
+                "the camera's limit" if scene.session.feed.camera_note else "on screen",
+            ),
         ],
     )
-    return scene.picture(scene.whole(above))
+    return scene.whole(above)

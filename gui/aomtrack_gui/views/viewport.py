@@ -8,7 +8,7 @@ from PyQt6.QtGui import QTransform
 
 from aomtrack.landmarks import Points, radius
 
-_FACE_REACH = 2.0
+_FACE_REACH = 1.8
 """Radii from the middle of a face to a little past its ear."""
 
 
@@ -67,6 +67,8 @@ def filling(image: QRectF, area: QRectF, points: Points | None) -> QRectF:
     width = min(image.width(), image.height() * area.width() / area.height())
     left = (image.width() - width) / 2
     if points is not None:
-        middle, reach = points[:, 0].mean(), min(_FACE_REACH * float(radius(points)), width / 2)
+        middle, reach = points[:, 0].mean(), min(_FACE_REACH * float(radius(points)), image.width() / 2)
+        width = max(width, 2 * reach)
+        left = (image.width() - width) / 2
         left = min(max(left, middle + reach - width), middle - reach)
     return QRectF(min(max(left, 0), image.width() - width), 0, width, image.height())

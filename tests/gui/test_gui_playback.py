@@ -1,0 +1,141 @@
+import cv2
+import numpy as np
+import pytest
+from gui_driver import CLIP_FRAMES, LEFT, LOST_FRAMES
+from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PyQt6.QtGui import QColor, QDragEnterEvent, QDropEvent
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication
+
+from aomtrack.landmarks import nme
+from aomtrack.pipeline import FLAT_OUT
+from aomtrack.sources import open_source
+from aomtrack.sources.demo import DemoSource
+from aomtrack_gui import theme
+from aomtrack_gui.controls.timeline import confidence_strip
+from aomtrack_gui.controls.transport import clock
+
+
+def play_out(app):
+    for _ in range(3):
+        app.press("]")
+    app.until(lambda: app.session.player.paused.value and app.index == CLIP_FRAMES - 1)
+
+
+def test_the_demo_plays_at_once_with_landmarks_on_their_own_frame(launch):
+    app = launch("demo")
+    app.until(lambda: app.shot and app.index >= 10)
+    shot, demo = app.shot, DemoSource()
+    assert np.array_equal(shot.bgra[..., :3], demo.render(app.index))
+    assert nme(shot.face.points, demo.truth(app.index)) < 6
+    assert "synthetic" in app.window.windowTitle()
+
+
+def test_keys_pause_and_step_by_exact_frames(launch, clip):
+    with open_source(clip) as source:
+        frames = [frame.image for frame in source]
+    app = launch(clip).tracking()
+    app.press("Space")
+    app.settle()
+    start = app.index
+    for key, index in (("Right", start + 1), ("Right", start + 2), ("Left", start + 1), ("Home", 0)):
+        app.press(key)
+        app.settle()
+        assert app.index == index
+        assert np.array_equal(app.shot.bgra[..., :3], frames[index])
+    app.press("Space")
+    app.until(lambda: app.index > 2)
+
+
+def test_scrubbing_seeks_to_the_frame_under_the_pointer(launch, clip):
+    app = launch(clip).paused_on(0)
+    timeline = app.window.transport.timeline
+
+    def place(index):
+        return QPoint(round((index + 0.5) / CLIP_FRAMES * timeline.width()), 10)
+
+    QTest.mousePress(timeline, LEFT, pos=place(35))
+    app.until(lambda: app.index == 35)
+    assert app.shot.result.state == "searching"  # Not "lost": the seek reset the tracker.
+    QTest.mouseMove(timeline, place(47))
+    QTest.mouseRelease(timeline, LEFT, pos=place(47))
+    app.until(lambda: "0:01.57 · frame 48 of 60" in app.window.transport.position.text())
+    assert app.session.player.paused.value
+
+
+def test_flat_out_fits_every_frame_and_the_timeline_shows_the_lost_stretch(launch, clip):
+    app = launch(clip).tracking()
+    play_out(app)
+    assert app.session.player.speed.value == FLAT_OUT
+    confidence = app.session.feed.history.timeline
+    assert (confidence[LOST_FRAMES] == 0).all()
+    assert (confidence[: LOST_FRAMES.start] > 0).all()
+    image = app.window.transport.timeline.grab().toImage()
+    colours = [image.pixelColor(image.width() * index // CLIP_FRAMES, 20).name() for index in (15, 35)]
+    assert colours == [theme.TIMELINE, theme.BAD]
+
+    app.click("Loop")
+    app.press("Space")
+    seen = []
+    app.session.feed.shot.subscribe(lambda shot: shot and seen.append(shot.number))
+    app.until(lambda: seen and seen[-1] > 3 * CLIP_FRAMES)
+
+
+def test_one_lost_frame_in_a_million_shows_on_the_timeline():
+    confidence = np.ones(1_000_000, np.float32)
+    confidence[654_321] = 0
+    lost = confidence_strip(confidence, 100, 4).view(np.uint32)[0, :, 0] == QColor(theme.BAD).rgb()
+    assert np.flatnonzero(lost).tolist() == [65]
+
+
+def test_the_clock_carries_into_minutes():
+    assert [clock(seconds) for seconds in (0, 59.999, 754.5)] == ["0:00.00", "1:00.00", "12:34.50"]
+
+
+def test_files_open_by_dialog_by_drop_and_from_the_recent_list(launch, clip, tmp_path):
+    photo = tmp_path / "R&D.png"
+    cv2.imwrite(str(photo), DemoSource().render(0))
+    app = launch("demo").tracking()
+    app.press("Ctrl+O")
+    app.answer(clip)
+    app.until(lambda: app.session.player.frame_count == CLIP_FRAMES)
+
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(photo))])
+    how = (Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
+    QApplication.sendEvent(app.window, QDragEnterEvent(QPoint(300, 300), *how))
+    QApplication.sendEvent(app.window, QDropEvent(QPointF(300, 300), *how))
+    app.until(lambda: app.session.player.frame_count == 1)
+    assert app.tracking().shot.bgra.shape == (480, 640, 4)
+    assert app.window.toolbar.source.text() == "R&&D.png"
+    assert app.session.settings.recent.value == [str(photo), str(clip)]
+
+    app.choose(app.window.menus.recent, clip.name)
+    app.until(lambda: app.session.player.frame_count == CLIP_FRAMES)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(None, "No such file"), (b"", "is empty"), (b"words", "bad.mp4")]
+)
+def test_a_bad_file_gets_a_message_and_an_offer(launch, tmp_path, content, cause):
+    path = tmp_path / "bad.mp4"
+    if content is not None:
+        path.write_bytes(content)
+    app = launch(path)
+    app.until(lambda: cause in app.notice)
+    assert app.session.settings.recent.value == []
+    app.click("Play the demo")
+    assert app.tracking().notice == ""
+
+
+def test_a_bad_model_gets_a_message_and_an_offer(launch, tmp_path):
+    (tmp_path / "bad.npz").write_bytes(b"not a model")
+    app = launch("demo", model=tmp_path / "bad.npz")
+    app.until(lambda: "bad.npz" in app.notice)
+    app.click("Try the default model and settings")
+    model = app.tracking().session.fitting.model.value
+
+    app.choose(app.window.menus.tracker, "Load a model")
+    app.answer(tmp_path / "bad.npz")
+    app.until(lambda: "bad.npz" in app.message)
+    assert app.session.fitting.model.value is model

@@ -1,0 +1,195 @@
+import cv2
+import numpy as np
+import pytest
+from gui_driver import LEFT
+from PyQt6.QtCore import QPoint, QPointF, QRectF
+from PyQt6.QtGui import QPainter
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QSlider
+
+import aomtrack
+from aomtrack.fitting import FITTER_NAMES
+from aomtrack.landmarks import eye_span, nme
+from aomtrack.sources.demo import DemoSource
+from aomtrack_gui.session.fields import look_inside
+from aomtrack_gui.session.shot import View
+from aomtrack_gui.views.ink import Ink, bounds, qimage, qpoints
+from aomtrack_gui.views.viewport import Viewport
+
+
+def centre_of_brightness(image):
+    rows, columns = np.indices(image.shape)
+    return np.array([np.average(columns, weights=image), np.average(rows, weights=image)])
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize(("width", "height", "ratio"), [(400, 300, 1), (333, 700, 1.5), (901, 257, 2)])
+def test_a_point_is_drawn_on_its_own_pixel(application, width, height, ratio, mirrored):
+    picture = np.zeros((30, 40, 4), np.uint8)
+    picture[..., 3] = picture[11, 7] = 255
+    viewport = Viewport.fitting(bounds(picture), QRectF(0, 0, width, height), mirrored)
+    place = viewport.to_canvas(np.array([[7.0, 11.0]]))
+    centres = []
+    for draw in (
+        lambda ink: ink.picture(picture, viewport),
+        lambda ink: ink.dots(qpoints(place), "white", 3),
+    ):
+        screen = np.zeros((round(height * ratio), round(width * ratio), 4), np.uint8)
+        image = qimage(screen)
+        image.setDevicePixelRatio(ratio)
+        with QPainter(image) as painter:
+            draw(Ink(painter))
+        centres.append(centre_of_brightness(screen[..., 1]))
+    assert centres[0] == pytest.approx(centres[1], abs=0.3)
+    assert viewport.to_image(QPointF(*place[0])) == pytest.approx([7, 11])
+
+
+def test_each_part_of_the_overlay_has_its_switch(launch):
+    app = launch("demo").paused_on(0)
+    for key in "PCI":
+        app.press(key)
+    bare = app.window.canvas.snapshot()
+    for button in ("Points", "Contours", "Mesh", "Labels", "Axes"):
+        app.click(button)
+        assert (app.window.canvas.snapshot() != bare).any(axis=2).sum() > 100
+        app.click(button)
+        assert np.array_equal(app.window.canvas.snapshot(), bare)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".avi"])
+def test_a_click_picks_the_primary_face(launch, tmp_path, suffix):
+    pair, path = (
+        np.hstack([DemoSource((320, 240)).render(index) for index in (0, 130)]),
+        tmp_path / f"two{suffix}",
+    )
+    if suffix == ".png":
+        cv2.imwrite(str(path), pair)
+    else:
+        writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, (640, 240))
+        for _ in range(60):
+            writer.write(pair)
+        writer.release()
+    app = launch(path)
+    app.until(lambda: app.shot and len(app.shot.result.faces) == 2)
+    app.press("M")
+    other = app.shot.result.faces[1]
+    QTest.mouseClick(app.window.canvas, LEFT, pos=app.on_canvas(other.points[30]))
+    app.until(lambda: app.shot.face.id == other.id)
+    app.press("Right")
+    app.settle()
+    assert app.shot.face.id == other.id
+
+
+def test_a_key_searches_afresh(launch, monkeypatch):
+    resets, reset = [], aomtrack.Tracker.reset
+    app = launch("demo").paused_on(2)
+    monkeypatch.setattr(aomtrack.Tracker, "reset", lambda tracker: resets.append(reset(tracker)))
+    before = app.shot
+    app.press("R")
+    app.until(lambda: app.shot is not before)
+    assert len(resets) == 1 and app.index == 2 and app.shot.face
+
+
+def test_the_inside_is_worked_out_only_while_it_is_shown(launch):
+    app = launch("demo").paused_on(0)
+    assert app.shot.inside is None
+    app.click("Inside")
+    app.until(lambda: app.shot.inside)
+    assert all(image.std() > 10 for image in app.shot.inside)
+    app.press("1")
+    app.until(lambda: app.shot.inside is None)
+
+
+def test_a_hand_over_the_face_is_an_outlier_region(application):
+    demo = DemoSource()
+    image, points = demo.render(0), demo.truth(0)
+    covered = image.copy()
+    left, top = points[[2, 29], [0, 1]].astype(int)
+    right, bottom = points[[30, 8], [0, 1]].astype(int)
+    clutter = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, image.shape, np.uint8), (0, 0), 3)
+    covered[top:bottom, left:right] = cv2.normalize(clutter, None, 0, 255, cv2.NORM_MINMAX)[
+        top:bottom, left:right
+    ]
+
+    def orange(picture):
+        agreement = look_inside(picture, points, aomtrack.load_model()).agreement.astype(int)
+        return agreement[..., 2] - agreement[..., 0] > 60
+
+    clear, hidden = orange(image), orange(covered)
+    assert hidden.sum() > 3 * clear.sum() + 20
+    assert centre_of_brightness(hidden & ~clear)[0] < hidden.shape[1] / 2
+
+
+def test_a_frozen_fit_is_stepped_through_and_converges_after_a_drag(launch):
+    app = launch("demo").tracking()
+    probe, canvas = app.session.probe, app.window.canvas
+    app.press("F")
+    app.settle()
+    app.until(lambda: probe.descent)
+    face = probe.shot.face
+    assert app.session.player.paused.value
+    for key, iteration in (("Right", 1), ("Right", 2), ("Left", 1)):
+        app.press(key)
+        assert np.array_equal(probe.shape, probe.descent.shapes[iteration])
+
+    grip = app.on_canvas(face.points[30])
+    drop = app.on_canvas(face.points[30] + 0.25 * eye_span(face.points))
+    QTest.mousePress(canvas, LEFT, pos=grip)
+    QTest.mouseMove(canvas, drop)
+    assert nme(probe.shape, face.points) > 25
+    QTest.mouseRelease(canvas, LEFT, pos=drop)
+    app.until(lambda: probe.playing.value and probe.position > 0)
+    assert nme(probe.descent.shapes[0], face.points) > 25
+    assert nme(probe.descent.shapes[-1], face.points) < 4
+
+    app.click("Unfreeze")
+    assert not app.session.player.paused.value and not probe.playing.value
+
+
+def test_sliders_move_the_shape_along_its_modes(launch):
+    app = launch("demo").tracking()
+    modes, model = app.session.modes, app.session.fitting.model.value.shape
+    app.press("4")
+    assert any(modes.weights.value)  # They follow the face.
+    app.click("Mean")
+    assert modes.shape(model) == pytest.approx(model.mean)
+    slider = app.window.view_bars[View.SHAPES].findChildren(QSlider)[1]
+    QTest.mouseClick(slider, LEFT, pos=QPoint(slider.width() - 3, slider.height() // 2))
+    weight = modes.weights.value[1]
+    assert weight > 0
+    assert modes.shape(model) == pytest.approx(
+        model.mean + weight * model.deviations[5] * model.basis[5], abs=1e-5
+    )
+
+
+def test_every_fitter_is_in_the_menu_and_switches_live(launch):
+    app = launch("demo").paused_on(0)
+    tracker = app.session.player.pipeline.value.tracker
+    for name in reversed(FITTER_NAMES):
+        app.choose(app.window.menus.fitter, name)
+        app.until(lambda name=name: tracker.fitter_name == name)
+    app.press("T")
+    app.until(lambda: tracker.fitter_name == FITTER_NAMES[1])
+
+
+def test_two_fitters_run_side_by_side_on_the_same_frames(launch):
+    app = launch("demo").tracking()
+    app.click("Compare")
+    app.until(lambda: app.shot.rivals and app.shot.rivals[0].faces and app.session.feed.reading.rivals)
+    own, (rival,) = app.shot.result, app.shot.rivals
+    assert rival.frame is own.frame and rival.fit_time > 0
+    assert 0 < nme(rival.faces[0].points, own.faces[0].points) < 15
+    app.press("1")
+    app.until(lambda: not app.shot.rivals)
+
+
+def test_every_view_paints_with_no_face_and_at_the_smallest_size(launch, tmp_path):
+    cv2.imwrite(str(tmp_path / "dot.png"), np.full((1, 1), 200, np.uint8))
+    app = launch(tmp_path / "dot.png")
+    app.until(lambda: app.shot and app.shot.result.fit_time)
+    app.window.resize(1, 1)
+    for view in View:
+        assert app.session.view.value == view
+        app.settle()
+        assert (app.window.canvas.snapshot()[..., :3] == 200).all(axis=2).mean() > 0.1
+        app.press("PgDown")
