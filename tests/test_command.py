@@ -10,6 +10,7 @@ import threading
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -113,6 +114,8 @@ def test_photos_are_searched_one_by_one_unless_they_are_frames(aomtrack):
     cv2.imwrite("photos/10.png", faces(1)[0])
     assert aomtrack("track photos -o out.csv")[0] == 0
     assert [Path(name).name for name in pd.read_csv("out.csv").file] == ["2.png", "2.png", "10.png"]
+    assert aomtrack("track photos -o out.npz")[0] == 0
+    assert np.load("out.npz")["path"].tolist() == pd.read_csv("out.csv").file.tolist()
     assert aomtrack("track photos --fps 20 --max-faces 1 -o out.csv --force")[0] == 0
     assert pd.read_csv("out.csv").timestamp.tolist() == [0, 0.05]
 

@@ -122,6 +122,8 @@ def test_each_reason_for_a_failed_open_has_its_message(monkeypatch, tmp_path, li
         (tmp_path / "video3").touch()
     with open_source("3") as source:
         assert words in reaches(source, state)
+        with pytest.raises(aomtrack.AomtrackError, match=words):
+            next(iter(source))
 
 
 def test_a_camera_is_found_again_by_name_under_another_number(monkeypatch):

@@ -11,6 +11,7 @@ from aomtrack_cli.console import complain
 from aomtrack_cli.demo import demo, has_screen
 from aomtrack_cli.evaluate import evaluate
 from aomtrack_cli.gui import gui
+from aomtrack_cli.personalise import personalise
 from aomtrack_cli.track import track
 from aomtrack_cli.train import train
 
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (gui, demo, track, train, evaluate):
+for command in (gui, demo, track, personalise, train, evaluate):
     app.command()(command)
 
 

@@ -10,7 +10,7 @@ import typer
 from aomtrack.errors import AomtrackError
 from aomtrack.outputs import Result
 from aomtrack.outputs.lines import ReaderGone
-from aomtrack.sources import Source, SourceError, State, Status
+from aomtrack.sources import Source, State, Status
 from aomtrack_cli.console import prepare_kernels, progress_bar, say
 from aomtrack_cli.job import Job
 
@@ -73,10 +73,7 @@ def run_in_terminal(job: Job, on_result: Callable[[Result], object] = lambda res
             tally = Tally(source, lambda done: report(f"{source.name}: {tally.frames:,} frames", done))
 
             def on_status(status: Status) -> None:
-                never_opened = not tally.frames and status.state in (State.MISSING, State.BUSY, State.DENIED)
-                if never_opened or status.state == State.BROKEN:
-                    raise SourceError(status.message)
-                if source.live:
+                if source.live and (tally.frames or status.state == State.RUNNING):
                     say(status.message or f"Tracking {source.name}. Press Ctrl-C to finish.")
 
             def on_each(result: Result) -> None:

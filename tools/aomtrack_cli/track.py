@@ -41,9 +41,7 @@ class Format(StrEnum):
 def track(
     inputs: Annotated[
         list[str],
-        typer.Argument(
-            metavar="INPUT...", help="Videos, images or folders; or a camera number, URL or demo."
-        ),
+        typer.Argument(metavar="INPUT", help="Videos, images or folders; or a camera number, URL or demo."),
     ],
     output: Annotated[
         str | None,

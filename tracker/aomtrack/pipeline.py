@@ -135,6 +135,8 @@ class Pipeline:
             return False
         if frame is None and not self.source.live:
             return self._reach_end()
+        if frame is None and not self._interactive:
+            self.source.check()
         self._report(self.source.status)
         if frame is not None:
             if (delay := self._time_until(frame)) > 0:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 import av
+import av.filter
 from av.container import OutputContainer
 
 from aomtrack.sources.container import open_video, time_base
@@ -12,6 +14,8 @@ from aomtrack.sources.container import open_video, time_base
 COPIED_CODECS = ("aac", "mp3")
 """Every player takes these in an MP4 as they are. Others become AAC."""
 AAC_RATE = 48000
+SLIP_ALLOWED = 0.02
+"""Seconds."""
 
 
 class Sound:
@@ -48,17 +52,24 @@ class Sound:
             for packet in self._container.demux(track):
                 if packet.pts is not None:
                     packet.pts = packet.dts = packet.pts - shift
-                if packet.size and (packet.pts or 0) >= 0:
-                    yield packet
+                yield packet
 
     def _copied(self, track: av.AudioStream, copy: av.AudioStream) -> Iterator[av.Packet]:
         for packet in self._read(track):
-            packet.stream = copy
-            yield packet
+            if packet.pts is not None and packet.pts >= 0:
+                packet.stream = copy
+                yield packet
 
     def _encoded(self, track: av.AudioStream, aac: av.AudioStream) -> Iterator[av.Packet]:
+        graph = av.filter.Graph()
+        # It fills gaps with silence and cuts what comes before 0, so that the sound stays in step.
+        timer = graph.add("aresample", f"{AAC_RATE}:async=1:min_hard_comp={SLIP_ALLOWED}:first_pts=0")
+        graph.link_nodes(graph.add_abuffer(template=track), timer, graph.add("abuffersink")).configure()
         for packet in self._read(track):
-            with suppress(av.FFmpegError, ValueError):  # A damaged packet leaves a gap.
-                for frame in track.codec_context.decode(packet):
-                    yield from aac.encode(frame)
+            with suppress(av.FFmpegError):  # A damaged packet leaves a gap.
+                for frame in packet.decode():
+                    graph.push(cast(av.AudioFrame, frame))
+            with suppress(av.BlockingIOError, av.EOFError):
+                while True:
+                    yield from aac.encode(cast(av.AudioFrame, graph.pull()))
         yield from aac.encode(None)

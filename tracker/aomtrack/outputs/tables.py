@@ -188,7 +188,7 @@ class NpzOutput(Output):
             arrays["points"] = rows["points"].swapaxes(1, 2)
             arrays |= {name: rows[name].astype(bool) for name in ("success", "eyes_closed", "primary")}
             if self._photos:
-                arrays["file"] = np.array([_text(path) for path in self._photos])[rows["frame"] - 1]
+                arrays["path"] = np.array([_text(path) for path in self._photos])[rows["frame"] - 1]
             try:
                 with self._file.partial.open("wb") as archive:
                     np.savez(archive, **arrays)

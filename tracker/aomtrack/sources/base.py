@@ -104,6 +104,9 @@ class Source(ABC):
     def timestamp_of(self, index: int) -> float:
         return index / self.frame_rate
 
+    def check(self) -> None:  # noqa: B027 - a file's faults are raised by `read`
+        """Raise the fault of a live source that has never worked, for callers that will not wait for it."""
+
     def close(self) -> None:  # noqa: B027 - some sources hold nothing
         """Let go of the file or device, within a second."""
 
@@ -111,6 +114,8 @@ class Source(ABC):
         while (frame := self.read()) or (self.live and self.status.state != State.ENDED):
             if frame:
                 yield frame
+            else:
+                self.check()
 
     def __enter__(self) -> Self:
         return self

@@ -87,6 +87,11 @@ class LiveSource(Source):
         self._taken += 1
         return replace(frame, dropped=frame.index + 1 - self._taken)
 
+    def check(self) -> None:
+        state, message = self._status
+        if state == State.BROKEN or (not self._count and state in (State.MISSING, State.BUSY, State.DENIED)):
+            raise SourceError(message)
+
     def close(self) -> None:
         self._closed.set()
         self._thread.join(CLOSE_WAIT)
