@@ -1,4 +1,4 @@
-"""Install a wheel and a git URL in new environments outside the checkout, and use each as a newcomer would."""
+"""Install a wheel and a git URL in new environments outside the checkout, and use each as a user would."""
 
 import argparse
 import csv

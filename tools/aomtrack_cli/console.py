@@ -20,7 +20,7 @@ def complain(fault: object) -> None:
 
 @contextmanager
 def progress_bar(step: str) -> Iterator[Callable[[str, float | None], None]]:
-    """A bar with the time left. Gives `report(step, share done)`; a share of None means that there is no end."""
+    """A bar with the time left. Gives `report(step, share done)`; a share of None means no end."""
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),

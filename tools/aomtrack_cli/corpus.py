@@ -87,7 +87,7 @@ class Names:
         return self._folder / OWNERS / hashlib.sha256(os.fsencode(name.casefold())).hexdigest()[:32]
 
     def _identity(self, item: Item) -> bytes:
-        """Relative, so that a corpus and its results can move together. Windows has no path between drives."""
+        """Relative, so that a corpus and its results can move together, unless they are on two drives."""
         path = item.path.resolve()
         return os.fsencode(os.path.relpath(path, self._folder) if path.drive == self._folder.drive else path)
 

@@ -9,8 +9,8 @@ import typer
 
 from aomtrack_cli import system
 from aomtrack_cli.console import say
-from aomtrack_cli.gui import gui
-from aomtrack_cli.options import DEFAULT_FITTER, Fitter, Force, ModelFile, given
+from aomtrack_cli.gui import open_window
+from aomtrack_cli.options import DEFAULT_FITTER, Fitter, Force, ModelFile, tracker_options
 
 
 def has_screen() -> bool:
@@ -28,6 +28,7 @@ def _default_video() -> Path:
 
 
 def demo(
+    context: typer.Context,
     video: Annotated[
         Path | None, typer.Option(metavar="OUT.mp4", help="Write an annotated video, and open no window.")
     ] = None,
@@ -38,7 +39,7 @@ def demo(
 ) -> None:
     """Track a synthetic clip: no camera, file or network is needed. With no display it writes a video."""
     if video is None and has_screen():
-        gui("demo", present, fitter=fitter, model=model)
+        open_window("demo", present, tracker_options(context))
     import numpy as np
 
     from aomtrack.landmarks import nme
@@ -56,7 +57,7 @@ def demo(
     def measure(result: Result) -> None:
         errors.extend(float(nme(face.points, clip.truth(result.frame.index))) for face in result.faces[:1])
 
-    run_in_terminal(Job("demo", video=video, force=force, options=given(fitter=fitter, model=model)), measure)
+    run_in_terminal(Job("demo", video=video, force=force, options=tracker_options(context)), measure)
     if errors:
         say(
             "Distance from the still photo's model-labelled points, moved exactly as the picture was:"

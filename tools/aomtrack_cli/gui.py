@@ -1,6 +1,6 @@
 """`aomtrack gui`"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,11 +15,12 @@ from aomtrack_cli.options import (
     MinFace,
     ModelFile,
     Smoothing,
-    given,
+    tracker_options,
 )
 
 
 def gui(
+    context: typer.Context,
     source: Annotated[
         str | None,
         typer.Argument(
@@ -36,19 +37,14 @@ def gui(
     fov: Fov = None,
 ) -> None:
     """Open the window."""
+    open_window(source, present, tracker_options(context))
+
+
+def open_window(source: str | None, present: bool, options: dict[str, Any]) -> None:
     if not system.qt_platform():
         raise AomtrackError("there is no display to open a window on. `aomtrack track` needs none")
     if advice := system.install_advice(system.window_libraries()):
         raise AomtrackError(advice)
     from aomtrack_gui.app import run
 
-    options = given(
-        max_faces=max_faces,
-        fitter=fitter,
-        model=model,
-        detector=detector,
-        min_face=min_face,
-        smoothing=smoothing,
-        fov=fov,
-    )
     raise typer.Exit(run(source, present=present, **options))

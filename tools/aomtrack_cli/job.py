@@ -53,7 +53,7 @@ class Job:
         try:
             if len({path.resolve() for path in self.files}) < len(self.files):
                 raise OutputError("two outputs have the same name")
-            own = [self.options[name] for name in ("model", "detector") if name in self.options]
+            own = [Path(self.options[name]) for name in ("model", "detector") if name in self.options]
             for path in self.files:
                 check_output(path, inputs=[*source.paths, *own], force=self.force)
                 if source.live:

@@ -36,7 +36,7 @@ def start(
         print(f"aomtrack {metadata.version('aomtrack')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        gui() if has_screen() else demo()
+        gui(context) if has_screen() else demo(context)
 
 
 def main() -> None:

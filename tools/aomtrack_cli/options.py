@@ -25,9 +25,10 @@ def finite(value: float | None) -> float | None:
     return value
 
 
-def given(**options: Any) -> dict[str, Any]:
-    """Those that the user set, so that the defaults stay the tracker's own."""
-    return {name: value for name, value in options.items() if value is not None}
+def tracker_options(context: typer.Context) -> dict[str, Any]:
+    """The command's tracking options that have a value, so that the defaults stay the tracker's own."""
+    names = "max_faces", "fitter", "model", "detector", "min_face", "smoothing", "fov"
+    return {name: value for name in names if (value := context.params.get(name)) is not None}
 
 
 Force = Annotated[bool, typer.Option("--force", help="Replace outputs that exist.")]

@@ -24,7 +24,7 @@ from aomtrack_cli.options import (
     ModelFile,
     Smoothing,
     finite,
-    given,
+    tracker_options,
 )
 
 STANDARD_OUTPUT = "-"
@@ -39,6 +39,7 @@ class Format(StrEnum):
 
 
 def track(
+    context: typer.Context,
     inputs: Annotated[
         list[str],
         typer.Argument(metavar="INPUT", help="Videos, images or folders; or a camera number, URL or demo."),
@@ -100,15 +101,6 @@ def track(
     fov: Fov = None,
 ) -> None:
     """Track videos, photos or a camera with no window, into files or live streams."""
-    options = given(
-        max_faces=max_faces,
-        fitter=fitter,
-        model=model,
-        detector=detector,
-        min_face=min_face,
-        smoothing=smoothing,
-        fov=fov,
-    )
     job = Job(
         inputs[0],
         table=Path(output) if output and output != STANDARD_OUTPUT else None,
@@ -120,7 +112,7 @@ def track(
         force=force,
         resolution=_pair(resolution, "[x×]", "--resolution", "1280x720") if resolution else None,
         frame_rate=fps,
-        options=options,
+        options=tracker_options(context),
     )
     if (
         len(inputs) > 1

@@ -18,7 +18,7 @@ FILE_FORMATS = TABLE_FORMATS | LABEL_FORMATS | VIDEO_FORMATS
 
 
 def open_file_output(path: Path | str, source: Source, *, force: bool = False) -> Output:
-    """The output that the extension names. It never overwrites the source, nor without `force` anything else."""
+    """The output that the extension names. `force` lets it replace a file, but never the source."""
     from aomtrack.outputs import labels, tables
     from aomtrack.outputs.safety import PendingFile
 

@@ -65,10 +65,11 @@ class _Stream(Output):
         try:
             # Most receivers listen on IPv4 alone, so "localhost" must not become ::1.
             found = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
-            family, _, _, _, self._destination = min(found, key=lambda each: each[0] != socket.AF_INET)
+            family, _, _, _, destination = min(found, key=lambda each: each[0] != socket.AF_INET)
             self._socket = socket.socket(family, socket.SOCK_DGRAM)
         except (OSError, UnicodeError) as error:
             raise OutputError(f"cannot send to {host}: no such host") from error
+        self._destination: tuple[object, ...] = destination
         self._socket.setblocking(False)
 
     def _send(self, packet: bytes) -> None:

@@ -163,7 +163,7 @@ class JsonLinesOutput(_Table):
 
 
 class NpzOutput(Output):
-    """The CSV's rows as arrays. An archive is unreadable until it is whole, so they gather in a CSV beside it."""
+    """The CSV's rows as arrays. Half an archive is unreadable, so they gather in a CSV beside it."""
 
     def __init__(self, file: PendingFile, photos: Sequence[Path] = ()) -> None:
         self._file = file

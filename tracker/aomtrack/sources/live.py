@@ -50,7 +50,7 @@ class Unavailable(Exception):
 
 
 class LiveSource(Source):
-    """`connect` gives a capture or raises `Unavailable`. It is called again until `close`, as often as needed."""
+    """`connect` gives a capture or raises `Unavailable`. It is called again after each fault."""
 
     live = True
 
@@ -148,7 +148,7 @@ class LiveSource(Source):
 
 
 def camera_limit_note(camera_rate: float, fit_time: float) -> str:
-    """A sentence for the user if a slow camera, and not the tracker, sets the frame rate; otherwise nothing."""
+    """A sentence for the user if a slow camera, and not the tracker, sets the frame rate."""
     if 0 < camera_rate < SLOW_CAMERA and fit_time * SLOW_CAMERA < 1:
         return f"The camera, not the tracker, limits the rate to {camera_rate:.0f} fps. More light may help."
     return ""

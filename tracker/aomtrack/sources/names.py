@@ -41,7 +41,7 @@ def natural_order(path: Path) -> tuple[list[str | int], str]:
 
 
 def files_under(folder: Path, suffixes: Collection[str], *, deep: bool = True) -> list[Path]:
-    """The files with these extensions in either case, in natural order. Hidden files and folders are left out."""
+    """The files with these extensions in either case, in natural order. Hidden ones are left out."""
 
     def refuse(error: OSError) -> None:
         raise SourceError(f"cannot read {error.filename}: {error.strerror}") from error

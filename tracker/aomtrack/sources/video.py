@@ -123,7 +123,7 @@ class VideoSource(Source):
                 continue
             if packet is not None and packet.pos == key.position:
                 self._start(chain([packet], packets), key.number)
-                # Frames shown before a key frame can be stored after it, and lack what they were predicted from.
+                # Frames shown before a key frame can be stored after it, and cannot be decoded from it.
                 self._frames = dropwhile(lambda frame: not frame.key_frame, self._frames)
                 if self._timed_by_packets:
                     self._count_from_time()
