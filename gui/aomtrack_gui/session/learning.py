@@ -19,15 +19,16 @@ from aomtrack_gui.session.observable import Value
 from aomtrack_gui.session.player import Player
 
 if TYPE_CHECKING:
-    from aomtrack.training.personal import KeyFrames
-
     from aomtrack.model.model import Model
+    from aomtrack.training.personal import KeyFrames
 
 FEWEST_FRAMES = 120
 MOST_FRAMES = 900
 """Of the face. Gathering ends between the two once everything is covered, or when the user says."""
 REPORT_EVERY = 5
 SAMPLE_COUNT = 5
+PERSONAL_FITTER = "cascade"
+"""The only one that a personal model changes."""
 
 Coverage = dict[str, float]
 
@@ -115,7 +116,6 @@ class Learning:
         if pipeline is None or model is None or self.phase.value != Phase.IDLE:
             return
         self.use(False)
-        self.fault.set("")
         self.coverage.set({})
         self._gatherer = _Gatherer(
             model,
@@ -139,7 +139,10 @@ class Learning:
 
     def use(self, in_use: bool) -> None:
         lesson = self.lesson.value if in_use else None
+        self.fault.set("")
         self.in_use.set(lesson is not None)
+        if lesson:
+            self._fitting.fitter.set(PERSONAL_FITTER)
         self._fitting.model.set(lesson.model if lesson else self._fitting.generic.value)
 
     def forget(self) -> None:
@@ -183,4 +186,3 @@ class Learning:
     def _fail(self, message: str) -> None:
         self.phase.set(Phase.IDLE)
         self.fault.set(message)
-        self._messages.complain(message)

@@ -7,7 +7,7 @@ from aomtrack_gui.session.export import Export
 from aomtrack_gui.session.feed import Feed
 from aomtrack_gui.session.fitting import Fitting
 from aomtrack_gui.session.jobs import Jobs, Scheduler
-from aomtrack_gui.session.learning import Learning, Phase
+from aomtrack_gui.session.learning import PERSONAL_FITTER, Learning, Phase
 from aomtrack_gui.session.messages import Messages
 from aomtrack_gui.session.modes import Modes
 from aomtrack_gui.session.notices import Notices
@@ -68,6 +68,7 @@ class Session:
         on_any(self._pace_analyst, player.pipeline, player.speed, player.paused)
         player.location.subscribe(lambda _: self._clear_picture())
         player.output_faults.subscribe(lambda fault: messages.complain(fault[1]))
+        self.learning.fault.when(bool, lambda: self.view.set(View.LEARN))
         self.view.subscribe(self._freeze_or_thaw)
         feed.shot.subscribe(self._take)
         self.modes.following.subscribe(lambda _: self._take(feed.shot.value))
@@ -163,7 +164,8 @@ class Session:
             rivals = [self.fitting.recipe(fitter=self.fitting.rival.value)]
         elif self.view.value == View.LEARN and lesson:
             models = self.fitting.generic.value, lesson.model
-            rivals = [self.fitting.recipe(model=each, smoothing=0, max_faces=1) for each in models]
+            bare = {"fitter": PERSONAL_FITTER, "smoothing": 0, "max_faces": 1}
+            rivals = [self.fitting.recipe(model=each, **bare) for each in models]
         self.feed.analyst.ask_for(model if self.view.value == View.INSIDE else None, rivals)
 
     def _pace_analyst(self) -> None:

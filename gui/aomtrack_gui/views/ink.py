@@ -105,7 +105,7 @@ class Ink:
             pill.moveTop(area.top())
         if align & Align.AlignBottom:
             pill.moveBottom(area.bottom())
-        self.box(pill, theme.translucent(theme.BACKDROP, 0.8))
+        self.box(pill, theme.translucent(theme.BACKDROP, 0.88))
         if dot:
             self.dots([QPointF(pill.left() + pad + 4 * self.scale, pill.center().y())], dot, 4)
         self.text(pill.adjusted(pad + indent, 0, 0, 0), words, align=Align.AlignLeft | Align.AlignVCenter)

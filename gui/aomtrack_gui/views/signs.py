@@ -11,14 +11,14 @@ from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.shot import View
 from aomtrack_gui.views.ink import Align, Ink, breakable
 
-_MESSAGE_SIDE = 0.2
+_MESSAGE_SIDE = 0.22
 """The share of the width at each side that messages leave to the signs."""
 
 
 def draw_signs(ink: Ink, area: QRectF, session: Session) -> None:
     room, side = ink.inset(area), area.width() * _MESSAGE_SIDE
     _stack(ink, room, Align.AlignRight | Align.AlignTop, _standing_signs(session))
-    _stack(ink, room.adjusted(side, 3 * ink.margin, -side, 0), Align.AlignTop, _messages(session))
+    _stack(ink, room.adjusted(side, 0, -side, 0), Align.AlignTop, _messages(session))
 
 
 def _stack(ink: Ink, room: QRectF, align: Align, signs: list[tuple[str, str]]) -> None:
