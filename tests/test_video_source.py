@@ -166,6 +166,30 @@ def test_what_is_no_video_is_named(tmp_path, name, contents, cause):
         open_source(tmp_path / name)
 
 
+@pytest.mark.parametrize(("name", "codec", "pix_fmt"), [KINDS[index] for index in (0, 1, 4, 8)])
+def test_any_damage_ends_in_frames_or_one_line(tmp_path, name, codec, pix_fmt):
+    path = write_video(tmp_path / name, numbered(10), codec, pix_fmt)
+    whole, random = np.fromfile(path, np.uint8), np.random.default_rng(0)
+    for length in np.geomspace(10, len(whole), 25).astype(int):
+        data = whole[:length].copy()
+        data[random.integers(length, size=3)] = 255
+        data.tofile(path)
+        try:
+            assert read_all(path)
+        except SourceError as error:
+            assert name in str(error) and "\n" not in str(error)
+
+
+def test_damage_to_the_first_frame_is_not_passed_over(tmp_path):
+    path = write_video(tmp_path / "start.mp4", numbered(20))
+    data = bytearray(path.read_bytes())
+    first = data.index(b"mdat") + 4
+    data[first : first + 900] = b"\xff" * 900
+    path.write_bytes(data)
+    with pytest.raises(SourceError, match="damaged"):
+        read_all(path)
+
+
 def test_sound_alone_is_named(tmp_path):
     with av.open(str(tmp_path / "voice.mkv"), "w") as container:
         track = container.add_stream("pcm_s16le", 8000, layout="mono")

@@ -6,6 +6,7 @@ It imports only the standard library, so it works when the others do not.
 import ctypes
 import os
 import sys
+from functools import cache
 
 OPENCV_LIBRARIES = {"libGL.so.1": "libgl1", "libglib-2.0.so.0": "libglib2.0-0", "libxcb.so.1": "libxcb1"}
 QT_LIBRARIES = OPENCV_LIBRARIES | {
@@ -61,16 +62,15 @@ def qt_platform() -> str:
     return "xcb" if os.environ.get("DISPLAY") and _x_server_answers() else ""
 
 
+@cache
 def _x_server_answers() -> bool:
     """Qt aborts the process if it does not, as happens when DISPLAY outlives an ssh session."""
     if not _loads("libxcb.so.1"):
         return True  # The advice on libraries comes first.
     xcb = ctypes.CDLL("libxcb.so.1")
     xcb.xcb_connect.restype = ctypes.c_void_p
-    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
-    failed = xcb.xcb_connection_has_error(connection)
-    xcb.xcb_disconnect(connection)
-    return not failed
+    # The connection stays open: a server that loses its last client restarts, and would turn Qt away.
+    return not xcb.xcb_connection_has_error(ctypes.c_void_p(xcb.xcb_connect(None, None)))
 
 
 def window_libraries() -> dict[str, str]:
@@ -78,4 +78,4 @@ def window_libraries() -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    print(*missing(window_libraries()).values())
+    print(*missing(X11_LIBRARIES if os.environ.get("DISPLAY") else QT_LIBRARIES).values())

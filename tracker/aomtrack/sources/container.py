@@ -105,6 +105,7 @@ class Contents:
 
     def __init__(self, path: Path, first_position: int) -> None:
         container, stream = open_video(path)
+        unit = float(time_base(stream))
         stamps, keys = array("q"), []
         steady, last = True, None
         with container, suppress(av.FFmpegError):  # Damage is reported by the decoder, when it gets there.
@@ -117,7 +118,6 @@ class Contents:
                     keys.append((stamp, packet.pos))
                 if not packet.is_discard and (not steady or not keys or (stamp or 0) >= keys[0][0]):
                     stamps.append(stamp or 0)
-            unit = float(time_base(stream))
         shown = np.sort(stamps)
         self.frame_count = len(shown)
         # Where times are missing or start again, only counting from the start finds a frame.

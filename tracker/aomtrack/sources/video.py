@@ -35,6 +35,8 @@ class VideoSource(Source):
     """
 
     frame_count: int
+    start_time = 0.0
+    """The first frame's time on the file's own clock, which the sound shares."""
     _frames: Iterator[av.VideoFrame]
 
     def __init__(self, path: Path, threads: int = 0) -> None:
@@ -53,7 +55,6 @@ class VideoSource(Source):
             raise
         self._frames = chain([first], self._frames)
         self.start_time = self._stated_time(first) or 0.0
-        """The first frame's time on the file's own clock, which the sound shares."""
         duration = (self._container.duration or 0) / av.time_base
         self.frame_count = self._stream.frames or max(1, round(duration * self.frame_rate))
         if path.stat().st_size < QUICK_SCAN_BYTES:
@@ -101,6 +102,7 @@ class VideoSource(Source):
         self._unit = float(time_base(self._stream))
         # AVI stores no display times, but frames leave the decoder at the pace at which packets enter it.
         self._timed_by_packets = self._container.format.name == "avi"
+        self._joined_late = self._container.format.name in ("mpeg", "mpegts")  # These may start anywhere.
         self._start(self._container.demux(), 0)
 
     def _start(self, packets: Iterator[av.Packet], index: int) -> None:
@@ -148,6 +150,7 @@ class VideoSource(Source):
                 if owner is stream and packet.size:
                     if self._first_position is None and packet.is_keyframe:
                         self._first_position = packet.pos or 0
+                    self._joined_late |= self._first_position is None
                     yield from self._decode_packet(packet)
         except av.FFmpegError:
             self._note("is damaged")
@@ -170,9 +173,10 @@ class VideoSource(Source):
             return []
 
     def _note(self, fault: str, detail: str = "") -> None:
-        if self._time >= 0 and not self._fault:  # A stream that was joined late starts with errors.
+        excused = self._time < 0 and (self._joined_late or self._next > 0)  # Its first pictures lack a past.
+        if not excused and not self._fault:
             self._fault_at = self._next
-            self._fault = f"{fault} after frame {self._next}, at {self._time:.2f} s{detail}"
+            self._fault = f"{fault} after frame {self._next}, at {max(self._time, 0):.2f} s{detail}"
 
     def _stated_time(self, frame: av.VideoFrame) -> float | None:
         stamp = frame.dts if self._timed_by_packets else frame.pts
