@@ -22,6 +22,8 @@ QUICK_SCAN_BYTES = 200 * 2**20
 """A larger file's frames are counted only on its first seek. Until then the header's word is taken."""
 END_TOLERANCE = 0.25
 """Seconds by which a whole file may fall short of its header's duration, on top of two frames."""
+STREAM_FORMATS = ("mpeg", "mpegts", "flv", "h264", "hevc")
+"""A recording of these may begin between key frames, so errors before its first picture are no damage."""
 REORDER_DEPTH = 16
 """The most frames by which the order of storage and the order of showing differ."""
 SEEK_MARGINS = (0, 1, 4, 16)
@@ -102,7 +104,7 @@ class VideoSource(Source):
         self._unit = float(time_base(self._stream))
         # AVI stores no display times, but frames leave the decoder at the pace at which packets enter it.
         self._timed_by_packets = self._container.format.name == "avi"
-        self._joined_late = self._container.format.name in ("mpeg", "mpegts")  # These may start anywhere.
+        self._starts_anywhere = self._container.format.name in STREAM_FORMATS
         self._start(self._container.demux(), 0)
 
     def _start(self, packets: Iterator[av.Packet], index: int) -> None:
@@ -150,7 +152,6 @@ class VideoSource(Source):
                 if owner is stream and packet.size:
                     if self._first_position is None and packet.is_keyframe:
                         self._first_position = packet.pos or 0
-                    self._joined_late |= self._first_position is None
                     yield from self._decode_packet(packet)
         except av.FFmpegError:
             self._note("is damaged")
@@ -173,7 +174,7 @@ class VideoSource(Source):
             return []
 
     def _note(self, fault: str, detail: str = "") -> None:
-        excused = self._time < 0 and (self._joined_late or self._next > 0)  # Its first pictures lack a past.
+        excused = self._time < 0 and (self._starts_anywhere or self._next > 0)
         if not excused and not self._fault:
             self._fault_at = self._next
             self._fault = f"{fault} after frame {self._next}, at {max(self._time, 0):.2f} s{detail}"
