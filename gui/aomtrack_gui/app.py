@@ -17,6 +17,7 @@ from PyQt6.QtWidgets import QApplication
 from aomtrack_gui import theme
 from aomtrack_gui.controls.icons import icon
 from aomtrack_gui.scheduler import QtScheduler
+from aomtrack_gui.session.memory import share_one_heap
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.settings import Settings, default_path
 from aomtrack_gui.window import MainWindow
@@ -45,6 +46,7 @@ def application() -> QApplication:
         if "cv2" in Path(os.environ.get(name, "")).parts:
             del os.environ[name]
     sys.setswitchinterval(SWITCH_INTERVAL)
+    share_one_heap()
     app = QApplication.instance()
     if not isinstance(app, QApplication):
         app = QApplication(["aomtrack"])

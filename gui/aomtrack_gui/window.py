@@ -23,6 +23,8 @@ from aomtrack_gui.views.canvas import Canvas
 _SIZE = (1280, 720)
 _ROOM_FOR_TITLE_BAR = 30
 _PANEL_WIDTH = 320
+_PLACING_DELAY = 0.3
+"""Seconds. A window manager ignores a move until it has placed the window itself."""
 
 
 class MainWindow(QMainWindow):
@@ -153,14 +155,19 @@ class MainWindow(QMainWindow):
             for widget in (*self._floating, self):
                 widget.hide()
         else:
-            if QGuiApplication.screenAt(self.geometry().center()) is None and (
-                main := QGuiApplication.primaryScreen()
-            ):
-                self.move(main.availableGeometry().topLeft())
             for widget in (self, *self._floating):
                 widget.show()
             self.activateWindow()
             self.stage.hide()
+            self.session.jobs.later(_PLACING_DELAY, self._come_into_view)
+
+    def _come_into_view(self) -> None:
+        """The window may have been left on the display that has gone."""
+        main = QGuiApplication.primaryScreen()
+        if main and QGuiApplication.screenAt(self.geometry().center()) is None:
+            room = main.availableGeometry()
+            self.resize(self.size().boundedTo(room.size()))
+            self.move(room.topLeft())
 
 
 def _dropped(data: QMimeData | None) -> str:

@@ -193,3 +193,15 @@ def test_every_view_paints_with_no_face_and_at_the_smallest_size(launch, tmp_pat
         app.settle()
         assert (app.window.canvas.snapshot()[..., :3] == 200).all(axis=2).mean() > 0.1
         app.press("PgDown")
+
+
+def test_a_very_large_photo_is_reduced_and_stays_under_its_landmarks(launch, tmp_path):
+    photo = np.full((1001, 5301), 60, np.uint8)
+    photo[700:800, 4000:4100] = 255
+    cv2.imwrite(str(tmp_path / "wide.png"), photo)
+    app = launch(tmp_path / "wide.png")
+    app.until(lambda: app.shot)
+    assert app.shot.bgra.shape[1] < 2000
+    mark = app.window.canvas.snapshot()[..., 0] > 250
+    place = app.window.canvas.viewport.to_canvas(np.array([4049.5, 749.5]))
+    assert centre_of_brightness(mark) + 0.5 == pytest.approx(place, abs=0.6)

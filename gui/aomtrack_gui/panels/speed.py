@@ -25,6 +25,7 @@ class SpeedPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__("Speed", "", session, 0, session.feed.measured)
         self.figures: dict[str, QLabel] = {}
+        self.body.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         grid = QGridLayout(self.body)
         grid.setContentsMargins(8, 0, 4, 6)
         grid.setSpacing(0)

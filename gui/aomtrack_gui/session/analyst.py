@@ -9,7 +9,7 @@ from aomtrack.finders import FaceFinder, fit_frame
 from aomtrack.outputs.base import Result
 from aomtrack.pipeline import Pipeline
 from aomtrack.sources.base import Source
-from aomtrack_gui.session.fields import look_inside, to_bgra
+from aomtrack_gui.session.fields import for_screen, look_inside
 from aomtrack_gui.session.fitting import tracker_of
 from aomtrack_gui.session.history import History
 from aomtrack_gui.session.meters import Meters
@@ -110,5 +110,5 @@ class Analyst:
             if self._inspecting:
                 inside = look_inside(result.frame.pixels, face.points, self._inspecting)
         self._publish(
-            Shot(result, to_bgra(result.frame.image), self._count, start, inside, self._rival_results)
+            Shot(result, for_screen(result.frame.image), self._count, start, inside, self._rival_results)
         )

@@ -1,4 +1,4 @@
-"""Images in the model's reference frame, coloured for display. Each result is BGRA."""
+"""Frames, and fields in the model's reference frame, made ready for display. Each result is BGRA."""
 
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,6 +18,7 @@ Mask = NDArray[np.bool_]
 _OUTSIDE = (29, 24, 21)
 """The colour of the card that they are shown on."""
 _ENLARGEMENT = 3
+_LONGEST_SIDE = 2600
 _AGREEMENT_LEVELS = (-0.05, 0.12, 0.3, 0.7)
 _AGREEMENT_COLOURS = np.array([(20, 100, 255), (40, 90, 190), (90, 62, 30), (250, 205, 120)])
 _BRIGHTEST_PERCENTILE = 90
@@ -47,6 +48,15 @@ def to_bgra(image: Image) -> Image:
     if image.ndim == 2 or image.shape[2] == 1:
         return np.asarray(cv2.cvtColor(image, cv2.COLOR_GRAY2BGRA))
     return np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2BGRA))
+
+
+def for_screen(image: Image) -> Image:
+    """BGRA, and reduced if it is far larger than a screen: Qt's own scaling would skip pixels and sparkle."""
+    height, width = image.shape[:2]
+    if (factor := -(-max(height, width) // _LONGEST_SIDE)) > 1:
+        size = max(width // factor, 1), max(height // factor, 1)
+        image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    return to_bgra(image)
 
 
 def grey_image(grey: NDArray[np.floating], mask: Mask) -> Image:

@@ -9,11 +9,14 @@ from aomtrack.pipeline import FLAT_OUT, Pipeline
 from aomtrack.sources import open_source
 from aomtrack.sources.base import Source, State, Status
 from aomtrack.sources.names import DEMO, is_url, without_password
-from aomtrack_gui.session.jobs import Jobs
+from aomtrack_gui.session.jobs import Jobs, Throttle
+from aomtrack_gui.session.memory import give_back
 from aomtrack_gui.session.observable import Event, Value
 from aomtrack_gui.session.settings import Settings
 
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, FLAT_OUT)
+TIDY_AFTER = 1.0
+"""Seconds, by when a stopped pipeline has let go of its source."""
 
 Location = str | int
 """A camera's number, a URL, a path, or `DEMO`."""
@@ -40,6 +43,7 @@ class Player:
         self._always_loop = False
         self._turn = 0  # Tells the reports of the present source from late ones of earlier sources.
         self._threads: list[threading.Thread] = []
+        self._tidying = Throttle(jobs, TIDY_AFTER, give_back)
         self.held.subscribe(lambda _: self._apply_pause())
         self.speed.subscribe(lambda speed: self._tell(lambda pipeline: pipeline.set_speed(speed)))
         self.looping.subscribe(lambda _: self._apply_loop())
@@ -170,7 +174,9 @@ class Player:
 
     def _retire(self) -> None:
         self._turn += 1
-        self._tell(Pipeline.stop)
+        if self.pipeline.value:
+            self.pipeline.value.stop()
+            self._tidying.request()
         self.pipeline.set(None)
 
     def _apply_pause(self) -> None:

@@ -29,6 +29,7 @@ class Shot:
 
     result: Result
     bgra: Image
+    """The whole frame, though a very large one is reduced."""
     number: int
     """How many results the pipeline gave before this one."""
     start: Points | None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PyQt6 import sip
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen
+from PyQt6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QTransform
 
 from aomtrack_gui import theme
 from aomtrack_gui.views.viewport import Viewport, letterboxed
@@ -111,11 +111,14 @@ class Ink:
         self.text(pill.adjusted(pad + indent, 0, 0, 0), words, align=Align.AlignLeft | Align.AlignVCenter)
         return pill
 
-    def picture(self, bgra: NDArray[np.uint8], viewport: Viewport) -> None:
+    def picture(self, bgra: NDArray[np.uint8], viewport: Viewport, whole: QRectF | None = None) -> None:
+        """`whole` is the picture's extent in the viewport's units, if `bgra` is a reduced copy."""
+        whole = whole or bounds(bgra)
+        reduction = QTransform.fromScale(bgra.shape[1] / whole.width(), bgra.shape[0] / whole.height())
         self.painter.save()
         self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         self.painter.setTransform(viewport.transform, combine=True)
-        self.painter.drawImage(viewport.region, qimage(bgra), viewport.region)
+        self.painter.drawImage(viewport.region, qimage(bgra), reduction.mapRect(viewport.region))
         self.painter.restore()
 
     def tile(self, area: QRectF, bgra: NDArray[np.uint8] | None, caption: str, mirrored: bool) -> None:

@@ -28,15 +28,20 @@ class Scene:
     def mirrored(self) -> bool:
         return self.session.mirrored.value
 
+    @property
+    def extent(self) -> QRectF:
+        """The frame, in the landmarks' pixels."""
+        return bounds(self.shot.result.frame.pixels)
+
     def whole(self, area: QRectF) -> Viewport:
         """Paint the whole frame, with its faces and the tracker's state."""
-        viewport = Viewport.fitting(bounds(self.shot.bgra), area, self.mirrored)
+        viewport = Viewport.fitting(self.extent, area, self.mirrored)
         return self._paint(viewport, viewport.target, self.shot.result)
 
     def pane(self, area: QRectF, result: Result | None = None) -> Viewport:
         """Paint the part of the frame that fills a pane, with the faces of `result` or else the shot's."""
         points = self.shot.face.points if self.shot.face else None
-        viewport = Viewport.fitting(filling(bounds(self.shot.bgra), area, points), area, self.mirrored)
+        viewport = Viewport.fitting(filling(self.extent, area, points), area, self.mirrored)
         self.ink.box(area, theme.PANEL, 0)
         return self._paint(viewport, area, result or self.shot.result)
 
@@ -59,7 +64,7 @@ class Scene:
             self.ink.text(below, name, theme.MUTED, 12, Align.AlignHCenter | Align.AlignTop)
 
     def _paint(self, viewport: Viewport, frame: QRectF, result: Result) -> Viewport:
-        self.ink.picture(self.shot.bgra, viewport)
+        self.ink.picture(self.shot.bgra, viewport, self.extent)
         if self.session.notice.value is None and self.session.fitting.model.value is not None:
             draw_faces(self.ink, viewport, result, self.session)
             corner = Align.AlignLeft | Align.AlignTop

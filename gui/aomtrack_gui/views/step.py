@@ -4,7 +4,7 @@ from PyQt6.QtCore import QRectF
 
 from aomtrack.landmarks import nme
 from aomtrack_gui import theme
-from aomtrack_gui.views.ink import Align, bounds
+from aomtrack_gui.views.ink import Align
 from aomtrack_gui.views.overlay import colour_of, draw_contours, draw_mesh, draw_points
 from aomtrack_gui.views.scene import Scene
 from aomtrack_gui.views.viewport import Viewport, close_up
@@ -18,9 +18,9 @@ def paint(scene: Scene, area: QRectF) -> Viewport:
         return scene.whole(area)
     left, right = ink.columns(ink.inset(area, 0.6), 5, 2)
     pane, strip = scene.split_off_figures(left)
-    region = close_up(face.points, bounds(scene.shot.bgra), pane, _CLOSE_UP_RADII)
+    region = close_up(face.points, scene.extent, pane, _CLOSE_UP_RADII)
     viewport = Viewport.fitting(region, pane, scene.mirrored)
-    ink.picture(scene.shot.bgra, viewport)
+    ink.picture(scene.shot.bgra, viewport, scene.extent)
     _draw_shapes(scene, viewport, colour_of(face).name())
     ink.pill(ink.inset(pane), Align.AlignLeft | Align.AlignTop, "Frozen", theme.ACCENT)
 

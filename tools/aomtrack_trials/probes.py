@@ -1,0 +1,52 @@
+"""Measures of a running window that do not rely on its own meters."""
+
+import time
+
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtGui import QPaintEvent
+
+from aomtrack_gui.session.session import Session
+from aomtrack_gui.session.shot import Shot
+from aomtrack_gui.views.canvas import Canvas
+
+HEARTBEAT_MS = 2
+
+
+class Heartbeat:
+    """A timer on the GUI thread. A gap between two beats is time in which a key would have gone unheard."""
+
+    def __init__(self) -> None:
+        self.longest_gap = 0.0
+        self._last = time.perf_counter()
+        self._timer = QTimer()
+        self._timer.setTimerType(Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._beat)
+        self._timer.start(HEARTBEAT_MS)
+
+    def stop(self) -> float:
+        """The longest gap, in ms."""
+        self._timer.stop()
+        return 1000 * self.longest_gap
+
+    def _beat(self) -> None:
+        now = time.perf_counter()
+        self.longest_gap, self._last = max(self.longest_gap, now - self._last), now
+
+
+class PaintLog:
+    """The age of each new frame once its paint has been handed to the display, on any canvas."""
+
+    def __init__(self, session: Session) -> None:
+        self.ages: list[float] = []
+        self._last: Shot | None = None
+        paint = Canvas.paintEvent
+
+        def logged(canvas: Canvas, event: QPaintEvent | None) -> None:
+            paint(canvas, event)
+            shot = session.feed.shot.value
+            if shot and (self._last is None or shot.result.frame is not self._last.result.frame):
+                self._last, arrival = shot, shot.result.frame.arrival
+                # Qt flushes after the paint, so the clock is read on the next turn of the loop.
+                QTimer.singleShot(0, lambda: self.ages.append(time.perf_counter() - arrival))
+
+        Canvas.paintEvent = logged  # type: ignore[method-assign, assignment]

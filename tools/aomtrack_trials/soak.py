@@ -1,0 +1,202 @@
+"""Look for leaks and slowing over a long run of the pipeline, and many changes of source in the window."""
+
+import argparse
+import gc
+import itertools
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import psutil
+
+import aomtrack
+from aomtrack.compilation import ensure_compiled
+from aomtrack.outputs import open_file_output
+from aomtrack.outputs.base import Result
+from aomtrack.pipeline import Pipeline
+from aomtrack.sources.base import Frame, Source, State
+from aomtrack.sources.demo import DURATION, DemoSource
+from aomtrack_bench.table import Row, at_least, at_most
+from aomtrack_cli.console import say
+from aomtrack_cli.mjpeg import MjpegServer
+from aomtrack_gui.session.memory import share_one_heap
+from aomtrack_gui.session.shot import View
+from aomtrack_gui.window import MainWindow
+from aomtrack_trials.rig import open_window, report, wait, wait_for, wait_for_a_face, write_clip
+
+LAP = 250
+"""Frames of footage: one face, then two, then none."""
+WARM_UP_LAPS = 4
+TIMED_LAPS = 20
+WARM_UP_SWITCHES = 30
+FAULT_EVERY = 25
+SLOWING = at_most(1.1)
+"""Allows for the noise between two timings of the same work."""
+
+
+class Usage(NamedTuple):
+    megabytes: float
+    threads: int
+    handles: int
+
+    @classmethod
+    def now(cls) -> "Usage":
+        gc.collect()
+        process = psutil.Process()
+        return cls(process.memory_info().rss / 1e6, process.num_threads(), process.num_fds())
+
+    def rows_since(self, before: "Usage") -> Iterator[Row]:
+        growth, note = self.megabytes - before.megabytes, f"from {before.megabytes:.0f} MB"
+        yield Row("Memory growth", growth, "{:.1f} MB", at_most(10), note=note, detail=True)
+        yield Row("Threads leaked", self.threads - before.threads, "{:.0f}", at_most(0), detail=True)
+        yield Row("Handles leaked", self.handles - before.handles, "{:.0f}", at_most(0), detail=True)
+
+
+class _Laps(Source):
+    """The same footage over and over from memory, so that each lap is the same work."""
+
+    name = "soak"
+
+    def __init__(self, count: int) -> None:
+        demo = DemoSource()
+        self.frame_count, self._indices = count, iter(range(count))
+        self._images = [demo.render(index) for index in range(LAP)]
+        for image in self._images[LAP - 60 : LAP - 20]:
+            image[:] = cv2.copyMakeBorder(
+                np.hstack([image[::2, ::2]] * 2), 120, 120, 0, 0, cv2.BORDER_CONSTANT
+            )
+        for image in self._images[LAP - 20 :]:
+            image[:] = cv2.blur(image[::-1], (31, 31))
+
+    def read(self) -> Frame | None:
+        index = next(self._indices, None)
+        return None if index is None else Frame(self._images[index % LAP], index, self.timestamp_of(index))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/soak", description=__doc__)
+    parser.add_argument("--frames", type=int, default=100_000, help="0 skips them (default: %(default)s)")
+    parser.add_argument("--switches", type=int, default=200, help="0 skips them (default: %(default)s)")
+    arguments = parser.parse_args()
+    share_one_heap()  # As the window does at its start, which here comes after other threads'.
+    ensure_compiled(say)
+    return report(itertools.chain(_long_run(arguments.frames), _switching(arguments.switches)))
+
+
+def _long_run(count: int) -> Iterator[Row]:
+    if (laps := -(-count // LAP)) <= 0:
+        return
+    source = _Laps((WARM_UP_LAPS + laps) * LAP)
+    clocks: list[float] = []
+    usages: list[Usage] = []
+    faces = 0
+
+    def note(result: Result) -> None:
+        nonlocal faces
+        lap, place = divmod(result.frame.index + 1, LAP)
+        faces += len(result.faces) * (result.frame.index >= WARM_UP_LAPS * LAP)
+        if place == 0 and lap in (WARM_UP_LAPS, WARM_UP_LAPS + laps):
+            usages.append(Usage.now())
+        if place == 0 and lap >= WARM_UP_LAPS:
+            clocks.append(time.thread_time())
+
+    with tempfile.TemporaryDirectory() as folder:
+        table = open_file_output(Path(folder, "soak.csv"), source)
+        Pipeline(source, aomtrack.Tracker(), [table], on_result=note).run()
+    yield Row("Frames through the tracker into a CSV", laps * LAP, "{:,.0f}", note=f"{faces:,} faces")
+    yield from usages[1].rows_since(usages[0])
+    yield _slowing_row((np.diff(clocks) / LAP).tolist(), TIMED_LAPS)
+
+
+def _slowing_row(seconds: list[float], count: int) -> Row:
+    first, last = statistics.median(seconds[:count]), statistics.median(seconds[-count:])
+    note = f"{1000 * first:.2f} ms, then {1000 * last:.2f} ms"
+    return Row(
+        "Processor time a frame, last over first", last / first, "{:.2f}×", SLOWING, note=note, detail=True
+    )
+
+
+def _switching(count: int) -> Iterator[Row]:
+    if count <= 0:
+        return
+    demo = DemoSource()
+    with open_window() as (window, folder), MjpegServer(map(demo.render, range(30))) as camera:
+        session = window.session
+        cv2.imwrite(photo := str(folder / "photo.jpg"), demo.render(0))
+        missing = str(folder / "missing.mp4")
+        locations = itertools.cycle(
+            [camera.url, write_clip(folder / "clip.mp4", demo, 60), photo, missing, "demo"]
+        )
+        views = itertools.cycle(View)
+
+        def switch(times: int) -> int:
+            recoveries = 0
+            for number in range(times):
+                session.sources.open(location := next(locations))
+                if location == missing:
+                    _wait_for_state(window, State.BROKEN)
+                    continue
+                wait_for_a_face(window)
+                session.view.set(next(views))
+                wait(0.1)
+                if location == camera.url and number % FAULT_EVERY < 5:
+                    recoveries += _fail_and_recover(window, camera)
+            return recoveries
+
+        switch(WARM_UP_SWITCHES)
+        first, before = _frame_cost(window), _usage_at_rest(window)
+        recoveries = switch(count)
+        last, after = _frame_cost(window), _usage_at_rest(window)
+    yield Row("Changes of source in the window", count, "{:,.0f}")
+    yield Row(
+        "Stalls and drops of the camera that it came back from",
+        recoveries,
+        "{:.0f}",
+        at_least(2),
+        detail=True,
+    )
+    yield from after.rows_since(before)
+    yield _slowing_row([first, last], 1)
+
+
+def _wait_for_state(window: MainWindow, *states: State) -> None:
+    status = window.session.player.status
+    wait_for(f"the source to be {states[0]}", lambda: status.value and status.value.state in states)
+
+
+def _fail_and_recover(window: MainWindow, camera: MjpegServer) -> int:
+    faults = {camera.stall: State.STALLED, camera.drop: State.UNPLUGGED}
+    for fault, state in faults.items():
+        fault()
+        _wait_for_state(window, state)
+        camera.resume()
+        window.session.feed.shot.set(None)
+        wait_for_a_face(window)
+    return len(faults)
+
+
+def _frame_cost(window: MainWindow) -> float:
+    """The whole process's time for each frame of one lap of the demo."""
+    session = window.session
+    session.view.set(View.TRACK)
+    session.sources.open_demo()
+    wait_for_a_face(window)
+    began = time.process_time()
+    wait(DURATION)
+    return (time.process_time() - began) / (session.feed.shot.value.number if session.feed.shot.value else 1)
+
+
+def _usage_at_rest(window: MainWindow) -> Usage:
+    window.session.sources.stop()
+    wait(2)
+    return Usage.now()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,31 @@
+"""Runs `aomtrack gui demo`. Prints when it first paints and first tracks, and its longest hold between."""
+
+import sys
+import time
+
+from PyQt6.QtGui import QPaintEvent
+
+from aomtrack_cli.main import main
+from aomtrack_gui.views.canvas import Canvas
+from aomtrack_gui.window import MainWindow
+from aomtrack_trials.probes import Heartbeat
+
+_paint = Canvas.paintEvent
+_first_paint: list[tuple[float, Heartbeat]] = []
+
+
+def _watch(canvas: Canvas, event: QPaintEvent | None) -> None:
+    _paint(canvas, event)
+    if not _first_paint:
+        _first_paint.append((time.time(), Heartbeat()))
+    window = canvas.window()
+    if isinstance(window, MainWindow) and (shot := window.session.feed.shot.value) and shot.face:
+        painted_at, heartbeat = _first_paint[0]
+        print(painted_at, time.time(), heartbeat.stop(), flush=True)
+        window.session.jobs.later(0, window.close)
+
+
+if __name__ == "__main__":
+    Canvas.paintEvent = _watch  # type: ignore[method-assign, assignment]
+    sys.argv[1:] = ["gui", "demo"]
+    main()

@@ -1,0 +1,195 @@
+"""Measure the window against its targets, and print a Markdown table."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from aomtrack.compilation import ensure_compiled
+from aomtrack.fitting import FITTER_NAMES
+from aomtrack.sources.base import State
+from aomtrack.sources.demo import DemoSource
+from aomtrack_bench.table import Row, at_least, at_most
+from aomtrack_cli.console import say
+from aomtrack_cli.mjpeg import MjpegServer
+from aomtrack_gui.session.shot import View
+from aomtrack_gui.window import MainWindow
+from aomtrack_trials.probes import Heartbeat, PaintLog
+from aomtrack_trials.rig import open_window, report, wait, wait_for, wait_for_a_face, write_clip
+
+START_COUNT = 3
+LONGEST_HOLD = at_most(50)
+FOOTAGE = (1280, 720), 60
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/benchmark-window", description=__doc__)
+    parser.add_argument("--seconds", type=float, default=10, help="of each measure (default: %(default)s)")
+    parser.add_argument("--no-cold", action="store_true", help="skip the start that compiles the kernels")
+    arguments = parser.parse_args()
+    return report(_rows(arguments.seconds, not arguments.no_cold))
+
+
+def _rows(seconds: float, cold: bool) -> Iterator[Row]:
+    ensure_compiled(say)
+    yield from _start_rows("warm", [_start({}) for _ in range(START_COUNT)])
+    if cold:
+        with tempfile.TemporaryDirectory() as cache:
+            yield from _start_rows("compiling", [_start({"NUMBA_CACHE_DIR": cache})])
+    demo = DemoSource(*FOOTAGE)
+    with (
+        open_window() as (window, folder),
+        MjpegServer(map(demo.render, range(demo.frame_count)), demo.frame_rate) as camera,
+    ):
+        clip, log = write_clip(folder / "clip.mp4", demo, demo.frame_count), PaintLog(window.session)
+        window.session.settings.loop.set(True)
+        for name, location in (("H.264 file", clip), ("MJPEG camera", camera.url)):
+            window.session.sources.open(location)
+            wait_for_a_face(window)
+            yield from _pace_rows(f"720p 60 fps {name}, all plots on", log, seconds)
+        yield from _hidden_panel_rows(window, log, seconds / 2)
+        yield Row(
+            "Longest hold of the GUI thread, on a tour",
+            _tour(window, clip, camera.url),
+            "{:.0f} ms",
+            LONGEST_HOLD,
+        )
+        yield from _idle_rows(window, clip, camera, seconds / 2)
+        yield from _blocked_rows(window, camera)
+
+
+def _start(environment: dict[str, str]) -> tuple[float, float, float]:
+    """Seconds from the command to its first paint and its first tracked frame, and the longest hold in ms."""
+    with tempfile.TemporaryDirectory() as settings:
+        environment = os.environ | environment | {"XDG_CONFIG_HOME": settings}
+        command, began = [sys.executable, "-m", "aomtrack_trials.start"], time.time()
+        printed = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
+    painted, tracked, hold = map(float, printed.split()[:3])
+    return painted - began, tracked - began, hold
+
+
+def _start_rows(kind: str, starts: list[tuple[float, float, float]]) -> Iterator[Row]:
+    painted, tracked, holds = zip(*starts, strict=True)
+    yield Row(f"Window up, {kind}", statistics.median(painted), "{:.2f} s", at_most(1.5))
+    yield Row(f"First tracked frame on screen, {kind}", statistics.median(tracked), "{:.1f} s")
+    yield Row(f"Longest hold of the GUI thread until then, {kind}", max(holds), "{:.0f} ms", LONGEST_HOLD)
+
+
+def _pace_rows(name: str, log: PaintLog, seconds: float) -> Iterator[Row]:
+    wait(1)
+    log.ages.clear()
+    began, heartbeat = time.perf_counter(), Heartbeat()
+    wait(seconds)
+    rate, hold = len(log.ages) / (time.perf_counter() - began), heartbeat.stop()
+    yield Row(name, rate, "{:.1f} fps", at_least(57))
+    yield Row(
+        "Median from arrival to paint",
+        1000 * statistics.median(log.ages),
+        "{:.1f} ms",
+        at_most(25),
+        detail=True,
+    )
+    yield Row("Longest hold of the GUI thread", hold, "{:.0f} ms", LONGEST_HOLD, detail=True)
+
+
+def _hidden_panel_rows(window: MainWindow, log: PaintLog, seconds: float) -> Iterator[Row]:
+    def cost_of_a_frame() -> float:
+        wait(0.5)
+        log.ages.clear()
+        began = time.thread_time()
+        wait(seconds)
+        return 1000 * (time.thread_time() - began) / len(log.ages)
+
+    shown = cost_of_a_frame()
+    refreshes: list[object] = []
+    window.canvas.setFixedSize(window.canvas.size())  # Or the picture would grow into the panels' room.
+    for panel in window.panels:
+        panel.hide()
+        panel.refresh = partial(refreshes.append, panel)  # type: ignore[method-assign]
+    hidden = cost_of_a_frame()
+    note = f"GUI thread's work a frame: {hidden:.1f} ms, and {shown:.1f} ms with them on"
+    yield Row("Refreshes of hidden panels", len(refreshes), "{:.0f}", at_most(0), note=note)
+    for panel in window.panels:
+        del panel.refresh
+        panel.show()
+
+
+def _tour(window: MainWindow, clip: str, camera: str) -> float:
+    """Every view and fitter, files written, the stage, seeks and new sources: the longest hold, in ms."""
+    session, commands = window.session, window.commands
+    stops: list[Callable[[], object]] = [
+        *(partial(session.view.set, view) for view in View),
+        session.knock,
+        partial(session.view.set, View.TRACK),
+        *(partial(session.fitting.fitter.set, name) for name in reversed(FITTER_NAMES)),
+        *(commands.snapshot.trigger, commands.record.trigger, commands.record.trigger),
+        *(commands.learn.trigger, partial(wait, 6), session.learning.finish, partial(wait, 2)),
+        *(session.learning.forget, commands.present.trigger),
+        *[commands.next_view.trigger] * (len(View) + 1),
+        commands.present.trigger,
+        partial(session.sources.open, clip),
+        *(commands.skip_on.trigger, commands.back.trigger, commands.play.trigger),
+        partial(session.export.start, Path(clip).with_suffix(".csv")),
+        *(
+            partial(session.player.change_speed, 3),
+            partial(session.player.speed.set, 1.0),
+            session.export.cancel,
+        ),
+        partial(session.sources.open, camera),
+    ]
+    heartbeat = Heartbeat()
+    for stop in stops:
+        stop()
+        wait(0.5)
+    return heartbeat.stop()
+
+
+def _idle_rows(window: MainWindow, clip: str, camera: MjpegServer, seconds: float) -> Iterator[Row]:
+    """The time is the whole process's, so it includes that of the camera's server."""
+    session = window.session
+
+    def row(state: str) -> Row:
+        wait(2)
+        began = time.process_time()
+        wait(seconds)
+        return Row(
+            f"Share of a core, {state}", (time.process_time() - began) / seconds, "{:.1%}", at_most(0.03)
+        )
+
+    for state, location in (("camera paused", camera.url), ("file paused", clip)):
+        session.sources.open(location)
+        wait_for_a_face(window)
+        session.toggle_play()
+        yield row(state)
+    camera.drop()
+    session.sources.open(camera.url)
+    yield row("waiting for a camera")
+    camera.resume()
+    session.sources.stop()
+    yield row("nothing open")
+
+
+def _blocked_rows(window: MainWindow, camera: MjpegServer) -> Iterator[Row]:
+    session = window.session
+    for name, command in (("Stop", session.sources.stop), ("Quit", session.close)):
+        camera.resume()
+        session.sources.open(camera.url)
+        wait_for_a_face(window)
+        camera.stall()
+        wait_for(
+            "the stall",
+            lambda: session.player.status.value and session.player.status.value.state == State.STALLED,
+        )
+        began = time.perf_counter()
+        command()
+        yield Row(f"{name} while a read blocks", time.perf_counter() - began, "{:.2f} s", at_most(1))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
