@@ -5,9 +5,9 @@ from aomtrack.fitting.levels import CoarseToFine, Method, Schedule
 from aomtrack.model.model import Model
 
 SCHEDULES = (
-    Schedule(parameters=10, iterations=10, tolerance=0.3, prior=30),
-    Schedule(parameters=16, iterations=10, tolerance=0.2, prior=30),
-    Schedule(parameters=24, iterations=10, tolerance=0.1, prior=30),
+    Schedule(parameters=10, iterations=12, tolerance=0.3, prior=240, softness=20, gain=0.5),
+    Schedule(parameters=16, iterations=8, tolerance=0.2, prior=480, softness=200, gain=0.8),
+    Schedule(parameters=48, iterations=10, tolerance=0.1, prior=120, softness=30, gain=0.5),
 )
 
 

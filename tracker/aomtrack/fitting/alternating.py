@@ -4,9 +4,9 @@ from aomtrack.fitting.levels import CoarseToFine, Method, Schedule
 from aomtrack.model.model import Model
 
 SCHEDULES = (
-    Schedule(parameters=10, iterations=10, tolerance=0.3, prior=30),
-    Schedule(parameters=16, iterations=6, tolerance=0.2, prior=30),
-    Schedule(parameters=24, iterations=4, tolerance=0.1, prior=30),
+    Schedule(parameters=12, iterations=10, tolerance=0.3, prior=90, softness=250, gain=1.3),
+    Schedule(parameters=16, iterations=3, tolerance=0.2, prior=60, softness=30, gain=1.5),
+    Schedule(parameters=32, iterations=2, tolerance=0.1, prior=60, softness=30, gain=1.2),
 )
 
 

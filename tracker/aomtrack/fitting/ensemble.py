@@ -118,6 +118,7 @@ def align(crops: Sequence[Crop], model: Model, form: Form) -> Ensemble:
     moves = as_complex(shape.basis[:count])
     stencil, warp_jacobian = frame.stencil(), frame.warp_jacobian(moves)
     basis = appearance.components.astype(np.float32) if form.generic_basis else None
+    average = 0 if basis is None else basis[0] * float(appearance.variances[0]) ** 0.5  # A₀
     shapes = starts = np.array([crop.shape for crop in crops])
 
     def sample(shapes: NDArray[np.complex128]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -128,7 +129,7 @@ def align(crops: Sequence[Crop], model: Model, form: Form) -> Ensemble:
         features, axes = sample(shapes)[1], shape.placement(shapes)[1]
         parameters = shape.parameters(shapes)[:, :count]
         problem = Problem(
-            features,
+            features - average,
             jacobian(stencil, warp_jacobian, features.mean(axis=0)),
             basis,
             parameters,
@@ -144,7 +145,7 @@ def align(crops: Sequence[Crop], model: Model, form: Form) -> Ensemble:
     errors = abs(solution.sparse).sum(axis=1) / np.maximum(abs(features).sum(axis=1), 1e-6)
     aligned, low_rank, sparse = (
         frame.to_field(part * grid.pixel_count**0.5)
-        for part in (features, solution.low_rank, solution.sparse)
+        for part in (features, solution.low_rank + average, solution.sparse)
     )
     return Ensemble(
         as_points(shapes),

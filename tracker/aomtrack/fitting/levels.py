@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.fitting.protocol import Convergence
-from aomtrack.kernels.descent import Descent, descend
+from aomtrack.kernels.descent import Descent, correlate, descend
 from aomtrack.kernels.linearisation import Adaptation, Subspace, jacobian
 from aomtrack.kernels.shapes import Shape, simplify
 from aomtrack.kernels.window import Window
@@ -43,7 +43,9 @@ class Schedule(NamedTuple):
     softness: float = 10
     """Component i counts by the share λᵢ / (λᵢ + softness·σ²). The paper's is 0."""
     gain: float = 1
-    """Over 1 lengthens the steps, which Gauss-Newton makes too short on noisy features."""
+    """The steps' length, over Gauss-Newton's."""
+    compositional: bool = False
+    """The paper's inverse compositional update. The additive one is as accurate, and faster."""
 
 
 class ShapePrior(NamedTuple):
@@ -93,6 +95,7 @@ class Level:
             np.pad(prior.centre[:free], (SIMILARITY_MODES, 0)).astype(np.float32),
             float(anchor),
             float(schedule.gain),
+            schedule.compositional,
             float(schedule.tolerance),
         )
         self._adaptation = None
@@ -111,6 +114,9 @@ class Level:
         )
         return Convergence(shapes[: last + done + 1], correlation, converged)
 
+    def correlation(self, window: Window, shape: Shape) -> float:
+        return correlate(window, self.modes, self.grid, self._subspace, shape)
+
 
 class CoarseToFine:
     """A fitter that runs one level on each appearance model in turn."""
@@ -126,11 +132,14 @@ class CoarseToFine:
         self._rows = 1 + sum(schedule.iterations for schedule in schedules)
 
     def fit(self, window: Window, start: Shape) -> Convergence:
-        shapes, coarsest = np.empty((self._rows, POINT_COUNT), np.complex128), self.levels[0]
+        shapes, (coarsest, *finer) = np.empty((self._rows, POINT_COUNT), np.complex128), self.levels
         # The first level could never undo detail that its few parameters do not describe.
-        shapes[0], last = simplify(coarsest.modes, start, coarsest.schedule.parameters), 0
-        for level in self.levels:
-            fit = level.extend(window, shapes, last)
-            last = len(fit.shapes) - 1
+        shapes[0] = simplify(coarsest.modes, start, coarsest.schedule.parameters)
+        fit = coarsest.extend(window, shapes, 0)
+        # It can also lead a good start astray, as when it takes a moustache for the mouth.
+        if finer[0].correlation(window, shapes[0]) > finer[0].correlation(window, fit.shapes[-1]):
+            fit = fit._replace(shapes=shapes[:1])
+        for level in finer:
+            fit = level.extend(window, shapes, len(fit.shapes) - 1)
         shapes[0] = start
         return fit

@@ -4,9 +4,9 @@ from aomtrack.fitting.levels import CoarseToFine, Method, Schedule
 from aomtrack.model.model import Model
 
 SCHEDULES = (
-    Schedule(parameters=10, iterations=10, tolerance=0.3, prior=30),
-    Schedule(parameters=16, iterations=10, tolerance=0.2, prior=30),
-    Schedule(parameters=24, iterations=10, tolerance=0.1, prior=30),
+    Schedule(parameters=10, iterations=20, tolerance=0.3, prior=240, softness=250, gain=0.8),
+    Schedule(parameters=20, iterations=10, tolerance=0.2, prior=120, softness=250, gain=1),
+    Schedule(parameters=48, iterations=10, tolerance=0.1, prior=120, softness=30, gain=0.8),
 )
 
 

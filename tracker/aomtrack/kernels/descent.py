@@ -6,15 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared
-from aomtrack.kernels.grid import describe, new_canvas, warp
-from aomtrack.kernels.linearisation import Adaptation, Floats, Subspace, linearise, new_linearisation
+from aomtrack.kernels.grid import Canvas, describe, new_canvas, warp
+from aomtrack.kernels.linearisation import Adaptation, Floats, Subspace, dot, linearise, new_linearisation
+from aomtrack.kernels.mesh import cross
 from aomtrack.kernels.products import multiply
 from aomtrack.kernels.shapes import Modes, Shape, mean_point, placement, to_parameters, to_shape
-from aomtrack.kernels.window import Window
+from aomtrack.kernels.window import Window, level_for
 from aomtrack.landmarks import LEFT_EYE_CORNER, POINT_COUNT, RIGHT_EYE_CORNER
 from aomtrack.model.reference import Grid
 
-_WEAKEST_MATCH = 0.15  # A floor under equation 13's denominator, which nears zero off a face.
+_WEAKEST_MATCH = 0.4  # A floor under equation 13's denominator, or the worst matches would step furthest.
+_BACK_OFF = 0.7  # The gain shrinks by this whenever a step turns back on the last.
 
 
 class Descent(NamedTuple):
@@ -34,7 +36,9 @@ class Descent(NamedTuple):
     anchor: float
     """The precision of a second prior, centred on the start."""
     gain: float
-    """Each step is this many times Gauss-Newton's."""
+    """The first step is this many times Gauss-Newton's."""
+    compositional: bool
+    """Whether -Δp is composed with the warp, as in the paper, and not added to p."""
     tolerance: float
     """The mean move, in % of the eye span, under which the fit has converged."""
 
@@ -42,10 +46,7 @@ class Descent(NamedTuple):
 @shared
 def _apply(matrix: Floats, vector: Floats, out: Floats) -> None:
     for row in range(len(out)):
-        result = np.float32(0)
-        for index in range(len(vector)):
-            result += matrix[row, index] * vector[index]
-        out[row] = result
+        out[row] = dot(matrix[row], vector)
 
 
 @inlined
@@ -68,6 +69,37 @@ def _mean_move(before: Shape, after: Shape) -> float:
     return 100 * moved / (POINT_COUNT * abs(after[RIGHT_EYE_CORNER] - after[LEFT_EYE_CORNER]))
 
 
+@shared
+def _compose(modes: Modes, grid: Grid, canvas: Canvas, back: complex, areas: Floats, moved: Shape) -> None:
+    """Carry each landmark's offset from the mean shape, in `moved`, through the triangles that meet there.
+
+    Their maps are averaged by area. `back` takes the result from the window's pixels to the model's frame.
+    `areas`, (68,) or more, is scratch.
+    """
+    maps, sums = canvas.affines, canvas.vertices  # The next warp refills both.
+    for point in range(POINT_COUNT):
+        sums[point] = areas[point] = 0
+    for triangle in range(len(maps)):
+        corners = grid.triangles[triangle, 0], grid.triangles[triangle, 1], grid.triangles[triangle, 2]
+        apex = grid.vertices[corners[0]]
+        area = cross(grid.vertices[corners[1]] - apex, grid.vertices[corners[2]] - apex)
+        along_x = complex(maps[triangle, 1], maps[triangle, 4])
+        along_y = complex(maps[triangle, 2], maps[triangle, 5])
+        for point in corners:
+            if point < POINT_COUNT:
+                offset = moved[point] - mean_point(modes, point)
+                sums[point] += area * (along_x * offset.real + along_y * offset.imag)
+                areas[point] += area
+    for point in range(POINT_COUNT):
+        moved[point] = mean_point(modes, point) + sums[point] * back * (1 / areas[point])
+
+
+@shared
+def _correlation(subspace: Subspace, features: Floats, coefficients: Floats) -> float:
+    multiply(subspace.codes, subspace.scales, features, coefficients)
+    return min(np.sqrt(dot(coefficients, coefficients)), 1.0)
+
+
 @kernel
 def descend(
     window: Window,
@@ -84,13 +116,13 @@ def descend(
     Returns the number of iterations, whether they converged, and the correlation ‖Φ_Zᵀz‖ in the last.
     """
     count, canvas, flat = len(descent.inverse), new_canvas(grid), np.empty(2 * POINT_COUNT, np.float32)
-    products, vectors = np.empty(count + 1, np.float32), np.zeros((4, count), np.float32)
-    parameters, start, pull, step = vectors[0], vectors[1], vectors[2], vectors[3]
+    products, vectors = np.empty(count + 1, np.float32), np.zeros((5, count), np.float32)
+    parameters, start, pull, step, last_step = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
     along_template, inverse = descent.along_template, descent.inverse
     if adaptation is not None:
         terms = new_linearisation(adaptation, len(canvas.features))
         along_template, inverse = terms.along_template, terms.inverse
-    done, converged = 0, False
+    done, converged, gain = 0, False, descent.gain
     while not converged and done < len(shapes) - 1:
         shape, moved = shapes[done], shapes[done + 1]
         origin, axis = placement(modes, shape)
@@ -111,13 +143,29 @@ def descend(
             anchored = descent.anchor * (parameters[index] - start[index])
             pull[index] += scale * products[index] - along_template[index] + anchored
         _apply(inverse, pull, step)  # Equation 12. Δp moves the template, so the shape moves by -Δp.
+        if dot(step, last_step) < 0:
+            gain *= _BACK_OFF
+        for index in range(count):
+            last_step[index] = step[index]
         to_shape(modes, step, 0j, 1 + 0j, flat, moved)
+        if descent.compositional:
+            zoom = level_for(window, abs(axis) / grid.density).scale
+            _compose(
+                modes, grid, canvas, axis.conjugate() * (grid.density / zoom / abs(axis) ** 2), flat, moved
+            )
+            to_parameters(modes, moved, 0j, 1 + 0j, flat, step)
+            to_shape(modes, step, 0j, 1 + 0j, flat, moved)
         for point in range(POINT_COUNT):
-            moved[point] = shape[point] - descent.gain * axis * (moved[point] - mean_point(modes, point))
+            moved[point] = shape[point] - gain * axis * (moved[point] - mean_point(modes, point))
         done, converged = done + 1, _mean_move(shape, moved) < descent.tolerance
-    coefficients, energy = np.empty(len(subspace.codes), np.float32), 0.0
-    if done:
-        multiply(subspace.codes, subspace.scales, canvas.features, coefficients)
-        for coefficient in coefficients:
-            energy += coefficient**2
-    return done, converged, min(np.sqrt(energy), 1.0)
+    return done, converged, _correlation(subspace, canvas.features, np.empty(len(subspace.codes), np.float32))
+
+
+@kernel
+def correlate(window: Window, modes: Modes, grid: Grid, subspace: Subspace, shape: Shape) -> float:
+    """‖Φ_Zᵀz‖ at `shape`: equation 10, maximised over the appearance."""
+    canvas = new_canvas(grid)
+    origin, axis = placement(modes, shape)
+    warp(window, grid, shape, origin, axis, canvas)
+    describe(grid, canvas)
+    return _correlation(subspace, canvas.features, np.empty(len(subspace.codes), np.float32))

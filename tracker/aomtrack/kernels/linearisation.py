@@ -89,7 +89,7 @@ def jacobian(stencil: Stencil, warp_jacobian: Floats, template: Floats) -> Float
 
 
 @shared
-def _dot(first: Floats, second: Floats) -> np.float32:
+def dot(first: Floats, second: Floats) -> np.float32:
     result = np.float32(0)
     for index in range(len(first)):
         result += first[index] * second[index]
@@ -140,16 +140,16 @@ def linearise(
         weights[index] *= shares[index] * subspace.scales[index] / length
     _reconstruct(subspace, weights, template)
     _differentiate(adaptation.stencil, adaptation.warp_jacobian, template, terms.gradients, rows)
-    products[count] = length if adaptation.joint else _dot(template, features)
+    products[count] = length if adaptation.joint else dot(template, features)
     for row in range(count):
-        products[row], terms.along_template[row] = _dot(rows[row], features), _dot(rows[row], template)
+        products[row], terms.along_template[row] = dot(rows[row], features), dot(rows[row], template)
         if adaptation.joint:
             # Eliminating Δc from the joint system leaves JᵀPJ·Δp = JᵀPz, with P = E - Φ_Z S Φ_Zᵀ.
             multiply(subspace.codes, subspace.scales, rows[row], terms.overlaps[row])
             products[row] -= length * terms.along_template[row]
             terms.along_template[row] = 0
         for column in range(row + 1):
-            entry = _dot(rows[row], rows[column]) + adaptation.penalty[row, column]
+            entry = dot(rows[row], rows[column]) + adaptation.penalty[row, column]
             for index in range(len(shares) if adaptation.joint else 0):
                 entry -= terms.overlaps[row, index] * shares[index] * terms.overlaps[column, index]
             terms.inverse[row, column] = terms.inverse[column, row] = entry

@@ -19,12 +19,11 @@ from aomtrack.training.appearance import summarise
 
 FEWEST_KEY_FRAMES, MOST_KEY_FRAMES = 8, 40
 APPEARANCE_RANK, SHAPE_RANK = 10, 12
-LEVEL = 1  # Which of the generic model's reference frames the personal one uses.
 
 _LEAST_CONFIDENCE = 0.85
-_LEAST_GAP = 0.15  # Between key frames, in shape parameters: above what noise does to a still face.
+_LEAST_GAP = 0.1  # Between key frames, in shape parameters: above what noise does to a still face.
 _PLACEMENT_WEIGHT = 0.3 * POINT_COUNT**0.5  # Roll and size count, but for less than the same move of a lip.
-_SAME_PERSON = 0.7  # The correlation with some key frame at which a face with a new id is taken.
+_SAME_PERSON = 0.8  # The correlation with some key frame at which a face with a new id is taken.
 _RESTING_FRAMES = 10  # The pose at the start, over this many frames, is "straight ahead".
 # How far each must go to be covered: degrees, and for the mouth millimetres.
 _REACH = {"left": 14.0, "right": 14.0, "up": 7.0, "down": 7.0, "mouth": 9.0}
@@ -41,7 +40,7 @@ class KeyFrames:
         self.crops: list[Crop] = []
         self.offered = 0
         """How many clear views of the person `add` has had."""
-        self._modes, self._grid = self.model.shape.packed(), self.model.appearances[LEVEL].grid()
+        self._modes, self._grid = self.model.shape.packed(), self.model.appearances[-1].grid()
         self._id: int | None = None
         self._places = np.zeros((MOST_KEY_FRAMES, len(self.model.shape.basis)))  # In shape space.
         self._gaps = np.full((MOST_KEY_FRAMES, MOST_KEY_FRAMES), np.inf)
@@ -111,7 +110,7 @@ def personalise(key_frames: KeyFrames) -> Personalised:
     """The key frames' model with a personal part, which replaces any that it had."""
     if key_frames.offered < FEWEST_KEY_FRAMES:
         raise AomtrackError(
-            f"Too few frames show the face clearly: {key_frames.offered}, where {FEWEST_KEY_FRAMES} are needed."
+            f"Too few frames show a face clearly: {key_frames.offered}, of {FEWEST_KEY_FRAMES} needed."
         )
     if len(key_frames) < FEWEST_KEY_FRAMES:
         raise AomtrackError(
@@ -124,7 +123,7 @@ def personalise(key_frames: KeyFrames) -> Personalised:
     crops = (crop._replace(shape=shape) for crop, shape in zip(key_frames.crops, shapes, strict=True))
     features = np.array([key_frames.features(crop) for crop in crops])
     rank = min(APPEARANCE_RANK, len(features) // 2)  # Some must be left over, to measure the noise.
-    appearance = summarise(model.appearances[LEVEL].frame, features, rank, np.random.default_rng(0))
+    appearance = summarise(model.appearances[-1].frame, features, rank, np.random.default_rng(0))
     parameters = model.shape.parameters(shapes)
     centre = parameters.mean(axis=0)
     _, strengths, directions = np.linalg.svd((parameters - centre) / len(shapes) ** 0.5, full_matrices=False)
