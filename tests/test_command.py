@@ -162,7 +162,7 @@ def test_a_kill_leaves_the_rows_and_the_recording_up_to_its_last_second(tmp_path
         ]
         with subprocess.Popen(line, cwd=tmp_path) as process:
             try:
-                wait_until(lambda: has_rows(tmp_path / "take.partial.csv", 40), 120)
+                wait_until(lambda: has_rows(tmp_path / "take.partial.csv", 40) or process.poll(), 120)
             finally:
                 process.kill()
     table = pd.read_csv(tmp_path / "take.partial.csv")

@@ -190,6 +190,12 @@ def test_damage_to_the_first_frame_is_not_passed_over(tmp_path):
         read_all(path)
 
 
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    path = write_video(tmp_path / "old.avi", numbered(3), "mpeg4")
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Café".encode("latin-1")))
+    assert len(read_all(path)) == 3
+
+
 def test_sound_alone_is_named(tmp_path):
     with av.open(str(tmp_path / "voice.mkv"), "w") as container:
         track = container.add_stream("pcm_s16le", 8000, layout="mono")

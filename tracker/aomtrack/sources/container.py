@@ -1,5 +1,6 @@
 """Opening a video file, and what its packets say without being decoded."""
 
+import math
 import os
 from array import array
 from bisect import bisect_right
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import av
 import numpy as np
@@ -17,18 +18,26 @@ from av.video.stream import VideoStream
 from aomtrack.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
 from aomtrack.sources.base import SourceError, check_file, check_frame_size
 
+STREAM_FORMATS = ("mpeg", "mpegts", "flv", "h264", "hevc")
+"""A recording of these may begin between key frames, and two of them may be joined end to end."""
 _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")
 """FFmpeg would play a text file as a scrolling picture."""
 _SIZE_GUARD = {"max_pixels": str(MAX_FRAME_PIXELS + 64 * MAX_FRAME_SIDE)}
 """Keeps decoders from starting on a frame that is too large. They count each row's padding."""
+_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+"""Older PyAV refuses a file whose tags are not UTF-8, unless it is given this."""
 _TRANSPORT_PACKET_SIZES = (188, 192, 204)
+
+
+def _open(path: Path, options: dict[str, str]) -> InputContainer:
+    # In a relative path, FFmpeg takes what stands before a colon for a protocol.
+    return av.open(str(path.absolute()), "r", options=dict(options), **_ANY_TITLE)
 
 
 def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
     check_file(path)
     try:
-        # In a relative path, FFmpeg takes what stands before a colon for a protocol.
-        container = av.open(str(path.absolute()), options=dict(_SIZE_GUARD), metadata_errors="replace")
+        container = _open(path, _SIZE_GUARD)
     except av.FFmpegError as error:
         raise SourceError(f"{path} is not a video, or is too damaged to open") from error
     try:
@@ -43,7 +52,7 @@ def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
 
 def _stated_size(path: Path) -> tuple[int, int]:
     """The guard hides a size that it refuses, so the headers are read again, with no frame decoded."""
-    with av.open(str(path.absolute()), options={"skip_frame": "all"}, metadata_errors="replace") as container:
+    with _open(path, {"skip_frame": "all"}) as container:
         stream = _picture_stream(path, container)
         return stream.width, stream.height
 
@@ -107,13 +116,14 @@ class Contents:
         container, stream = open_video(path)
         unit = float(time_base(stream))
         stamps, keys = array("q"), []
-        steady, last = True, None
+        steady, last = True, -math.inf
         with container, suppress(av.FFmpegError):  # Damage is reported by the decoder, when it gets there.
             in_order = container.format.name == "avi"  # It stores no display times.
+            may_restart = container.format.name in STREAM_FORMATS
             for packet in _from(first_position, container.demux(stream)):
                 stamp = packet.dts if in_order else packet.pts
-                steady &= stamp is not None and (last is None or packet.dts is None or packet.dts >= last)
-                last = packet.dts
+                steady &= stamp is not None and not (may_restart and (packet.dts or last) < last)
+                last = packet.dts or last
                 if packet.is_keyframe and stamp is not None and packet.pos is not None:
                     keys.append((stamp, packet.pos))
                 if not packet.is_discard and (not steady or not keys or (stamp or 0) >= keys[0][0]):

@@ -9,6 +9,7 @@ import av
 
 from aomtrack.sources.base import DEFAULT_FRAME_RATE, Frame, Source, SourceError
 from aomtrack.sources.container import (
+    STREAM_FORMATS,
     Contents,
     KeyFrame,
     ends_abruptly,
@@ -22,8 +23,6 @@ QUICK_SCAN_BYTES = 200 * 2**20
 """A larger file's frames are counted only on its first seek. Until then the header's word is taken."""
 END_TOLERANCE = 0.25
 """Seconds by which a whole file may fall short of its header's duration, on top of two frames."""
-STREAM_FORMATS = ("mpeg", "mpegts", "flv", "h264", "hevc")
-"""A recording of these may begin between key frames, so errors before its first picture are no damage."""
 REORDER_DEPTH = 16
 """The most frames by which the order of storage and the order of showing differ."""
 SEEK_MARGINS = (0, 1, 4, 16)
