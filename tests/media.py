@@ -59,8 +59,8 @@ def write_video(
     options = {"movflags": "faststart"} if path.suffix.lower() in (".mp4", ".mov") else {}
     with av.open(str(path), "w", container_options=options) as container:
         stream = container.add_stream(codec, RATE, options=dict(_QUICK.get(codec, {})))
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pix_fmt
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.pix_fmt = pix_fmt
         if rotation or hflip:
             stream.set_display_rotation(rotation, hflip=hflip)
         if aspect:

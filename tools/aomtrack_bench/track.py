@@ -31,8 +31,8 @@ STREAM_SPEED = 4
 _DECODE = """
 import av, sys
 container = av.open(sys.argv[1])
-container.streams.video[0].thread_type = "AUTO"
-container.streams.video[0].thread_count = int(sys.argv[2])
+container.streams.video[0].codec_context.thread_type = "AUTO"
+container.streams.video[0].codec_context.thread_count = int(sys.argv[2])
 for frame in container.decode(video=0):
     pass
 """
@@ -60,8 +60,9 @@ def _noisy_demo(path: Path) -> Path:
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 30, options={"preset": "fast", "crf": "21"})
         assert isinstance(stream, av.VideoStream)
-        stream.height, stream.width = noise.shape[:2]
-        for frame in DemoSource((stream.width, stream.height)):
+        encoder = stream.codec_context
+        encoder.height, encoder.width = noise.shape[:2]
+        for frame in DemoSource((encoder.width, encoder.height)):
             cv2.randn(noise, np.zeros(3), np.full(3, SENSOR_NOISE))
             image = cv2.add(frame.image, noise, dtype=cv2.CV_8U).astype(np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))

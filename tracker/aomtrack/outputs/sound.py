@@ -28,12 +28,12 @@ class Sound:
         self._packets: Iterator[av.Packet] = iter(())
         self._reached = -1.0
         track = next(iter(self._container.streams.audio), None)
-        if track is None or track.codec_context is None or not track.rate:
+        if track is None or track.codec_context is None or not track.codec_context.rate:
             return
         if track.codec_context.codec.canonical_name in COPIED_CODECS:
             self._packets = self._copied(track, target.add_stream_from_template(track))
         else:
-            layout = "mono" if track.channels == 1 else "stereo"
+            layout = "mono" if track.codec_context.channels == 1 else "stereo"
             self._packets = self._encoded(track, target.add_stream("aac", AAC_RATE, layout=layout))
 
     def copy_until(self, time: float) -> None:

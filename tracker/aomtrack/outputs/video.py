@@ -23,14 +23,10 @@ TICK = Fraction(1, 90000)
 QUEUE_LENGTH = 8
 _ENCODER = {"preset": "veryfast", "crf": "20", "tune": "zerolatency", "colorspace": "smpte170m"}
 """With zero latency, no frame waits inside the encoder, where a kill would lose it."""
-_MUXER = {
-    # The file grows in fragments that each play, and becomes an ordinary MP4 when it is closed.
-    "movflags": "hybrid_fragmented+delay_moov",
-    "frag_duration": "400000",
-    "cluster_time_limit": "400",
-    "max_interleave_delta": "400000",
-    "flush_packets": "1",
-}
+_PROMPTLY = {"max_interleave_delta": "400000", "flush_packets": "1"}
+_MATROSKA = _PROMPTLY | {"cluster_time_limit": "400"}
+_MP4 = _PROMPTLY | {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "400000"}
+"""The file grows in fragments of 0.4 s that each play, and becomes an ordinary MP4 when it is closed."""
 
 
 class VideoOutput(Output):
@@ -97,13 +93,15 @@ class VideoOutput(Output):
     def _encode(self, width: int, height: int) -> None:
         with ExitStack() as stack:
             name = str(self._file.partial.absolute())
-            container = stack.enter_context(av.open(name, "w", container_options=dict(_MUXER)))
+            options = _MATROSKA if name.lower().endswith(".mkv") else _MP4
+            container = stack.enter_context(av.open(name, "w", container_options=dict(options)))
             rate = Fraction(self._frame_rate).limit_denominator(1001)
             stream = container.add_stream("libx264", rate, options=dict(_ENCODER))
             assert isinstance(stream, av.VideoStream)
-            stream.width, stream.height = width + width % 2, height + height % 2
-            stream.pix_fmt = "yuv420p"
-            stream.time_base = stream.codec_context.time_base = TICK
+            encoder = stream.codec_context
+            encoder.width, encoder.height = width + width % 2, height + height % 2
+            encoder.pix_fmt = "yuv420p"
+            stream.time_base = encoder.time_base = TICK
             sound = None
             if self._sound_of:
                 sound = Sound(self._sound_of.path, self._sound_of.start_time, container)

@@ -42,7 +42,8 @@ def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
         raise SourceError(f"{path} is not a video, or is too damaged to open") from error
     try:
         stream = _picture_stream(path, container)
-        check_frame_size(str(path), *((stream.width, stream.height) if stream.width else _stated_size(path)))
+        size = _size(stream)
+        check_frame_size(str(path), *(size if all(size) else _stated_size(path)))
     except SourceError:
         container.close()
         raise
@@ -53,8 +54,11 @@ def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
 def _stated_size(path: Path) -> tuple[int, int]:
     """The guard hides a size that it refuses, so the headers are read again, with no frame decoded."""
     with _open(path, {"skip_frame": "all"}) as container:
-        stream = _picture_stream(path, container)
-        return stream.width, stream.height
+        return _size(_picture_stream(path, container))
+
+
+def _size(stream: VideoStream) -> tuple[int, int]:
+    return stream.codec_context.width, stream.codec_context.height
 
 
 def _picture_stream(path: Path, container: InputContainer) -> VideoStream:

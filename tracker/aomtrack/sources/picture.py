@@ -1,7 +1,6 @@
 """From a decoded frame to the picture that a player would show."""
 
 import threading
-from fractions import Fraction
 from typing import cast
 
 import av
@@ -20,11 +19,10 @@ _GREY_PLANE_FIRST = {
 class Display:
     """Makes pixels square, keeps the first frame's size throughout, and applies the rotation tag."""
 
-    def __init__(self, name: str, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
+    def __init__(self, name: str, first: av.VideoFrame, pixel_aspect: float) -> None:
         self._name = name
-        self._aspect = pixel_aspect or Fraction(1)
         self._stored_size = first.width, first.height
-        self._size = max(1, round(first.width * self._aspect)), first.height
+        self._size = max(1, round(first.width * pixel_aspect)), first.height
         check_frame_size(name, *self._size)
         tag = first.side_data.get("DISPLAYMATRIX")
         (a, b, _), (c, d, _), _ = np.frombuffer(bytes(tag), np.int32).reshape(3, 3) if tag else np.eye(3)

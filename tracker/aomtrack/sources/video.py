@@ -50,7 +50,7 @@ class VideoSource(Source):
             first = next(self._frames, None)
             if first is None:
                 raise SourceError(f"{path} has no picture that can be decoded")
-            self._display = Display(self.name, first, self._stream.sample_aspect_ratio)
+            self._display = Display(self.name, first, float(self._stream.sample_aspect_ratio or 1))
         except SourceError:
             self.close()
             raise
@@ -98,7 +98,7 @@ class VideoSource(Source):
 
     def _open(self) -> None:
         self._container, self._stream = open_video(self.path)
-        self._stream.thread_type = "AUTO"
+        self._stream.codec_context.thread_type = "AUTO"
         self._stream.codec_context.thread_count = self._threads
         self._unit = float(time_base(self._stream))
         # AVI stores no display times, but frames leave the decoder at the pace at which packets enter it.
@@ -146,7 +146,7 @@ class VideoSource(Source):
         try:
             for packet in packets:
                 owner = packet.stream
-                if (stamp := packet.pts or packet.dts) is not None:
+                if owner is not None and (stamp := packet.pts or packet.dts) is not None:
                     ends[owner] = max(ends.get(owner, 0), stamp + (packet.duration or 0))
                 if owner is stream and packet.size:
                     if self._first_position is None and packet.is_keyframe:
