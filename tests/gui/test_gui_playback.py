@@ -139,3 +139,16 @@ def test_a_bad_model_gets_a_message_and_an_offer(launch, tmp_path):
     app.answer(tmp_path / "bad.npz")
     app.until(lambda: "bad.npz" in app.message)
     assert app.session.fitting.model.value is model
+
+
+def test_a_damaged_file_plays_as_far_as_it_can_and_can_be_wound_back(launch, tmp_path):
+    path = tmp_path / "cut.avi"
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 120, (320, 240))
+    for index in range(20):
+        writer.write(DemoSource((320, 240)).render(index))
+    writer.release()
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    app = launch(path)
+    app.until(lambda: "Playback has stopped" in app.notice and "cut.avi" in app.notice)
+    app.press("Home")
+    app.until(lambda: app.index == 0 and app.shot.face and not app.notice)

@@ -102,13 +102,7 @@ class Analyst:
         if (result := self._result) is None:
             return
         self._published_at = time.perf_counter()
-        start = inside = None
-        if result.faces:
-            face = result.faces[0]
-            if tracker := tracker_of(self._pipeline):
-                start = tracker.start_of(face.id)
-            if self._inspecting:
-                inside = look_inside(result.frame.pixels, face.points, self._inspecting)
-        self._publish(
-            Shot(result, for_screen(result.frame.image), self._count, start, inside, self._rival_results)
-        )
+        inside = None
+        if result.faces and self._inspecting:
+            inside = look_inside(result.frame.pixels, result.faces[0].points, self._inspecting)
+        self._publish(Shot(result, for_screen(result.frame.image), self._count, inside, self._rival_results))

@@ -58,11 +58,10 @@ class Notices:
 
     def _show(self, status: Status | None) -> None:
         if status is self._player.status.value:
-            is_camera = isinstance(self._player.location.value, int)
-            self.current.set(_notice_for(status, is_camera, self._fitting.fault.value))
+            self.current.set(_notice_for(status, self._player, self._fitting.fault.value))
 
 
-def _notice_for(status: Status | None, is_camera: bool, tracker_fault: str) -> Notice | None:
+def _notice_for(status: Status | None, player: Player, tracker_fault: str) -> Notice | None:
     if tracker_fault:
         return Notice("The tracker could not start", sentence(tracker_fault), (Offer.DEFAULTS,))
     if status is None:
@@ -72,9 +71,11 @@ def _notice_for(status: Status | None, is_camera: bool, tracker_fault: str) -> N
     if status.state == State.OPENING:
         return Notice(status.message or "Opening…", is_fault=False)
     if status.state == State.BROKEN:
-        return Notice("This cannot be played", sentence(status.message), _ANYWHERE)
-    if title := _TITLES.get(status.state):
+        title = "Playback has stopped" if player.frame_count else "This cannot be played"
+        return Notice(title, sentence(status.message), _ANYWHERE)
+    if status.state in _TITLES:
+        kind = "camera" if isinstance(player.location.value, int) else "stream"
         waits = status.state in (State.MISSING, State.BUSY)
         detail = f"{status.message} {_RETRYING}" if waits else status.message
-        return Notice(title.format("camera" if is_camera else "stream"), detail, _ELSEWHERE)
+        return Notice(_TITLES[status.state].format(kind), detail, _ELSEWHERE)
     return None

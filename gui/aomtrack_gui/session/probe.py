@@ -84,12 +84,8 @@ class Probe:
         """None lets go of the frame."""
         self._interrupt()
         self.shot, self.descent, self.loose, self._passes = shot, None, None, 1
-        if shot and shot.face and (model := self._fitting.model.value):
-            start = shot.start
-            if start is None:  # A still has no warm start, so begin as a detector would.
-                origin, axis = model.shape.placement(as_complex(shot.face.points))
-                start = as_points(origin + axis * as_complex(model.shape.mean))
-            self._fit(start, play=False)
+        if shot and shot.face:
+            self._fit(as_points(shot.face.convergence.shapes[0]), play=False)
         self.changed.emit(None)
 
     def show_iteration(self, iteration: int) -> None:

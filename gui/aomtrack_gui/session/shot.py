@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from aomtrack.landmarks import Points
 from aomtrack.outputs.base import Result
 from aomtrack_gui.session.fields import Image, Inside
 
@@ -32,8 +31,6 @@ class Shot:
     """The whole frame, though a very large one is reduced."""
     number: int
     """How many results the pipeline gave before this one."""
-    start: Points | None
-    """Where the primary face's fit began."""
     inside: Inside | None
     rivals: tuple[Result, ...]
     """What other trackers made of the same frame."""
