@@ -118,7 +118,7 @@ def _clip_rows(own: Sequence[Pair], strangers: Sequence[Pair]) -> Iterator[Row]:
 
 def _exact_rows(bench: Bench) -> Iterator[Row]:
     """Each model is learned from one synthetic performance, and tried on another."""
-    shape, plain, covered = bench.settings["model"].shape, [], []
+    shape, plain, covered = bench.settings["model"].shape, list[Pair](), list[Pair]()
     for seed, face in enumerate(bench.portraits[::_PORTRAIT_STRIDE]):
         model = learn(bench, perform(face, shape, _PERFORMANCE_FRAMES, 2 * seed))
         for pairs, waving in ((plain, False), (covered, True)):

@@ -50,7 +50,7 @@ def _bent(face: Sprite, shape: ShapeModel, offsets: NDArray[np.complex128]) -> S
 
 
 def wobble(points: Points, truth: Points, shape: ShapeModel) -> float:
-    """Frame-to-frame error: how much each point's error changes, in the face's own frame, in % of eye span."""
+    """Frame-to-frame error: the change in each point's error, in the face's frame, in % of the eye span."""
     true = as_complex(truth)
     axes = shape.placement(true)[1]
     changes = abs(np.diff((as_complex(points) - true) / axes, axis=0))

@@ -5,8 +5,8 @@ from aomtrack.fitting.levels import CoarseToFine, Method, Schedule
 from aomtrack.model.model import Model
 
 SCHEDULES = (
-    Schedule(parameters=10, iterations=12, tolerance=0.3, prior=240, softness=20, gain=0.5),
-    Schedule(parameters=16, iterations=8, tolerance=0.2, prior=480, softness=200, gain=0.8),
+    Schedule(parameters=8, iterations=12, tolerance=0.3, prior=240, softness=180, gain=0.65),
+    Schedule(parameters=16, iterations=8, tolerance=0.2, prior=240, softness=60, gain=0.6),
     Schedule(parameters=48, iterations=10, tolerance=0.1, prior=120, softness=30, gain=0.5),
 )
 

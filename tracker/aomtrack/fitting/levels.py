@@ -74,8 +74,8 @@ class Level:
         self.schedule, self.modes, self.grid = schedule, shape.packed(), appearance.grid()
         count, components = schedule.parameters, appearance.components.astype(np.float32)
         template, others = components[0], components[1:]
-        shares = appearance.variances / (appearance.variances + schedule.softness * appearance.noise)
-        shares = shares.astype(np.float32)
+        variances = appearance.variances.astype(np.float32)
+        shares = variances / (variances + np.float32(schedule.softness * appearance.noise))
         stencil = appearance.frame.stencil()
         warp_jacobian = appearance.frame.warp_jacobian(as_complex(shape.basis[:count]))
         steepest = jacobian(stencil, warp_jacobian, template)  # Jᵀ, (n, 2K)

@@ -12,18 +12,18 @@ from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 
 # One step, which has converged if it agrees with the learned stages to within their own error.
 SCHEDULE = Schedule(parameters=48, iterations=1, tolerance=2.5, prior=60, anchor=0.2, softness=0, gain=0.8)
-GENERIC_SHARE = 0.03  # Of the generic variances, for shapes that the key frames did not show.
+_GENERIC_SHARE = 0.03  # Of the generic variances, for shapes that the key frames did not show.
 # These move up and down freely whatever the key frames showed, or the prior would flatten blinks and speech.
 _LIDS_AND_LIPS = ([37, 38], [40, 41], [43, 44], [46, 47], [50, 51, 52, 61, 62, 63], [56, 57, 58, 65, 66, 67])
-FREE_MOVE = 0.1  # In rms.
+_FREE_MOVE = 0.1  # In rms.
 STRANGE, FAMILIAR = 0.7, 0.8  # The correlations between which the personal result is faded in.
 
 
 class PersonalFinish:
     def __init__(self, shape: ShapeModel, personal: PersonalModel, generic: Level) -> None:
-        moves = 1j * FREE_MOVE * np.array([np.isin(range(POINT_COUNT), part) for part in _LIDS_AND_LIPS])
+        moves = np.array([np.isin(range(POINT_COUNT), part) * 1j * _FREE_MOVE for part in _LIDS_AND_LIPS])
         variations = np.vstack([personal.variations, shape.project(moves)])[:, SIMILARITY_MODES:]
-        covariance = variations.T @ variations + GENERIC_SHARE * ShapePrior.generic(shape).covariance
+        covariance = variations.T @ variations + _GENERIC_SHARE * ShapePrior.generic(shape).covariance
         prior = ShapePrior(personal.centre[SIMILARITY_MODES:], covariance)
         self._own, self._generic = Level(shape, personal.appearance, SCHEDULE, prior=prior), generic
 

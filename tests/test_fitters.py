@@ -1,0 +1,70 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+import aomtrack
+from aomtrack.fitting import FITTER_NAMES
+from aomtrack.landmarks import nme
+from aomtrack.sources import open_source
+from aomtrack.sources.demo import DemoSource
+from aomtrack_experiments.fitters import side_lit
+
+DEMO = DemoSource((480, 360))
+IMAGE, TRUTH = DEMO.render(5), DEMO.truth(5)
+START = TRUTH + np.array([6, -4])
+
+
+@pytest.mark.parametrize("name", FITTER_NAMES)
+def test_a_fit_recovers_a_shifted_start_and_reports_every_iteration(name):
+    fit = aomtrack.fit(IMAGE, START, fitter=name)
+    assert nme(fit.points, TRUTH) < 5 < 8 < nme(START, TRUTH)
+    np.testing.assert_array_equal(fit.shapes[0], START)
+    assert len(fit.convergence.steps) == len(fit.shapes) - 1 > 1
+    assert 0.6 < fit.convergence.correlation <= 1
+
+
+@pytest.mark.parametrize("name", FITTER_NAMES)
+def test_every_fitter_tracks(name):
+    tracker = aomtrack.Tracker(max_faces=1, fitter=name, smoothing=0)
+    for index in range(20):
+        (face,) = tracker.update(DEMO.render(index))
+        assert face.id == 0
+        assert nme(face.points, DEMO.truth(index)) < 6
+
+
+@pytest.mark.parametrize("name", FITTER_NAMES)
+@pytest.mark.parametrize(
+    ("image", "start"),
+    [(np.zeros_like(IMAGE), TRUTH), (IMAGE, TRUTH + 5000), (IMAGE[:1, :1], TRUTH), (IMAGE, TRUTH / 1000)],
+    ids=["blank", "outside", "one pixel", "tiny shape"],
+)
+def test_with_nothing_to_see_a_fit_stays_finite_and_matches_nothing(name, image, start):
+    fit = aomtrack.fit(image, start, fitter=name)
+    assert np.isfinite(fit.shapes).all()
+    assert fit.convergence.correlation < (0.9 if name == "aam" and image is IMAGE else 0.5)
+
+
+def test_orientations_survive_side_light_where_grey_levels_do_not():
+    images = [side_lit(IMAGE, TRUTH, np.random.default_rng(seed)) for seed in range(5)]
+    errors = {
+        name: np.median([nme(aomtrack.fit(image, START, fitter=name).points, TRUTH) for image in images])
+        for name in ("alternating", "project-out", "aam")
+    }
+    assert max(errors["alternating"], errors["project-out"]) < 8 < errors["aam"]
+
+
+def test_aam_says_when_the_model_has_no_grey_levels():
+    model = dataclasses.replace(aomtrack.load_model(), grey_appearances=())
+    with pytest.raises(aomtrack.AomtrackError, match="no grey-level appearance"):
+        aomtrack.Tracker(fitter="aam", model=model)
+
+
+@pytest.mark.parametrize("clip", ["talking_glasses.mpg", "talking_goatee.mpg"])
+@pytest.mark.parametrize("name", ["project-out", "alternating"])
+def test_the_papers_fitters_hold_the_talking_clips(shared_data, clip, name):
+    path, tracker = shared_data / "clips" / clip, aomtrack.Tracker(max_faces=1, fitter=name)
+    with open_source(path) as source:
+        points = np.array([tracker.update(frame.pixels, frame.timestamp)[0].points for frame in source])
+    reference = np.load(path.with_suffix(".reference.npz"))["points"][:, 0]
+    assert np.mean(nme(points, reference) < 8) >= 0.98
