@@ -25,8 +25,10 @@ _ENCODER = {"preset": "veryfast", "crf": "20", "tune": "zerolatency", "colorspac
 """With zero latency, no frame waits inside the encoder, where a kill would lose it."""
 _PROMPTLY = {"max_interleave_delta": "400000", "flush_packets": "1"}
 _MATROSKA = _PROMPTLY | {"cluster_time_limit": "400"}
-_MP4 = _PROMPTLY | {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "400000"}
-"""The file grows in fragments of 0.4 s that each play, and becomes an ordinary MP4 when it is closed."""
+_JOIN_FRAGMENTS = "+hybrid_fragmented" if av.library_versions["libavformat"] >= (62, 12) else ""
+"""Makes the file an ordinary MP4 when it is closed. Older FFmpeg spoils it by trying."""
+_MP4 = _PROMPTLY | {"movflags": f"delay_moov{_JOIN_FRAGMENTS}", "frag_duration": "400000"}
+"""The file grows in fragments of 0.4 s that each play."""
 
 
 class VideoOutput(Output):
