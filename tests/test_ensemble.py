@@ -1,13 +1,16 @@
 import itertools
 
+import cv2
 import numpy as np
 import pytest
+from scipy.ndimage import center_of_mass
 
 import aomtrack
 from aomtrack.fitting import ensemble
 from aomtrack.fitting.admm import Problem, shrink, shrink_singular_values, solve
 from aomtrack.sources.demo import DemoSource
-from aomtrack_experiments.synthetic import wobble
+from aomtrack_bench.stage import Sprite
+from aomtrack_experiments.synthetic import perform, wobble
 
 DEMO = DemoSource((480, 360))
 FRAMES = range(0, 96, 8)
@@ -99,3 +102,14 @@ def test_blank_images_give_finite_points(form):
 def test_bad_input_is_named(images, options, message):
     with pytest.raises(aomtrack.AomtrackError, match=message):
         aomtrack.fit_ensemble(images, **options)
+
+
+def test_a_synthetic_performance_carries_its_labels_exactly():
+    y, x = np.indices((300, 300))
+    points = 150 + 45 * SHAPE.mean
+    spot = 255 * np.exp(-((x - points[57, 0]) ** 2 + (y - points[57, 1]) ** 2) / 8)
+    face = Sprite(np.dstack([spot, spot, spot, x * 0 + 255]).astype(np.uint8), 130, points)
+    for shot in perform(face, SHAPE, 5, seed=0):
+        labelled = shot.truth[0, 57]
+        around = cv2.getRectSubPix(shot.image[..., 0], (15, 15), tuple(labelled)).clip(40) - 40.0
+        assert center_of_mass(around) == pytest.approx((7, 7), abs=0.4)

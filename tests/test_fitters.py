@@ -1,5 +1,7 @@
 import dataclasses
+import time
 
+import cv2
 import numpy as np
 import pytest
 
@@ -8,7 +10,10 @@ from aomtrack.fitting import FITTER_NAMES
 from aomtrack.landmarks import nme
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
-from aomtrack_experiments.fitters import side_lit
+from aomtrack.training.labels import LabelledFace
+from aomtrack_bench.bench import Bench
+from aomtrack_bench.runs import Shot
+from aomtrack_experiments import fitters
 
 DEMO = DemoSource((480, 360))
 IMAGE, TRUTH = DEMO.render(5), DEMO.truth(5)
@@ -46,7 +51,7 @@ def test_with_nothing_to_see_a_fit_stays_finite_and_matches_nothing(name, image,
 
 
 def test_orientations_survive_side_light_where_grey_levels_do_not():
-    images = [side_lit(IMAGE, TRUTH, np.random.default_rng(seed)) for seed in range(5)]
+    images = [fitters.side_lit(IMAGE, TRUTH, np.random.default_rng(seed)) for seed in range(5)]
     errors = {
         name: np.median([nme(aomtrack.fit(image, START, fitter=name).points, TRUTH) for image in images])
         for name in ("alternating", "project-out", "aam")
@@ -68,3 +73,16 @@ def test_the_papers_fitters_hold_the_talking_clips(shared_data, clip, name):
         points = np.array([tracker.update(frame.pixels, frame.timestamp)[0].points for frame in source])
     reference = np.load(path.with_suffix(".reference.npz"))["points"][:, 0]
     assert np.mean(nme(points, reference) < 8) >= 0.98
+
+
+def test_the_experiment_prints_every_fitter_and_draws_its_curves(tmp_path, monkeypatch, capsys):
+    cv2.imwrite(str(tmp_path / "face.png"), IMAGE)
+    bench = Bench(tmp_path, None, None, False, time.process_time, {"model": aomtrack.load_model()})
+    bench.face_sets = {"common": [LabelledFace(tmp_path / "face.png", TRUTH)]}
+    shots = [Shot(DEMO.render(index), index / 30, DEMO.truth(index)[None]) for index in range(4)]
+    monkeypatch.setattr(bench, "clip", lambda _: iter(shots))
+    fitters.run(bench, tmp_path)
+    printed = capsys.readouterr().out
+    assert all(printed.count(f"| {name} |") == 2 for name in FITTER_NAMES)
+    assert "| the start | 0%" in printed
+    assert len(list(tmp_path.glob("fitters-common-*.png"))) == len(fitters.CONDITIONS)

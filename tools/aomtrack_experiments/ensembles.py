@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 import aomtrack
 from aomtrack.landmarks import Points, eye_span
+from aomtrack.model.model import Model
 from aomtrack.sources.images import read_image
+from aomtrack.training.evaluation import matching_face
 from aomtrack_bench.bench import Bench
 from aomtrack_bench.runs import Shot
 from aomtrack_bench.table import Row, at_least, at_most
@@ -83,16 +85,21 @@ def _ensembles(bench: Bench) -> Iterator[tuple[str, list[Shot]]]:
         yield "same person", [Shot(read_image(folder / name), 0, points[None]) for name, points in pairs]
 
 
+def _find(shot: Shot, fitter: str, model: Model) -> Points | None:
+    """The per-frame fit of the labelled face; or of the largest, where only a few points have labels."""
+    found = np.array([face.points for face in aomtrack.find_faces(shot.image, fitter=fitter, model=model)])
+    if not len(found):
+        return None
+    match = matching_face(found, shot.truth[0]) if np.isfinite(shot.truth).all() else 0
+    return None if match is None else found[match]
+
+
 def _solve(bench: Bench, shots: Sequence[Shot]) -> Iterator[tuple[tuple[str, str], Outcome]]:
-    """Every method on the images in which a face is found."""
+    """Every method on the images in which the labelled face is found."""
     model = bench.settings["model"]
     for fitter, forms in METHODS.items():
-        found = [aomtrack.find_faces(shot.image, max_faces=1, fitter=fitter, model=model) for shot in shots]
-        kept = [
-            (shot.image, shot.truth[0], faces[0].points)
-            for shot, faces in zip(shots, found, strict=True)
-            if faces
-        ]
+        found = ((shot, _find(shot, fitter, model)) for shot in shots)
+        kept = [(shot.image, shot.truth[0], start) for shot, start in found if start is not None]
         images, truths, starts = zip(*kept, strict=True)
         truth = np.array(truths)
 

@@ -1,6 +1,7 @@
 """The first paper's experiment: every fitter from the same detections, plain and spoiled; then tracking."""
 
 import itertools
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from aomtrack.sources.images import read_image
 from aomtrack.training.error_plot import cumulative_share
 from aomtrack.training.evaluation import on_same_face
 from aomtrack.training.labels import LabelledFace
-from aomtrack_bench.bench import PEER, Bench
+from aomtrack_bench.bench import Bench
 from aomtrack_bench.props import hand
 from aomtrack_bench.runs import Run, mean_error, race, share_held
 from aomtrack_bench.sections.clips import TALKING
@@ -30,9 +31,9 @@ from aomtrack_experiments.variants import variants
 THRESHOLDS = (0.02, 0.03)
 _MEDIAN_TARGETS = {"project-out": 4.6, "alternating": 4.2}
 _SPEED_TARGETS = {"project-out": 2, "alternating": 1}
+_PEER = "plain MediaPipe"
 _START = "the start"
 _QUICK_STRIDE = 8
-_CLIP_FRAMES = 1500
 _SHADOW, _SHADOW_EDGE = 0.15, 0.04  # The light that is left, and the edge's width in face sizes.
 
 
@@ -73,7 +74,7 @@ def run(bench: Bench, plots: Path) -> None:
     for set_name, faces in bench.face_sets.items():
         faces = faces[:: _QUICK_STRIDE if bench.quick else 1]
         truths = np.array([face.points for face in faces])
-        fits = _fit_all(faces, Finder(model, None, None), fitters)
+        fits, seconds = _fit_all(faces, Finder(model, None, None), fitters)
         errors = {key: np.linalg.norm(fit - truths, axis=-1).mean(axis=-1) for key, fit in fits.items()}
         errors = {key: error / face_size(truths) for key, error in errors.items()}
         medians = {key: float(np.median(nme(fit, truths))) for key, fit in fits.items()}
@@ -84,8 +85,11 @@ def run(bench: Bench, plots: Path) -> None:
         missed = np.isinf(errors[_START, "plain"]).sum()
         print_table(
             f"{len(faces)} {set_name} faces ({missed} undetected): under 0.02, under 0.03, median NME",
-            ["Fitter", *CONDITIONS],
-            ([name, *(cells[name, each] for each in CONDITIONS)] for name in (_START, *fitters)),
+            ["Fitter", *CONDITIONS, "ms a fit"],
+            (
+                [name, *(cells[name, each] for each in CONDITIONS), f"{1e3 * seconds[name]:.2f}"]
+                for name in (_START, *fitters)
+            ),
         )
         for condition in CONDITIONS:
             save_curves(
@@ -105,10 +109,11 @@ def run(bench: Bench, plots: Path) -> None:
 
 def _fit_all(
     faces: Sequence[LabelledFace], finder: Finder, fitters: Mapping[str, Fitter]
-) -> dict[tuple[str, str], Points]:
-    """Each fitter's points in each condition. They are infinite for a face that the detector misses."""
+) -> tuple[dict[tuple[str, str], Points], dict[str, float]]:
+    """Each fitter's points in each condition, infinite for an undetected face; and its median time."""
     keys = itertools.product((_START, *fitters), CONDITIONS)
     fits = {key: np.full((len(faces), POINT_COUNT, 2), np.inf) for key in keys}
+    seconds: dict[str, list[float]] = {name: [] for name in fitters}
     for index, (path, truth) in enumerate(faces):
         image, random = read_image(path), np.random.default_rng(index)
         proposals = finder.proposer.propose(image, finder.min_face(image))
@@ -119,8 +124,11 @@ def _fit_all(
             window = face_window(spoil(image, truth, random), start)
             fits[_START, condition][index] = as_points(start)
             for name, fitter in fitters.items():
-                fits[name, condition][index] = as_points(fitter.fit(window, start).shapes[-1])
-    return fits
+                started = time.process_time()
+                fit = fitter.fit(window, start)
+                seconds[name].append(time.process_time() - started)
+                fits[name, condition][index] = as_points(fit.shapes[-1])
+    return fits, {_START: 0.0} | {name: float(np.median(each)) for name, each in seconds.items()}
 
 
 def _track(bench: Bench) -> Iterator[Row]:
@@ -129,8 +137,8 @@ def _track(bench: Bench) -> Iterator[Row]:
     for clip in TALKING:
         contenders = {name: bench.tracker(fitter=name) for name in FITTER_NAMES}
         if bench.peers:
-            contenders[PEER] = bench.peers.mediapipe()
-        for name, each in race(itertools.islice(bench.clip(clip), _CLIP_FRAMES), contenders).items():
+            contenders[_PEER] = bench.peers.mediapipe(refined=False)
+        for name, each in race(bench.clip(clip), contenders).items():
             runs.setdefault(name, []).append(each)
     seconds = {name: float(np.mean([run.seconds for run in each])) for name, each in runs.items()}
     held = {name: min(share_held([run]) for run in each) for name, each in runs.items()}
@@ -146,10 +154,10 @@ def _track(bench: Bench) -> Iterator[Row]:
                 f"{1e3 * seconds[name]:.2f}",
             ]
             for name, each in runs.items()
+            if name in FITTER_NAMES
         ),
     )
     yield Row("`project-out`: within NME 8, worst clip", held["project-out"], "{:.1%}", at_least(0.98))
     for name, factor in _SPEED_TARGETS.items() if bench.peers else ():
-        yield Row(
-            f"`{name}`: times as fast as {PEER}", seconds[PEER] / seconds[name], "{:.1f}×", at_least(factor)
-        )
+        measure, peer = f"`{name}`: times as fast as {_PEER}", f"{1e3 * seconds[_PEER]:.2f} ms"
+        yield Row(measure, seconds[_PEER] / seconds[name], "{:.1f}×", at_least(factor), peer)

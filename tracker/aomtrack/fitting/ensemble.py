@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from threadpoolctl import threadpool_limits
 
 from aomtrack.errors import AomtrackError
 from aomtrack.fitting.admm import Problem, solve
@@ -138,7 +139,8 @@ def align(crops: Sequence[Crop], model: Model, form: Form) -> Ensemble:
             1 / (2 * grid.pixel_count) ** 0.5,
             form.anchor,
         )
-        solution = solve(problem, form.iterations)
+        with threadpool_limits(1):  # The products are small: more threads only fight a tracker for cores.
+            solution = solve(problem, form.iterations)
         shapes = shapes + axes * (solution.steps @ moves)
 
     (grey, features), mask = sample(shapes), frame.mask()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from aomtrack.errors import AomtrackError
 from aomtrack.fitting.ensemble import FORMS, Crop, Ensemble, align
@@ -13,7 +14,7 @@ from aomtrack.landmarks import POINT_COUNT
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.model.model import Model
 from aomtrack.model.personal import PersonalModel
-from aomtrack.model.shape import as_complex
+from aomtrack.model.shape import as_complex, as_points
 from aomtrack.tracking.face import Face
 from aomtrack.training.appearance import summarise
 
@@ -56,7 +57,7 @@ class KeyFrames:
         if face.confidence < _LEAST_CONFIDENCE:
             return
         if self.crops and face.id != self._id:
-            likeness = self._looks @ self.features(Crop.of(frame, face.points))
+            likeness = np.einsum("kd,d->k", self._looks, self.features(Crop.of(frame, face.points)))
             if likeness.max() < _SAME_PERSON:
                 return
         self._id, self.offered = face.id, self.offered + 1
@@ -93,10 +94,10 @@ class KeyFrames:
 
     def _place(self, face: Face) -> NDArray[np.float64]:
         shape = as_complex(face.points)
-        place, size_and_roll = (
-            self.model.shape.parameters(shape),
-            np.log(self.model.shape.placement(shape)[1][0]),
-        )
+        origin, axis = self.model.shape.placement(shape)
+        # Not `@`, here or in `add`: on a busy machine, waking BLAS's threads takes longer than a frame.
+        place = np.einsum("mpa,pa->m", self.model.shape.basis, as_points((shape - origin) / axis))
+        size_and_roll = np.log(axis[0])
         place[:2] = _PLACEMENT_WEIGHT * size_and_roll.real, _PLACEMENT_WEIGHT * size_and_roll.imag
         return place
 
@@ -123,7 +124,8 @@ def personalise(key_frames: KeyFrames) -> Personalised:
     crops = (crop._replace(shape=shape) for crop, shape in zip(key_frames.crops, shapes, strict=True))
     features = np.array([key_frames.features(crop) for crop in crops])
     rank = min(APPEARANCE_RANK, len(features) // 2)  # Some must be left over, to measure the noise.
-    appearance = summarise(model.appearances[-1].frame, features, rank, np.random.default_rng(0))
+    with threadpool_limits(1):
+        appearance = summarise(model.appearances[-1].frame, features, rank, np.random.default_rng(0))
     parameters = model.shape.parameters(shapes)
     centre = parameters.mean(axis=0)
     _, strengths, directions = np.linalg.svd((parameters - centre) / len(shapes) ** 0.5, full_matrices=False)
