@@ -25,7 +25,7 @@ from aomtrack.sources.demo import DURATION, DemoSource
 from aomtrack_bench.table import Row, at_least, at_most
 from aomtrack_cli.console import say
 from aomtrack_cli.mjpeg import MjpegServer
-from aomtrack_gui.session.memory import share_one_heap
+from aomtrack_gui.session.memory import give_back, share_one_heap
 from aomtrack_gui.session.shot import View
 from aomtrack_gui.window import MainWindow
 from aomtrack_trials.rig import open_window, report, wait, wait_for, wait_for_a_face, write_clip
@@ -102,6 +102,8 @@ def _long_run(count: int) -> Iterator[Row]:
         lap, place = divmod(result.frame.index + 1, LAP)
         faces += len(result.faces) * (result.frame.index >= WARM_UP_LAPS * LAP)
         if place == 0 and lap in (WARM_UP_LAPS, WARM_UP_LAPS + laps):
+            if not usages:
+                give_back()  # Or what the start left free could hide a leak.
             usages.append(Usage.now())
         if place == 0 and lap >= WARM_UP_LAPS:
             clocks.append(time.thread_time())
