@@ -17,7 +17,11 @@ _MESSAGE_SIDE = 0.22
 
 def draw_signs(ink: Ink, area: QRectF, session: Session) -> None:
     room, side = ink.inset(area), area.width() * _MESSAGE_SIDE
-    _stack(ink, room, Align.AlignRight | Align.AlignTop, _standing_signs(session))
+    if session.view.value in (View.TRACK, View.COMPARE):
+        _stack(ink, room, Align.AlignRight | Align.AlignTop, _standing_signs(session))
+    else:  # The right is taken by the model's images, so they go under the tracker's state.
+        under_state = ink.inset(room, 0.6).adjusted(0, 2.6 * ink.margin, 0, 0)
+        _stack(ink, under_state, Align.AlignLeft | Align.AlignTop, _standing_signs(session))
     _stack(ink, room.adjusted(side, 0, -side, 0), Align.AlignTop, _messages(session))
 
 
