@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.errors import FrameError
+from aomtrack.kernels.reading import read_region
 from aomtrack.kernels.shapes import Shape, extent
-from aomtrack.kernels.window import Window, read_region
+from aomtrack.kernels.window import Window
 from aomtrack.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
 
 _FACE_DENSITY = 40  # A face's window has at least this many pixels per rms, if the frame has.
@@ -44,15 +45,14 @@ def read_window(
     row = min(max(int(top / step) // _BLOCK * _BLOCK, 0), rows)
     width = max(min(int(right / step) + 1, columns) - column, 0)
     height = max(min(int(bottom / step) + 1, rows) - row, 0)
-    pixels, levels = read_region(frame, column * step, row * step, width, height, step)
-    return Window(pixels, levels, complex(column * step - 0.5, row * step - 0.5), step)
+    return Window(*read_region(frame, column * step, row * step, width, height, step), step)
 
 
-def face_window(frame: NDArray[np.uint8], shape: Shape) -> Window:
+def face_window(frame: NDArray[np.uint8], shape: Shape, density: float = _FACE_DENSITY) -> Window:
     """The surroundings of a shape in a checked frame; empty for a shape that is not finite."""
     left, top, right, bottom, radius = extent(shape)
     if not math.isfinite(radius):
         return read_window(frame, 0, 0, -1, -1, 1)
     margin = _FACE_MARGIN * radius
-    step = min(max(int(radius / _FACE_DENSITY), 1), MAX_FRAME_SIDE)
+    step = min(max(int(radius / density), 1), MAX_FRAME_SIDE)
     return read_window(frame, left - margin, top - margin, right + margin, bottom + margin, step)

@@ -17,12 +17,14 @@ from aomtrack.fitting import fitter_for
 from aomtrack.kernels.shapes import Shape, extent
 from aomtrack.limits import MAX_FACES, MAX_FRAME_SIDE, MIN_FACE
 from aomtrack.model.model import Model
+from aomtrack.model.shape import mirrored_shape
 
 DetectorLike = str | os.PathLike[str] | None
 """The path of a YuNet file, or None for the built-in detector."""
 
 _FACES_ACROSS = 9
-_WORTH_FITTING = -6.0  # Evidence after screening.
+_WORTH_FITTING = -6.5  # Evidence after screening.
+_BEYOND_DOUBT = 11.0
 _SAME_FACE = 1.1  # The distance between centres, in the larger face's rms.
 _SAME_PROPOSAL = 0.5
 
@@ -76,7 +78,7 @@ class Finder:
     def confirm(
         self, frame: NDArray[np.uint8], starts: Iterable[Shape], taken: Iterable[Place], patience: float
     ) -> Iterator[Sighting]:
-        """The likely faces among `starts` that are at no place in `taken`. It gives up after `patience` misses."""
+        """The likely faces among `starts`, away from those in `taken`. It ends after `patience` misses."""
         taken, missed = list(taken), list[Place]()
         for start in starts:
             place = Place.of(start)
@@ -103,4 +105,8 @@ class Finder:
                 return None
             sighting = self.judge.fit(self.cascade, frame, self.judge.warm_start(shape))
             shape, evidence = sighting.shape, sighting.evidence
-        return sighting if evidence > LIKELY else None
+        if LIKELY < evidence < _BEYOND_DOUBT:
+            # Clutter that passes for a face seldom does so in the mirror too.
+            start = self.judge.warm_start(mirrored_shape(shape, frame.shape[1]))
+            evidence = (evidence + self.judge.fit(self.cascade, frame[:, ::-1], start).evidence) / 2
+        return sighting._replace(evidence=evidence) if evidence > LIKELY else None

@@ -9,20 +9,21 @@ from numpy.typing import NDArray
 from aomtrack.fitting.protocol import Convergence, Fitter
 from aomtrack.frames import face_window
 from aomtrack.kernels.shapes import Shape, simplify
-from aomtrack.kernels.stages import describe_shape, run_stages
+from aomtrack.kernels.stages import run_stages, weigh_evidence
 from aomtrack.kernels.window import Window
-from aomtrack.landmarks import POINT_COUNT
 from aomtrack.model.model import Model
 
-CLEAR = 4.0
+CLEAR = 6.0
 """The evidence, in log-odds, at which one look is enough to report a face."""
-LIKELY = 1.0
-"""The evidence at which a face is reported once a second look agrees."""
-PLAUSIBLE = -2.0
-"""The evidence under which a face is let go."""
+FAIR = 4.2
+"""The evidence at which a face is reported once further looks agree."""
+LIKELY = 2.5
+"""The evidence at which a face is worth a few more looks."""
+PLAUSIBLE = -3.0
+"""The evidence under which a face is let go at once."""
 
-WARM_MODES = 10  # Feeding a whole fit back as the next start makes it drift.
-SCREENING_STAGES = 3
+WARM_MODES = 14  # Feeding a whole fit back as the next start makes it drift.
+_SCREENING_DENSITY = 18
 _ODDS_PER_CONFIDENCE = 3.0
 
 
@@ -42,30 +43,22 @@ class Sighting(NamedTuple):
 
 class Judge:
     def __init__(self, model: Model) -> None:
-        self._modes, self._stages, self._verifier = model.shape.packed(), model.stages, model.verifier
-        self._weights = model.verifier.weights.ravel()
+        self._modes, self._approach, self._verifier = model.shape.packed(), model.approach, model.verifier
 
     def warm_start(self, shape: Shape) -> Shape:
         return simplify(self._modes, shape, WARM_MODES)
 
-    def fit(self, fitter: Fitter, frame: NDArray[np.uint8], start: Shape) -> Sighting:
+    def fit(self, fitter: Fitter, frame: NDArray[np.uint8], start: Shape, *, near: bool = True) -> Sighting:
         window = face_window(frame, start)
-        convergence = fitter.fit(window, start)
+        convergence = fitter.fit(window, start, near=near)
         return Sighting(convergence, self.evidence(window, convergence.shapes[-1]))
 
     def screen(self, frame: NDArray[np.uint8], start: Shape) -> tuple[Shape, float]:
-        """A quick, rough fit by the cascade's first stages, and its evidence."""
-        window, count = face_window(frame, start), min(SCREENING_STAGES, len(self._stages.densities))
-        shapes = np.empty((1 + count, POINT_COUNT), np.complex128)
-        shapes[0] = start
-        run_stages(window, self._modes, self._stages, 0, shapes)
-        return shapes[-1], self.evidence(window, shapes[-1])
-
-    def features(self, window: Window, shape: Shape) -> NDArray[np.float32]:
-        return describe_shape(window, self._modes, shape, self._verifier.anchors, self._verifier.densities)[
-            0
-        ].ravel()
+        """A quick, rough fit by the cascade's coarse stages, and its evidence."""
+        window = face_window(frame, start, _SCREENING_DENSITY)
+        shape = run_stages(window, self._modes, self._approach, start, 0)[-1]
+        return shape, self.evidence(window, shape)
 
     def evidence(self, window: Window, shape: Shape) -> float:
         """The log-odds that `shape` lies on a face."""
-        return float(self._weights @ self.features(window, shape)) + self._verifier.bias
+        return weigh_evidence(window, self._modes, self._verifier, shape)

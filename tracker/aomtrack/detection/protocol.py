@@ -13,7 +13,7 @@ FACE_WIDTH = 2.9  # In rms.
 
 class Proposer(Protocol):
     def propose(self, frame: NDArray[np.uint8], min_face: float) -> Iterator[Shape]:
-        """Starts for faces at least `min_face` pixels wide, anywhere in a checked frame, the likeliest first."""
+        """Starts for faces at least `min_face` pixels wide, anywhere in the frame, the likeliest first."""
 
     def propose_part(
         self, frame: NDArray[np.uint8], min_face: float, begin: float, end: float

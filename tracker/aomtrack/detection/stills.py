@@ -4,13 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.detection.finder import DetectorLike, Finder, Place, checked_face_count
+from aomtrack.detection.judge import Sighting
+from aomtrack.detection.polishing import Polisher
 from aomtrack.fitting import fitter_for
-from aomtrack.frames import checked_frame
+from aomtrack.frames import checked_frame, face_window
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.tracking.face import Face
 from aomtrack.tracking.pose import Camera
 
-_PATIENCE = 24
+_PATIENCE = 32
+_ENOUGH = 3.5  # The evidence for which a face is reported.
 
 
 def find_faces(
@@ -23,16 +26,26 @@ def find_faces(
     min_face: float | None = None,
     fov: float | None = None,
 ) -> list[Face]:
-    """The faces in a uint8 BGR, BGRA or grey image, largest first. The settings are the same as `Tracker`'s."""
+    """The faces in a uint8 BGR, BGRA or grey image, largest first. The settings are `Tracker`'s."""
     frame, loaded = checked_frame(image), load_model(model)
     count = None if max_faces is None else checked_face_count(max_faces)
     finder, chosen = Finder(loaded, detector, min_face), fitter_for(fitter, loaded)
     camera = Camera.for_frame(frame.shape[1], frame.shape[0], fov)
-    found = finder.confirm(frame, finder.proposer.propose(frame, finder.min_face(frame)), (), _PATIENCE)
-    faces = []
-    for number, sighting in enumerate(
-        sorted(found, key=lambda sighting: -Place.of(sighting.shape).radius)[:count]
-    ):
-        final = finder.judge.fit(chosen, frame, finder.judge.warm_start(sighting.shape))
-        faces.append(Face.of(number, final.shape, final.confidence, final.convergence, camera, loaded.head))
-    return faces
+    starts = finder.proposer.propose(frame, finder.min_face(frame))
+    found = sorted(finder.confirm(frame, starts, (), _PATIENCE), key=lambda sighting: -sighting.evidence)
+    polisher, sightings = Polisher(loaded), list[Sighting]()
+    for rough in found:
+        shape = polisher.polish(frame, rough.shape)
+        evidence, place = finder.judge.evidence(face_window(frame, shape), shape), Place.of(shape)
+        if evidence > _ENOUGH and not any(place.overlaps(Place.of(other.shape)) for other in sightings):
+            shapes = np.vstack([rough.convergence.shapes, shape])
+            sightings.append(Sighting(rough.convergence._replace(shapes=shapes), evidence))
+    sightings = sorted(sightings, key=lambda sighting: -Place.of(sighting.shape).radius)[:count]
+    if chosen is not finder.cascade:
+        sightings = [
+            finder.judge.fit(chosen, frame, finder.judge.warm_start(found.shape)) for found in sightings
+        ]
+    return [
+        Face.of(number, sighting.shape, sighting.confidence, sighting.convergence, camera, loaded.head)
+        for number, sighting in enumerate(sightings)
+    ]

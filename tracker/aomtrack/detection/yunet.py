@@ -24,10 +24,12 @@ _POINT_NOISE = 0.06  # Of its five points, in rms.
 
 class YuNetProposer:
     def __init__(self, path: str | os.PathLike[str], shape: ShapeModel) -> None:
+        log_level = cv2.utils.logging.getLogLevel()
         try:
             if Path(path).stat().st_size > MAX_MODEL_BYTES:
                 raise ModelError(f"{path}: too large for a YuNet detector")
             weights = np.fromfile(path, np.uint8)
+            cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # It warns of its own defaults.
             self._network = cv2.FaceDetectorYN.create(
                 "onnx", weights, np.empty(0, np.uint8), (64, 64), _SCORE
             )
@@ -36,6 +38,8 @@ class YuNetProposer:
             raise ModelError(f"{path}: cannot read the detector: {error.strerror}") from error
         except cv2.error as error:
             raise ModelError(f"{path}: not a YuNet .onnx file that OpenCV can run") from error
+        finally:
+            cv2.utils.logging.setLogLevel(log_level)
         self._shape = shape
 
     def propose(self, frame: NDArray[np.uint8], min_face: float) -> Iterator[Shape]:

@@ -77,7 +77,9 @@ def inspect(image: NDArray[np.uint8], points: ArrayLike, model: ModelLike = None
     agreement = local_product(seen, explained) / np.sqrt(
         local_product(seen, seen) * local_product(explained, explained) + 1e-6
     )
-    return Appearance(mask, np.nan_to_num(grey) * mask, seen, explained, agreement * mask)
+    return Appearance(
+        mask, np.nan_to_num(grey) * mask, seen, explained, (agreement * mask).astype(np.float32)
+    )
 
 
 def checked_shape(points: ArrayLike) -> Shape:

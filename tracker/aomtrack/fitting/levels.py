@@ -131,7 +131,7 @@ class CoarseToFine:
         self.levels = [Level(shape, *pair, method) for pair in zip(appearances, schedules, strict=True)]
         self._rows = 1 + sum(schedule.iterations for schedule in schedules)
 
-    def fit(self, window: Window, start: Shape) -> Convergence:
+    def fit(self, window: Window, start: Shape, *, near: bool = False) -> Convergence:
         shapes, (coarsest, *finer) = np.empty((self._rows, POINT_COUNT), np.complex128), self.levels
         # The first level could never undo detail that its few parameters do not describe.
         shapes[0] = simplify(coarsest.modes, start, coarsest.schedule.parameters)

@@ -39,4 +39,5 @@ class Convergence(NamedTuple):
 class Fitter(Protocol):
     """Made from a `Model`. It keeps no state between fits, so threads can share it."""
 
-    def fit(self, window: Window, start: Shape) -> Convergence: ...
+    def fit(self, window: Window, start: Shape, *, near: bool = False) -> Convergence:
+        """`near` promises a start as good as the last frame's, which lets a fitter skip its coarsest work."""

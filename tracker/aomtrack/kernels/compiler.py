@@ -50,4 +50,5 @@ def shared(function: Function) -> Function:
 
 def view(function: Function) -> Function:
     """Like `inlined`, for a function that returns part of an array, which takes reference counting."""
-    return cast(Function, numba.njit(forceinline=True, **_INTERNAL | {"_nrt": True}, **_OPTIONS)(function))
+    options: dict[str, Any] = _INTERNAL | _OPTIONS | {"_nrt": True}
+    return cast(Function, numba.njit(forceinline=True, **options)(function))

@@ -2,7 +2,7 @@
 
 Only generic LLVM vector IR is used, so one code path serves AVX-512, AVX2, SSE and NEON. The
 arithmetic operators work on lanes, and a scalar operand stands for sixteen copies of itself.
-`load`, `store` and `gather_pairs` index a contiguous array as if it were flat, and obey Numba's bounds checks.
+Loads, stores and gathers index a contiguous array as if it were flat, and obey Numba's bounds checks.
 """
 
 # mypy: allow-untyped-defs
@@ -12,9 +12,11 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from aomtrack.model.layout import LANES
+
+intrinsic: Any = numba.extending.intrinsic  # Its typing context is an argument that callers do not pass.
 
 Lanes = Any
 """Sixteen float32 or int32 values; they exist inside kernels only."""
@@ -111,30 +113,88 @@ def lane_numbers(_):
     return _FLOATS(), lambda *_: _FLOAT_VECTOR([float(lane) for lane in range(LANES)])
 
 
+def _shuffle(builder, first, second, order):
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(order))(list(order)))
+
+
+def _load(builder, pointer, vector):
+    return builder.load(builder.bitcast(pointer, vector.as_pointer()), align=1)
+
+
 @intrinsic
 def load(_, array, index):
-    """Sixteen float32 or int8 elements from `index` on, as floats."""
-    assert array.dtype in (types.float32, types.int8)
+    """Sixteen elements from `index` on: float32 and int8 as floats, uint8 and uint16 as integers."""
+    lanes = {types.float32: _FLOATS, types.int8: _FLOATS, types.uint8: _INTEGERS, types.uint16: _INTEGERS}
 
     def emit(context, builder, signature, values):
         stored = _vector(context.get_data_type(array.dtype))
-        pointer = _pointer(context, builder, array, *values, LANES)
-        loaded = builder.load(builder.bitcast(pointer, stored.as_pointer()), align=1)
-        return loaded if array.dtype == types.float32 else builder.sitofp(loaded, _FLOAT_VECTOR)
+        loaded = _load(builder, _pointer(context, builder, array, *values, LANES), stored)
+        if array.dtype == types.int8:
+            return builder.sitofp(loaded, _FLOAT_VECTOR)
+        return loaded if array.dtype == types.float32 else builder.zext(loaded, _INTEGER_VECTOR)
 
-    return _FLOATS(array, types.intp), emit
+    return lanes[array.dtype](array, types.intp), emit
 
 
 @intrinsic
 def store(_, array, index, lanes):
-    """Write sixteen float32 elements from `index` on."""
-    assert array.dtype == types.float32
+    """Write sixteen elements from `index` on: floats as float32, integers as uint8 or uint16."""
+    assert (array.dtype == types.float32) == (lanes == _FLOATS)
 
     def emit(context, builder, signature, values):
-        pointer = _pointer(context, builder, array, *values[:2], LANES)
-        builder.store(values[2], builder.bitcast(pointer, _FLOAT_VECTOR.as_pointer()), align=1)
+        stored = _vector(context.get_data_type(array.dtype))
+        pointer = builder.bitcast(_pointer(context, builder, array, *values[:2], LANES), stored.as_pointer())
+        builder.store(values[2] if lanes == _FLOATS else builder.trunc(values[2], stored), pointer, align=1)
 
-    return types.none(array, types.intp, _FLOATS), emit
+    return types.none(array, types.intp, lanes), emit
+
+
+@intrinsic
+def load_pairs(_, array, index):
+    """Thirty-two uint16 elements from `index` on, each pair as one little-endian int32."""
+    assert array.dtype == types.uint16
+
+    def emit(context, builder, signature, values):
+        return _load(builder, _pointer(context, builder, array, *values, 2 * LANES), _INTEGER_VECTOR)
+
+    return _INTEGERS(array, types.intp), emit
+
+
+@intrinsic(prefer_literal=True)
+def load_pixels(_, array, index, channels):
+    """Sixteen uint8 pixels from `index` on, each as a little-endian int32. `channels` is a literal 3 or 4."""
+    count = channels.literal_value
+
+    def emit(context, builder, signature, values):
+        pointer = _pointer(context, builder, array, *values[:2], count * LANES)
+        # Four loads of 16 bytes, four pixels in each, because LLVM makes slow work of one load of 48.
+        starts = [min(4 * count * quarter, (count - 1) * LANES) for quarter in range(4)]
+        parts = [
+            _load(builder, builder.gep(pointer, [cgutils.intp_t(start)]), _vector(ir.IntType(8)))
+            for start in starts
+        ]
+        halves = [_shuffle(builder, *parts[first : first + 2], range(2 * LANES)) for first in (0, 2)]
+        order = [
+            lane // 4 * LANES + count * lane - starts[lane // 4] + byte % count
+            for lane in range(LANES)
+            for byte in range(4)
+        ]
+        return builder.bitcast(_shuffle(builder, *halves, order), _INTEGER_VECTOR)
+
+    return _INTEGERS(array, types.intp, channels), emit
+
+
+@intrinsic
+def prefetch(_, array, offset):
+    """Ask for the memory `offset` bytes from an array's start. It is a hint, so any address is safe."""
+
+    def emit(context, builder, signature, values):
+        start = builder.ptrtoint(context.make_array(array)(context, builder, values[0]).data, cgutils.intp_t)
+        address = builder.inttoptr(builder.add(start, values[1]), cgutils.voidptr_t)
+        for_reading, keep_in_cache, as_data = map(ir.IntType(32), (0, 3, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_in_cache, as_data)
+
+    return types.none(array, types.intp), emit
 
 
 @intrinsic
@@ -155,13 +215,22 @@ def gather_pairs(_, array, indices):
 
 
 @intrinsic
-def data_pointer(_, array):
-    """The address of an array's first element, for `numba.carray`."""
+def as_flat(_, array):
+    """A flat view of uint8 elements that the caller has found to lie in order. It keeps nothing alive."""
+    flat = types.Array(types.uint8, 1, "C")
 
     def emit(context, builder, signature, values):
-        return context.make_array(array)(context, builder, values[0]).data
+        source, view = (
+            context.make_array(array)(context, builder, values[0]),
+            context.make_array(flat)(context, builder),
+        )
+        one = cgutils.intp_t(1)
+        context.populate_array(
+            view, data=source.data, shape=[source.nitems], strides=[one], itemsize=one, meminfo=None
+        )
+        return view._getvalue()
 
-    return types.CPointer(array.dtype)(array), emit
+    return flat(array), emit
 
 
 @intrinsic
@@ -220,8 +289,9 @@ def total(_, lanes):
     def emit(context, builder, signature, values):
         sums, width = values[0], LANES
         while width := width // 2:
-            upper = _INTEGER_VECTOR([(lane + width) % LANES for lane in range(LANES)])
-            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, upper))
+            sums = builder.fadd(
+                sums, _shuffle(builder, sums, sums, [(lane + width) % LANES for lane in range(LANES)])
+            )
         return builder.extract_element(sums, ir.IntType(32)(0))
 
     return types.float32(_FLOATS), emit

@@ -1,4 +1,4 @@
-"""Gradient orientations: the first paper's equation 5, softened so that flat, noisy areas count for little."""
+"""Gradient orientations: the first paper's equation 5, softened so that flat areas count for little."""
 
 from aomtrack.kernels.compiler import inlined
 from aomtrack.kernels.lanes import Lanes, sqrt, where_equal

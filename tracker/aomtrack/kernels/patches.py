@@ -69,7 +69,7 @@ def describe_patches(
 ) -> None:
     """Fill `descriptors`, (CHANNELS, CELLS, CELLS, LANES) flat, for the patches at LANES `centres`.
 
-    `axis` is the step in the frame from one sample to the next on its right, so it turns and scales the patches.
+    `axis` is the step in the frame from a sample to the next on its right: it turns and scales the patches.
     """
     level = level_for(window, abs(axis))
     for lane in range(LANES):

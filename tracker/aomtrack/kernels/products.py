@@ -11,7 +11,7 @@ ALIGNMENT = 4 * LANES
 
 @view
 def aligned(buffer: NDArray[np.float32]) -> NDArray[np.float32]:
-    """All but LANES elements of `buffer`, from a cache line's start, so that no vector straddles two lines."""
+    """All but LANES elements of `buffer`, from a cache line's start, so no vector straddles two lines."""
     skipped = -np.intp(buffer.ctypes.data) % ALIGNMENT // 4
     return buffer[skipped : len(buffer) - LANES + skipped]
 

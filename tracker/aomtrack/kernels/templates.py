@@ -8,16 +8,18 @@ from aomtrack.kernels.lanes import LANES, load, splat, store
 from aomtrack.kernels.patches import SCRATCH_SIZE, SIDE, describe_patches
 from aomtrack.kernels.products import aligned
 from aomtrack.kernels.window import Window
-from aomtrack.model.layout import CELLS, CHANNELS, DESCRIPTOR_SIZE, TEMPLATE_CELLS, TEMPLATES
+from aomtrack.model.layout import CELLS, DESCRIPTOR_SIZE, TEMPLATE_CELLS, TEMPLATE_CHANNELS, TEMPLATES
+
+_CHOSEN = (0, 1, 2, 3, 8)  # Two harmonics and the size.
 
 
 @kernel
 def cell_map(window: Window, corner: complex, axis: complex, rows: int, columns: int) -> NDArray[np.float32]:
-    """(CHANNELS, rows·CELLS + 1, columns·CELLS) cells of patches that tile the plane from `corner`.
+    """(TEMPLATE_CHANNELS, rows·CELLS + 1, columns·CELLS) cells of patches that tile the plane from `corner`.
 
     The last row is zero: slack for the vectors that `match_templates` reads.
     """
-    cells = np.zeros((CHANNELS, rows * CELLS + 1, columns * CELLS), np.float32)
+    cells = np.zeros((TEMPLATE_CHANNELS, rows * CELLS + 1, columns * CELLS), np.float32)
     scratch = aligned(np.empty(SCRATCH_SIZE + LANES, np.float32))
     descriptors = aligned(np.empty((DESCRIPTOR_SIZE + 1) * LANES, np.float32))
     centres = np.empty(LANES, np.complex128)
@@ -40,10 +42,10 @@ def _place(
     top: np.uintp,
     left: np.uintp,
 ) -> None:
-    for channel in range(CHANNELS):
+    for channel in range(TEMPLATE_CHANNELS):
         for y in range(CELLS):
             for x in range(CELLS):
-                value = descriptors[np.uintp(((channel * CELLS + y) * CELLS + x) * LANES) + lane]
+                value = descriptors[np.uintp(((_CHOSEN[channel] * CELLS + y) * CELLS + x) * LANES) + lane]
                 cells[channel, top + np.uintp(y), left + np.uintp(x)] = value
 
 
@@ -55,7 +57,7 @@ def _correlate(
     _, height, width = cells.shape
     # Nine named sums stay in registers, so that each cell is loaded once for all the templates.
     a = b = c = d = e = f = g = h = i = splat(0)
-    for channel in range(CHANNELS):
+    for channel in range(TEMPLATE_CHANNELS):
         for y in range(TEMPLATE_CELLS):
             for x in range(TEMPLATE_CELLS):
                 values, w = load(cells, first + (channel * height + y) * width + x), weights[channel, y, x]

@@ -8,5 +8,8 @@ CHANNELS = 9
 DESCRIPTOR_SIZE = CHANNELS * CELLS * CELLS
 
 TEMPLATES = 9
+TEMPLATE_CHANNELS = 5  # Of CHANNELS; the rest would cost more than they find.
 TEMPLATE_CELLS = 10
 TEMPLATE_DENSITY = 9.0  # Samples per rms, so a template is 3.3 rms across.
+
+GATED_MODES = 32  # The leading shape parameters, whose descent matrices vary with yaw and with the mouth.

@@ -20,7 +20,12 @@ class Model:
 
     shape: ShapeModel
     appearances: tuple[AppearanceModel, ...]
+    approach: Stages
+    """Coarse stages that bring a rough start near."""
     stages: Stages
+    """The stages that every frame runs."""
+    polish: Stages
+    """A second, larger set, learned from cleaner pictures, that still images can afford."""
     detector: Detector
     verifier: Verifier
     head: Head
@@ -33,10 +38,15 @@ class Model:
         require(
             len(self.appearances) == len(APPEARANCE_DENSITIES), "it has the wrong number of appearance models"
         )
-        for part in (self.shape, *self.appearances, self.detector, self.verifier, self.head):
-            part.check()
+        self.shape.check()
+        self.detector.check()
+        self.verifier.check()
+        self.head.check()
+        for appearance in self.appearances:
+            appearance.check()
         for grey in self.grey_appearances:
             grey.check(channels=1)
         if self.personal:
             self.personal.check(len(self.shape.basis))
-        self.stages.check(len(self.shape.basis))
+        for stages in (self.approach, self.stages, self.polish):
+            stages.check(len(self.shape.basis))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.landmarks import POINT_COUNT, Points
+from aomtrack.landmarks import POINT_COUNT, Points, mirrored
 from aomtrack.model.checks import require, require_array, require_indices
 
 SIMILARITY_MODES = 4
@@ -64,3 +64,8 @@ def as_complex(points: Points) -> NDArray[np.complex128]:
 def as_points(shapes: NDArray[np.complex128]) -> Points:
     """The inverse of `as_complex`."""
     return np.ascontiguousarray(shapes, np.complex128)[..., None].view(np.float64)
+
+
+def mirrored_shape(shape: NDArray[np.complex128], width: int) -> NDArray[np.complex128]:
+    """`landmarks.mirrored` for complex points."""
+    return as_complex(mirrored(as_points(shape), width))

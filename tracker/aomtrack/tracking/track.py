@@ -1,20 +1,29 @@
 """One face through time: where to look for it next, and whether to believe what was found."""
 
+import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.detection.finder import Finder, Place
 from aomtrack.detection.judge import CLEAR, LIKELY, PLAUSIBLE, Sighting
+from aomtrack.detection.protocol import Proposer
 from aomtrack.fitting.protocol import Fitter
 from aomtrack.kernels.shapes import Shape
 
-_LARGE_MOVE = 0.25  # In rms from the start: a fit that went this far gets another pass.
-_SUDDEN_DROP = 5.0  # In evidence, against the recent mean.
+_LARGE_MOVE = 0.2  # In rms from the start: a fit that went this far gets another pass.
+_SUDDEN_DROP = 4.0  # In evidence, against the recent mean: a fit this much worse is tried again,
+_AMPLE = 12.0  # unless it has this much.
+_CUT = 9.0  # In evidence, from one frame to the next.
+_LEAST_TRUST = 0.5
 _MEMORY = 0.4  # Seconds over which evidence is averaged.
 _LONGEST_GUESS = 0.15  # Seconds for which motion is expected to go on from frame to frame.
 _SLOW = 0.05  # In rms a frame: predicting less than this would only feed noise back.
+_DRIFT_MEMORY = 0.25  # Seconds over which velocity is averaged, for guessing where a hidden face goes.
+_PATH_SHARES = (1.0, 0.0, 0.5)  # It may have gone on, stopped, or slowed.
+_NEARBY_PROPOSALS = 2
 
 
 class Track:
@@ -26,8 +35,9 @@ class Track:
         self.looks = 0  # Frames in which it was followed.
         self.unseen_for = 0.0  # Seconds; zero while the face is held.
         self.surprise = 0.0  # How far the last fit ended from where it was expected, in rms.
-        self._velocity = 0j  # Pixels a second.
-        self._before = self.sighting, self.place, self._velocity
+        self._velocity = self._drift = 0j  # Pixels a second: in the last frame, and lately.
+        self._searches = 0
+        self._before = self.sighting, self.place, self._drift
 
     @property
     def certain(self) -> bool:
@@ -40,30 +50,32 @@ class Track:
             move = 0j
         resting, expected = judge.warm_start(self.sighting.shape), self.place.moved(move)
         sighting = judge.fit(fitter, frame, resting + move if move else resting)
-        place, usual = Place.of(sighting.shape), max(min(self.trust - _SUDDEN_DROP, CLEAR), PLAUSIBLE)
+        place, usual = Place.of(sighting.shape), min(self.trust - _SUDDEN_DROP, _AMPLE)
         if sighting.evidence < usual or expected.distance_to(place) > _LARGE_MOVE:
-            again = judge.fit(fitter, frame, judge.warm_start(sighting.shape))
-            sighting = again._replace(convergence=sighting.convergence.followed_by(again.convergence))
-            if move and sighting.evidence < usual:
-                sighting = max(sighting, judge.fit(fitter, frame, resting), key=lambda tried: tried.evidence)
+            again = judge.fit(fitter, frame, judge.warm_start(sighting.shape), near=False)
+            if again.evidence > sighting.evidence - 1:
+                sighting = again._replace(convergence=sighting.convergence.followed_by(again.convergence))
+            if sighting.evidence < usual:
+                afresh = judge.fit(fitter, frame, resting, near=False)
+                sighting = max(sighting, afresh, key=lambda tried: tried.evidence)
             place = Place.of(sighting.shape)
         trust = sighting.evidence + (self.trust - sighting.evidence) * math.exp(-seconds / _MEMORY)
         # A face may fade slowly behind a hand, but weak evidence straight after strong is a cut or a slip.
+        least = max(min(self.sighting.evidence - _CUT, LIKELY), PLAUSIBLE)
         if not (
-            sighting.evidence > min(usual, LIKELY)
-            and trust > 0
-            and 0.5 < place.radius / self.place.radius < 2
+            sighting.evidence > least and trust > _LEAST_TRUST and 0.5 < place.radius / self.place.radius < 2
         ):
             return False
-        self._before = self.sighting, self.place, self._velocity
+        self._before = self.sighting, self.place, self._drift
         self._velocity = (place.centre - self.place.centre) / seconds
+        self._drift += (self._velocity - self._drift) * -math.expm1(-seconds / _DRIFT_MEMORY)
         self.sighting, self.place, self.trust = sighting, place, trust
         self.surprise, self.looks = expected.distance_to(place), self.looks + 1
         return True
 
     def step_back(self, seconds: float) -> None:
         """Undo the last `follow`, which landed on someone else, and count the face as hidden."""
-        (self.sighting, self.place, self._velocity), self.unseen_for = self._before, seconds
+        (self.sighting, self.place, self._drift), self.unseen_for = self._before, seconds
 
     def refit(self, finder: Finder, fitter: Fitter, frame: NDArray[np.uint8]) -> None:
         """Replace the cascade's first fit with that of the fitter which will follow the face."""
@@ -87,15 +99,20 @@ class Track:
             self._velocity * scale,
         )
 
-    def expected_place(self) -> Place:
-        return self.place.moved(self._velocity * min(self.unseen_for, _LONGEST_GUESS))
-
-    def guesses(self) -> list[Shape]:
-        """Starts for a hidden face. Unlike the detector's, they know its roll and yaw."""
-        shape, radius = self.sighting.shape, self.place.radius
-        return [shape, *(shape + 0.7 * radius * direction for direction in (1, -1, 1j, -1j))]
+    def search_nearby(self, proposer: Proposer, frame: NDArray[np.uint8], seconds: float) -> Iterator[Shape]:
+        """Starts for this hidden face, at one point of its likely path, a different one in each frame."""
+        self._searches += 1
+        place = self._path()[self._searches % len(_PATH_SHARES)]
+        shape = self.sighting.shape + (place.centre - self.place.centre)
+        # Unlike the detector's, starts from its own shape know its roll and yaw.
+        yield shape
+        yield from itertools.islice(proposer.propose_near(frame, *place), _NEARBY_PROPOSALS)
+        if self.unseen_for <= 2 * seconds:
+            yield from (shape + 0.7 * place.radius * direction for direction in (1, -1, 1j, -1j))
 
     def distance_to(self, place: Place) -> float:
-        """From the path that this hidden face may have taken, whether it stopped or went on, in rms."""
-        path = (self.place.moved(self._velocity * self.unseen_for * share) for share in (0, 0.5, 1))
-        return min(point.distance_to(place) for point in path)
+        """From the path that this hidden face may have taken, in rms."""
+        return min(point.distance_to(place) for point in self._path())
+
+    def _path(self) -> list[Place]:
+        return [self.place.moved(self._drift * self.unseen_for * share) for share in _PATH_SHARES]

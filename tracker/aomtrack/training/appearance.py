@@ -44,7 +44,7 @@ def learn_appearance(
     modes, grid = shape.packed(), frame.grid(1 if grey else 2)
 
     def describe(index: int) -> NDArray[np.float32]:
-        image, truth = examples[index]
+        image, truth, _ = examples[index]
         return sample_face(face_window(image, truth), modes, grid, truth)[1]
 
     features = np.array(each(describe, len(examples)))

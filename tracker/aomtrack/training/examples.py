@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from aomtrack import landmarks
-from aomtrack.model.shape import as_complex
+from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel, as_complex
 from aomtrack.sources.images import read_image
 from aomtrack.training.labels import LabelledFace
 from aomtrack.training.parallel import each, each_random
@@ -19,10 +19,12 @@ _MOST_DENSITY = 80.0  # Pixels per rms; the kernels use no more.
 
 def load_examples(faces: Sequence[LabelledFace]) -> list[Example]:
     """Each face in grey, followed by its mirror image."""
-    return [example for pair in each(lambda index: _load(faces[index]), len(faces)) for example in pair]
+    return [
+        example for pair in each(lambda index: _load(faces[index], index), len(faces)) for example in pair
+    ]
 
 
-def _load(face: LabelledFace) -> tuple[Example, Example]:
+def _load(face: LabelledFace, person: int) -> tuple[Example, Example]:
     centre, size = face.points.mean(axis=0), float(landmarks.radius(face.points))
     left, top = np.maximum(centre - _REACH * size, 0).astype(int)
     right, bottom = np.maximum(centre + _REACH * size, 1).astype(int)
@@ -32,17 +34,30 @@ def _load(face: LabelledFace) -> tuple[Example, Example]:
         grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         points = (points + 0.5) * scale - 0.5
     frame = np.asarray(grey, np.uint8)[:, :, None]
-    mirror = Example(frame[:, ::-1].copy(), as_complex(landmarks.mirrored(points, frame.shape[1])))
-    return Example(frame, as_complex(points)), mirror
+    mirror = Example(frame[:, ::-1].copy(), as_complex(landmarks.mirrored(points, frame.shape[1])), person)
+    return Example(frame, as_complex(points), person), mirror
 
 
 def augment(
-    originals: Sequence[Example], warper: Warper, copies: int, random: np.random.Generator
-) -> list[Example]:
-    """`copies` rounds of warped and spoiled copies: item i comes from originals[i % len(originals)]."""
+    originals: Sequence[Example], model: ShapeModel, warper: Warper, count: int, random: np.random.Generator
+) -> tuple[list[Example], list[Example]]:
+    """`count` warped and spoiled copies, and a fifth as many that are only warped. Rare poses get more."""
+    leading = slice(SIMILARITY_MODES, SIMILARITY_MODES + 4)
+    parameters = model.parameters(np.array([example.shape for example in originals]))
+    rarity = np.minimum(((parameters / np.maximum(model.deviations, 1e-9))[:, leading] ** 2).mean(axis=1), 4)
+    shares = np.cumsum(1 + rarity)
 
-    def copy(index: int, random: np.random.Generator) -> Example:
-        other = originals[random.integers(len(originals))]
-        return spoil(warper.warp(originals[index % len(originals)], random), other, random)
+    def copies(count: int, spoiled: bool) -> list[Example]:
+        sources = random.permutation(
+            np.searchsorted(shares, np.linspace(0, shares[-1], count, endpoint=False))
+        )
 
-    return each_random(copy, copies * len(originals), random)
+        def copy(index: int, random: np.random.Generator) -> Example:
+            warped = warper.warp(originals[sources[index]], random)
+            return (
+                spoil(warped, originals[int(random.integers(len(originals)))], random) if spoiled else warped
+            )
+
+        return each_random(copy, count, random)
+
+    return copies(count, spoiled=True), copies(count // 5, spoiled=False)

@@ -1,5 +1,7 @@
 """What cameras, rooms and hands do to a picture."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +15,13 @@ Canvas = NDArray[np.float32]
 
 
 def spoil(example: Example, other: Example, random: np.random.Generator) -> Example:
-    """A copy with some of: glasses, an occluder cut from `other`, uneven light, blur, noise, a frame's edge."""
-    canvas, shape = example.frame[:, :, 0].astype(np.float32), example.shape
+    """A copy with some of: glasses, an occluder from `other`, uneven light, blur, noise, a frame's edge."""
+    canvas: Any = example.frame[:, :, 0].astype(np.float32)  # OpenCV's stubs lose the dtype.
+    shape = example.shape
     size = float(landmarks.radius(as_points(shape)))
     if random.random() < 0.07:
         _draw_glasses(canvas, shape, size, random)
-    if random.random() < 0.22:
+    if random.random() < 0.33:
         _occlude(canvas, shape, size, other, random)
     if random.random() < 0.3:
         shade = cv2.resize(
@@ -38,8 +41,8 @@ def spoil(example: Example, other: Example, random: np.random.Generator) -> Exam
     if random.random() < 0.15:
         encoded = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(25, 80))])[1]
         grey = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE), np.uint8)
-    spoiled = Example(grey[:, :, None], shape)
-    return _cut(spoiled, random) if random.random() < 0.1 else spoiled
+    spoiled = example._replace(frame=grey[:, :, None])
+    return _cut(spoiled, random) if random.random() < 0.14 else spoiled
 
 
 def _pixel(point: complex) -> tuple[int, int]:
@@ -65,36 +68,52 @@ def _draw_glasses(canvas: Canvas, shape: Shape, size: float, random: np.random.G
 def _occlude(canvas: Canvas, shape: Shape, size: float, other: Example, random: np.random.Generator) -> None:
     """Cover part of the face with a patch of another photo, or with something like a hand."""
     centre = random.choice(shape) + size * 0.4 * complex(*random.normal(size=2))
-    direction, mask = np.exp(2j * np.pi * random.random()), np.zeros(canvas.shape, np.uint8)
-    if random.random() < 0.5:
-        half = size * random.uniform(0.2, 0.75, 2)
-        box = (centre.real, centre.imag), (2 * half[0], 2 * half[1]), random.uniform(0, 180)
+    sideways = cv2.resize(other.frame[:, :, 0].T, canvas.shape[::-1])
+    cover = np.roll(sideways, random.integers(0, len(canvas), 2), (0, 1)).astype(np.float32)
+    mask = np.zeros(canvas.shape, np.uint8)
+    if random.random() < 0.6:
+        skin = np.median(cv2.getRectSubPix(canvas, (9, 9), (shape[29].real, shape[29].imag)))
+        shading = _draw_hand(mask, centre, size, random)
+        cover = shading * np.float32(skin * random.uniform(0.7, 1.25)) * (0.9 + cover * np.float32(1 / 1200))
+    else:
+        box = (
+            (centre.real, centre.imag),
+            (size * random.uniform(0.4, 1.7, 2)).tolist(),
+            random.uniform(0, 180),
+        )
         if random.random() < 0.5:
             cv2.ellipse(mask, box, (255,), -1)
         else:
             cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), (255,))
-        sideways = cv2.resize(other.frame[:, :, 0].T, canvas.shape[::-1])
-        cover = np.roll(sideways, random.integers(0, len(canvas), 2), (0, 1)).astype(np.float32)
         if random.random() < 0.3:
             cover = cover * 0.05 + random.uniform(0, 240)
-    else:
-        palm, thickness, spread = (
-            centre - direction * size * 1.1,
-            size * random.uniform(0.24, 0.36),
-            random.uniform(0, 0.2),
-        )
-        cv2.circle(mask, _pixel(palm), round(2 * thickness), (255,), -1)
-        for finger in np.arange(4)[: random.integers(1, 7)] - 1.5:
-            root = palm + 1j * direction * finger * thickness * 1.1
-            tip = root + direction * np.exp(1j * finger * spread) * size * random.uniform(1.2, 1.7)
-            cv2.line(mask, _pixel(root), _pixel(tip), (255,), max(1, round(thickness)))
-        skin = np.median(cv2.getRectSubPix(canvas, (9, 9), (shape[29].real, shape[29].imag)))
-        cover = (
-            skin
-            * random.uniform(0.7, 1.2)
-            * (0.3 + cv2.GaussianBlur(mask, (0, 0), thickness / 4) / np.float32(330))
-        )
     _blend(canvas, cover, mask)
+
+
+def _draw_hand(mask: NDArray[np.uint8], centre: complex, size: float, random: np.random.Generator) -> Canvas:
+    """Draw an arm, a palm and fingers, most often from below, into `mask`. Returns their shading."""
+    direction = np.exp(1j * random.normal(-np.pi / 2, 1.1))
+    thickness, spread = size * random.uniform(0.24, 0.4), random.uniform(0, 0.18)
+    palm = centre - direction * size * random.uniform(0.5, 1.3)
+    strokes = []
+    for finger in np.arange(4)[: random.integers(1, 9)] - 1.5:
+        root = palm + 1j * direction * finger * thickness
+        strokes.append(
+            (
+                root,
+                root + direction * np.exp(1j * finger * spread) * size * random.uniform(1.1, 1.8),
+                thickness,
+            )
+        )
+    strokes.append(
+        (palm - direction * thickness, palm - direction * size * 3, thickness * random.uniform(3, 4.2))
+    )
+    shading, edge = np.ones(mask.shape, np.float32), random.uniform(0.3, 0.8)
+    for start, end, width in strokes:
+        cv2.line(mask, _pixel(start), _pixel(end), (255,), max(1, round(width)))
+        cv2.line(shading, _pixel(start), _pixel(end), (edge,), max(1, round(width * 1.1)))
+        cv2.line(shading, _pixel(start), _pixel(end), (1,), max(1, round(width - 0.25 * thickness)))
+    return np.asarray(cv2.GaussianBlur(shading, (0, 0), thickness * random.uniform(0.04, 0.2)), np.float32)
 
 
 def _blend(canvas: Canvas, cover: Canvas | np.float32, mask: NDArray[np.uint8]) -> None:
@@ -118,5 +137,5 @@ def _cut(example: Example, random: np.random.Generator) -> Example:
     edge = int(np.clip(edge, 1, example.frame.shape[axis] - 1))
     before, after = np.split(example.frame, [edge], axis)
     if far_side:
-        return Example(before.copy(), example.shape)
-    return Example(after.copy(), example.shape - edge * (1 if axis else 1j))
+        return example._replace(frame=before.copy())
+    return example._replace(frame=after.copy(), shape=example.shape - edge * (1 if axis else 1j))

@@ -10,23 +10,23 @@ from aomtrack.limits import MAX_TRAINING_FACES, MIN_TRAINING_FACES
 from aomtrack.model.model import APPEARANCE_DENSITIES, Model
 from aomtrack.model.shape import as_points
 from aomtrack.training.appearance import learn_appearance
-from aomtrack.training.cascade import FOLDS, learn_stages
+from aomtrack.training.cascade import learn_cascades
 from aomtrack.training.detector import learn_detector
 from aomtrack.training.examples import augment, load_examples
 from aomtrack.training.head import learn_head
 from aomtrack.training.labels import LabelledFace
-from aomtrack.training.scenes import face_free_scenes
 from aomtrack.training.shapes import learn_shape_model
 from aomtrack.training.verifier import blank_verifier, learn_verifier
 from aomtrack.training.warping import Warper
 
-COPIES = 6
+_COPIES = 7  # Of each face and of its mirror image,
+_COPY_LIMITS = (1_400, 42_000)  # but enough to learn from, and few enough to hold in memory.
 
 
 def train(
     faces: Sequence[LabelledFace], *, seed: int = 0, progress: Callable[[str, float], None] | None = None
 ) -> Model:
-    """Learn every part of a model. `progress` hears the name of each step, and the share of it that is done."""
+    """Learn every part of a model. `progress` hears each step's name, and the share of it that is done."""
     if not MIN_TRAINING_FACES <= len(faces) <= MAX_TRAINING_FACES:
         raise AomtrackError(
             f"Training takes {MIN_TRAINING_FACES} to {MAX_TRAINING_FACES:,} faces, not {len(faces):,}."
@@ -44,27 +44,32 @@ def train(
     begin("Reading and varying the photos")
     originals = load_examples(faces)
     labels = np.array([example.shape for example in originals])
-    head = learn_head(as_points(labels))
-    copies = augment(originals, Warper(learn_shape_model(labels), head.depth), COPIES, random)
-    varied = [*originals, *copies]
+    head, labelled_shapes = learn_head(as_points(labels)), learn_shape_model(labels)
+    warper = Warper(labelled_shapes, head.depth)
+    count = int(np.clip(_COPIES * len(originals), *_COPY_LIMITS))
+    spoiled, warped = augment(originals, labelled_shapes, warper, count, random)
 
     begin("Shape and appearance")
-    shape = learn_shape_model(
-        np.array([example.shape for example in originals * 2 + copies[: 2 * len(originals)]])
-    )
-    appearances = tuple(
-        learn_appearance(shape, originals, density, random) for density in APPEARANCE_DENSITIES
+    shape = learn_shape_model(np.array([example.shape for example in originals + warped]))
+    appearances, grey_appearances = (
+        tuple(
+            learn_appearance(shape, originals, density, random, grey=grey) for density in APPEARANCE_DENSITIES
+        )
+        for grey in (False, True)
     )
 
-    examples = originals + varied
-    folds = np.arange(len(examples)) % len(originals) // 2 % FOLDS
-    stages = learn_stages(shape, examples, folds, random, begin("Descent matrices"))
-
-    report = begin("Detector")
-    scenes = face_free_scenes(originals, random)
-    detector = learn_detector(shape, examples, scenes, random, report)
-
-    model = Model(shape, appearances, stages, detector, blank_verifier(), head)
-    return dataclasses.replace(
-        model, verifier=learn_verifier(model, varied, scenes, random, begin("Verifier"))
+    # An example that is listed twice gets two starts.
+    plain = [originals[index] for index in np.resize(random.permutation(len(originals)), count // _COPIES)]
+    model = Model(
+        shape=shape,
+        appearances=appearances,
+        grey_appearances=grey_appearances,
+        head=head,
+        **learn_cascades(shape, plain * 2 + warped, spoiled, random, begin)._asdict(),
+        detector=learn_detector(
+            shape, plain * 2 + spoiled[: 4 * len(plain)] + warped, plain, random, begin("Detector")
+        ),
+        verifier=blank_verifier(),
     )
+    verifier = learn_verifier(model, plain + spoiled[: 6 * len(plain)], plain, random, begin("Verifier"))
+    return dataclasses.replace(model, verifier=verifier)

@@ -1,6 +1,6 @@
 """New poses and expressions from one photo, by warping it with its labels."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -55,6 +55,8 @@ class Example(NamedTuple):
 
     frame: NDArray[np.uint8]
     shape: Shape
+    person: int = 0
+    """The number of the labelled face that it was made from."""
 
 
 class Warper:
@@ -71,16 +73,13 @@ class Warper:
         origin, axis = (value.item() for value in self._model.placement(example.shape))
         upright = (example.shape - origin) / axis
         changed = upright.copy()
-        if random.random() < 0.3:
+        if random.random() < 0.36:
             _move_lids(changed, random)
-        drop = (
-            random.uniform(0.05, 0.6)
-            * max(0, 1 - abs(upright[66] - upright[62]) / 0.6)
-            * (random.random() < 0.18)
-        )
-        if random.random() < 0.35:
-            _move_lips_and_brows(changed, random)
-        changed += 1j * drop * _JAW_DROP
+        room = max(0, 1 - abs(upright[landmarks.LOWER_LIP] - upright[landmarks.UPPER_LIP]) / 0.6)
+        drop = random.uniform(0.05, 0.65) * room if random.random() < 0.24 else 0
+        if random.random() < (0.7 if drop else 0.3):
+            _move_lips_and_brows(changed, drop, random)
+        changed += (1j + random.normal(0, 0.15)) * drop * _JAW_DROP
         if random.random() < 0.5:
             wobble = random.normal(0, 0.4, 24) * self._model.deviations[:24]
             wobble[: SIMILARITY_MODES + 3] = 0  # The first modes are pose, which is turned below.
@@ -97,14 +96,14 @@ class Warper:
         _, positions = rasterise(
             target, origin + axis * _with_surroundings(upright), self._triangles, side, side
         )
-        source = example.frame
+        source: Any = example.frame
         if abs(axis) > 1.2 * density:
             source = cv2.GaussianBlur(source, (0, 0), 0.35 * abs(axis) / density)
-        grey = cv2.remap(source, positions[..., None].view(np.float32), None, cv2.INTER_CUBIC)  # type: ignore[call-overload]
+        grey: Any = cv2.remap(source, positions[..., None].view(np.float32), None, cv2.INTER_CUBIC)  # type: ignore[call-overload]
         shape = target[: landmarks.POINT_COUNT].copy()
         if drop:
             _paint_open_mouth(grey, shape, drop * density, random)
-        return Example(grey[:, :, None], shape)
+        return example._replace(frame=grey[:, :, None], shape=shape)
 
     def _turned(self, shape: Shape, yaw: float, pitch: float) -> Shape:
         # The photo's own yaw has already traded some of each point's width for depth.
@@ -124,7 +123,7 @@ def _with_surroundings(shape: Shape) -> NDArray[np.complex128]:
 def _move_lids(shape: Shape, random: np.random.Generator) -> None:
     """Blink or wink, or now and then stare."""
     closure = random.choice(
-        [random.uniform(0.85, 0.97), random.uniform(0.3, 0.9), random.uniform(-0.35, 0)], p=[0.55, 0.3, 0.15]
+        [random.uniform(0.85, 0.97), random.uniform(0.3, 0.9), random.uniform(-0.7, 0)], p=[0.45, 0.25, 0.3]
     )
     for upper, lower, brow in _EYES if random.random() < 0.55 else [_EYES[random.integers(2)]]:
         gap, lower_share = (shape[lower] - shape[upper]) * closure, random.uniform(0, 0.35)
@@ -133,9 +132,9 @@ def _move_lids(shape: Shape, random: np.random.Generator) -> None:
         shape[brow] += gap.mean() * random.uniform(0, 0.6)
 
 
-def _move_lips_and_brows(shape: Shape, random: np.random.Generator) -> None:
+def _move_lips_and_brows(shape: Shape, drop: float, random: np.random.Generator) -> None:
     mouth = shape[landmarks.OUTER_LIPS[0] :]
-    mouth += (mouth - mouth.mean()).real * random.normal(-0.04, 0.1) + random.normal(0, 0.025)
+    mouth += (mouth - mouth.mean()).real * random.normal(-0.04 - 0.3 * drop, 0.12) + random.normal(0, 0.035)
     shape[_BROWS] -= 1j * random.uniform(-0.04, 0.1)
 
 
@@ -164,11 +163,16 @@ def _paint_open_mouth(
     tooth = min(0.07 * abs(shape[45] - shape[36]) / gap, 0.45)
     shown = (1 - min(drop / gap, 1)) * 0.8  # What the photo showed between the lips stays, as upper teeth.
     fill(painted, shown, 1, skin * random.uniform(0.05, 0.35), corners=True)
-    if random.random() < 0.6:
-        fill(painted, random.uniform(0.45, 0.8), 1, skin * random.uniform(0.3, 0.75))
+    if random.random() < 0.7:  # A tongue.
+        fill(
+            painted,
+            max(random.uniform(0.15, 0.8), shown + 0.1),
+            random.uniform(0.85, 1),
+            skin * random.uniform(0.3, 1.1),
+        )
     if shown < tooth / 2 and random.random() < 0.6:
         fill(painted, 0.02, tooth * random.uniform(0.5, 1.2), skin * random.uniform(0.7, 1.3))
-    if random.random() < 0.4:
+    if random.random() < 0.5:
         fill(painted, 1 - tooth * random.uniform(0.4, 0.9), 0.97, skin * random.uniform(0.6, 1.2))
     change = painted.astype(np.float32) - grey
     grey[:] = np.clip(grey + cv2.GaussianBlur(change, (0, 0), 0.012 * abs(shape[45] - shape[36])), 0, 255)
