@@ -2,6 +2,7 @@
 
 import time
 
+import psutil
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QPaintEvent
 
@@ -10,6 +11,7 @@ from aomtrack_gui.session.shot import Shot
 from aomtrack_gui.views.canvas import Canvas
 
 HEARTBEAT_MS = 2
+NOTABLE_CORES = 0.25
 
 
 class Heartbeat:
@@ -31,6 +33,21 @@ class Heartbeat:
     def _beat(self) -> None:
         now = time.perf_counter()
         self.longest_gap, self._last = max(self.longest_gap, now - self._last), now
+
+
+class Crowding:
+    """What other programs take of the processors from now on. A busy machine spoils wall-clock figures."""
+
+    def __init__(self) -> None:
+        self._began, self._before = time.perf_counter(), self._others_time()
+
+    def note(self) -> str:
+        cores = (self._others_time() - self._before) / (time.perf_counter() - self._began)
+        return f"other programs took {cores:.1f} cores" if cores >= NOTABLE_CORES else ""
+
+    def _others_time(self) -> float:
+        times = psutil.cpu_times()
+        return times.user + times.nice + times.system - time.process_time()
 
 
 class PaintLog:

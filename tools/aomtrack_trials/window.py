@@ -20,7 +20,7 @@ from aomtrack_cli.console import say
 from aomtrack_cli.mjpeg import MjpegServer
 from aomtrack_gui.session.shot import View
 from aomtrack_gui.window import MainWindow
-from aomtrack_trials.probes import Heartbeat, PaintLog
+from aomtrack_trials.probes import Crowding, Heartbeat, PaintLog
 from aomtrack_trials.rig import open_window, report, wait, wait_for, wait_for_a_face, write_clip
 
 START_COUNT = 3
@@ -54,12 +54,7 @@ def _rows(seconds: float, cold: bool) -> Iterator[Row]:
             wait_for_a_face(window)
             yield from _pace_rows(f"720p 60 fps {name}, all plots on", log, seconds)
         yield from _hidden_panel_rows(window, log, seconds / 2)
-        yield Row(
-            "Longest hold of the GUI thread, on a tour",
-            _tour(window, clip, camera.url),
-            "{:.0f} ms",
-            LONGEST_HOLD,
-        )
+        yield _tour(window, clip, camera.url)
         yield from _idle_rows(window, clip, camera, seconds / 2)
         yield from _blocked_rows(window, camera)
 
@@ -84,10 +79,10 @@ def _start_rows(kind: str, starts: list[tuple[float, float, float]]) -> Iterator
 def _pace_rows(name: str, log: PaintLog, seconds: float) -> Iterator[Row]:
     wait(1)
     log.ages.clear()
-    began, heartbeat = time.perf_counter(), Heartbeat()
+    began, heartbeat, crowding = time.perf_counter(), Heartbeat(), Crowding()
     wait(seconds)
     rate, hold = len(log.ages) / (time.perf_counter() - began), heartbeat.stop()
-    yield Row(name, rate, "{:.1f} fps", at_least(57))
+    yield Row(name, rate, "{:.1f} fps", at_least(57), note=crowding.note())
     yield Row(
         "Median from arrival to paint",
         1000 * statistics.median(log.ages),
@@ -120,8 +115,8 @@ def _hidden_panel_rows(window: MainWindow, log: PaintLog, seconds: float) -> Ite
         panel.show()
 
 
-def _tour(window: MainWindow, clip: str, camera: str) -> float:
-    """Every view and fitter, files written, the stage, seeks and new sources: the longest hold, in ms."""
+def _tour(window: MainWindow, clip: str, camera: str) -> Row:
+    """Every view and fitter, files written, the stage, seeks and new sources."""
     session, commands = window.session, window.commands
     stops: list[Callable[[], object]] = [
         *(partial(session.view.set, view) for view in View),
@@ -143,11 +138,12 @@ def _tour(window: MainWindow, clip: str, camera: str) -> float:
         ),
         partial(session.sources.open, camera),
     ]
-    heartbeat = Heartbeat()
+    heartbeat, crowding = Heartbeat(), Crowding()
     for stop in stops:
         stop()
         wait(0.5)
-    return heartbeat.stop()
+    measure = "Longest hold of the GUI thread, on a tour"
+    return Row(measure, heartbeat.stop(), "{:.0f} ms", LONGEST_HOLD, note=crowding.note())
 
 
 def _idle_rows(window: MainWindow, clip: str, camera: MjpegServer, seconds: float) -> Iterator[Row]:
