@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.detection.judge import LIKELY, Judge, Sighting
+from aomtrack.detection.polishing import Polisher
 from aomtrack.detection.protocol import Proposer
 from aomtrack.detection.templates import TemplateProposer
 from aomtrack.detection.yunet import YuNetProposer
@@ -70,7 +71,7 @@ class Finder:
             TemplateProposer(model.detector) if detector is None else YuNetProposer(detector, model.shape)
         )
         self.judge, self.cascade = Judge(model), fitter_for("cascade", model)
-        self._min_face = min_face
+        self.polisher, self._min_face = Polisher(model), min_face
 
     def min_face(self, frame: NDArray[np.uint8]) -> float:
         return self._min_face or max(min(frame.shape[:2]) / _FACES_ACROSS, MIN_FACE)

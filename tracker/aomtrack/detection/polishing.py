@@ -16,7 +16,7 @@ from aomtrack.model.stages import Stages
 _POSE_REACH = 1.8  # In deviations of each of the two leading modes, which are yaw and pitch.
 _NUDGES = np.exp(2j * np.pi * np.arange(4) / 4 + 0.4j)
 _SHIFT, _TWIST = 0.08, 0.05
-_TEMPERATURE = 2.0  # A fit with this much less evidence counts 1/e as much.
+_TEMPERATURE = 3.0  # A fit with this much less evidence counts 1/e as much.
 
 
 class Polisher:

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from aomtrack.detection.finder import DetectorLike, Finder, Place, checked_face_count
 from aomtrack.detection.judge import Sighting
-from aomtrack.detection.polishing import Polisher
 from aomtrack.fitting import fitter_for
 from aomtrack.frames import checked_frame, face_window
 from aomtrack.model.file import ModelLike, load_model
@@ -33,9 +32,9 @@ def find_faces(
     camera = Camera.for_frame(frame.shape[1], frame.shape[0], fov)
     starts = finder.proposer.propose(frame, finder.min_face(frame))
     found = sorted(finder.confirm(frame, starts, (), _PATIENCE), key=lambda sighting: -sighting.evidence)
-    polisher, sightings = Polisher(loaded), list[Sighting]()
+    sightings: list[Sighting] = []
     for rough in found:
-        shape = polisher.polish(frame, rough.shape)
+        shape = finder.polisher.polish(frame, rough.shape)
         evidence, place = finder.judge.evidence(face_window(frame, shape), shape), Place.of(shape)
         if evidence > _ENOUGH and not any(place.overlaps(Place.of(other.shape)) for other in sightings):
             shapes = np.vstack([rough.convergence.shapes, shape])

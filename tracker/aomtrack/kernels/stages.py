@@ -36,7 +36,7 @@ def _project(
     scales: NDArray[np.float32],
     out: NDArray[np.float32],
 ) -> None:
-    """Give each lane its own projection. `codes` is (rank, DESCRIPTOR_SIZE, LANES), and 4 divides the rank."""
+    """Give each lane its own projection. `codes` is (rank, DESCRIPTOR_SIZE, LANES), 4 dividing rank."""
     for row in range(0, len(codes), 4):
         sum_1 = sum_2 = sum_3 = sum_4 = splat(0)
         for index in range(0, _DESCRIPTORS, LANES):

@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.detection.finder import Finder, Place
-from aomtrack.detection.judge import CLEAR, LIKELY, PLAUSIBLE, Sighting
+from aomtrack.detection.judge import CLEAR, LIKELY, PLAUSIBLE, Judge, Sighting
 from aomtrack.detection.protocol import Proposer
 from aomtrack.fitting.protocol import Fitter
 from aomtrack.kernels.shapes import Shape
 
 _LARGE_MOVE = 0.2  # In rms from the start: a fit that went this far gets another pass.
-_SUDDEN_DROP = 4.0  # In evidence, against the recent mean: a fit this much worse is tried again,
+_SUDDEN_DROP = 5.0  # In evidence, since the last frame: a fit this much worse is tried from afar,
 _AMPLE = 12.0  # unless it has this much.
+_WEAK, _RETRY_EVERY = 7.0, 0.3  # A weak fit is tried from afar every so many seconds, in case it is stuck.
+_CLEAR_WIN = 3.0
 _CUT = 9.0  # In evidence, from one frame to the next.
 _LEAST_TRUST = 0.5
 _MEMORY = 0.4  # Seconds over which evidence is averaged.
@@ -36,7 +38,7 @@ class Track:
         self.unseen_for = 0.0  # Seconds; zero while the face is held.
         self.surprise = 0.0  # How far the last fit ended from where it was expected, in rms.
         self._velocity = self._drift = 0j  # Pixels a second: in the last frame, and lately.
-        self._searches = 0
+        self._searches, self._since_retry = 0, 0.0
         self._before = self.sighting, self.place, self._drift
 
     @property
@@ -45,20 +47,11 @@ class Track:
 
     def follow(self, finder: Finder, fitter: Fitter, frame: NDArray[np.uint8], seconds: float) -> bool:
         """Fit this frame from the last. Returns False, and changes nothing, if the face is not there."""
-        judge, move = finder.judge, self._velocity * min(seconds, _LONGEST_GUESS)
+        move = self._velocity * min(seconds, _LONGEST_GUESS)
         if abs(move) < _SLOW * self.place.radius:
             move = 0j
-        resting, expected = judge.warm_start(self.sighting.shape), self.place.moved(move)
-        sighting = judge.fit(fitter, frame, resting + move if move else resting)
-        place, usual = Place.of(sighting.shape), min(self.trust - _SUDDEN_DROP, _AMPLE)
-        if sighting.evidence < usual or expected.distance_to(place) > _LARGE_MOVE:
-            again = judge.fit(fitter, frame, judge.warm_start(sighting.shape), near=False)
-            if again.evidence > sighting.evidence - 1:
-                sighting = again._replace(convergence=sighting.convergence.followed_by(again.convergence))
-            if sighting.evidence < usual:
-                afresh = judge.fit(fitter, frame, resting, near=False)
-                sighting = max(sighting, afresh, key=lambda tried: tried.evidence)
-            place = Place.of(sighting.shape)
+        expected = self.place.moved(move)
+        sighting, place = self._best_fit(finder.judge, fitter, frame, expected, seconds)
         trust = sighting.evidence + (self.trust - sighting.evidence) * math.exp(-seconds / _MEMORY)
         # A face may fade slowly behind a hand, but weak evidence straight after strong is a cut or a slip.
         least = max(min(self.sighting.evidence - _CUT, LIKELY), PLAUSIBLE)
@@ -73,13 +66,38 @@ class Track:
         self.surprise, self.looks = expected.distance_to(place), self.looks + 1
         return True
 
+    def _best_fit(
+        self, judge: Judge, fitter: Fitter, frame: NDArray[np.uint8], expected: Place, seconds: float
+    ) -> tuple[Sighting, Place]:
+        resting = judge.warm_start(self.sighting.shape)
+        start = resting if expected == self.place else resting + (expected.centre - self.place.centre)
+        sighting = judge.fit(fitter, frame, start)
+        place = Place.of(sighting.shape)
+        if expected.distance_to(place) > _LARGE_MOVE:
+            again = judge.fit(fitter, frame, judge.warm_start(sighting.shape))
+            sighting = again._replace(convergence=sighting.convergence.followed_by(again.convergence))
+            place = Place.of(sighting.shape)
+        self._since_retry += seconds
+        dropped = sighting.evidence < max(min(self.sighting.evidence - _SUDDEN_DROP, _AMPLE), PLAUSIBLE)
+        if dropped or (sighting.evidence < _WEAK and self._since_retry > _RETRY_EVERY):
+            self._since_retry = 0.0
+            for rough in (start,) if start is resting else (start, resting):
+                # Behind a hand a wrong fit scores about as well as the right one, so it must win clearly.
+                if (
+                    afresh := judge.fit(fitter, frame, rough, near=False)
+                ).evidence > sighting.evidence + _CLEAR_WIN:
+                    sighting, place = afresh, Place.of(afresh.shape)
+        return sighting, place
+
     def step_back(self, seconds: float) -> None:
         """Undo the last `follow`, which landed on someone else, and count the face as hidden."""
         (self.sighting, self.place, self._drift), self.unseen_for = self._before, seconds
 
     def refit(self, finder: Finder, fitter: Fitter, frame: NDArray[np.uint8]) -> None:
         """Replace the cascade's first fit with that of the fitter which will follow the face."""
-        self.sighting = finder.judge.fit(fitter, frame, finder.judge.warm_start(self.sighting.shape))
+        # The analytic fitters cannot climb out of a wrong start, so they get the best that there is.
+        start = finder.judge.warm_start(finder.polisher.polish(frame, self.sighting.shape))
+        self.sighting = finder.judge.fit(fitter, frame, start)
         self.trust = max(self.trust, self.sighting.evidence)
 
     def succeed(self, hidden: "Track") -> None:

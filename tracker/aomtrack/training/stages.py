@@ -110,7 +110,7 @@ def _stack(stages: Sequence[Stages]) -> Stages:
             (len(arrays), *map(max, zip(*map(np.shape, arrays), strict=True))), arrays[0].dtype
         )
         for target, array in enumerate(arrays):
-            stacked[target : target + 1][(..., *(slice(length) for length in array.shape))] = array
+            stacked[tuple([slice(target, target + 1)] + [slice(length) for length in array.shape])] = array
         return stacked
 
     return Stages(*map(padded, zip(*stages, strict=True)))  # type: ignore[arg-type]

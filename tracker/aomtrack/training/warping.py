@@ -21,12 +21,11 @@ _CORNERS = 5 * np.exp(2j * np.pi * (np.arange(8) + 0.5) / 8)
 # (upper lid, the lower lid under it, the brow) for each eye.
 _EYES = (([37, 38], [41, 40], list(landmarks.LEFT_BROW)), ([43, 44], [47, 46], list(landmarks.RIGHT_BROW)))
 _BROWS = [*landmarks.LEFT_BROW, *landmarks.RIGHT_BROW]
-_UPPER_INNER_LIP, _LOWER_INNER_LIP = [61, 62, 63], [67, 66, 65]
 
 # How far each point follows a dropping jaw.
-_JAW_DROP = np.zeros(landmarks.POINT_COUNT)
-_JAW_DROP[:9] = _JAW_DROP[16:7:-1] = [0, 0.05, 0.15, 0.3, 0.47, 0.63, 0.77, 0.85, 0.88]
-_JAW_DROP[48:] = [
+JAW_DROP = np.zeros(landmarks.POINT_COUNT)
+JAW_DROP[:9] = JAW_DROP[16:7:-1] = [0, 0.05, 0.15, 0.3, 0.47, 0.63, 0.77, 0.85, 0.88]
+JAW_DROP[48:] = [
     0.4,
     0.07,
     -0.03,
@@ -79,7 +78,7 @@ class Warper:
         drop = random.uniform(0.05, 0.65) * room if random.random() < 0.24 else 0
         if random.random() < (0.7 if drop else 0.3):
             _move_lips_and_brows(changed, drop, random)
-        changed += (1j + random.normal(0, 0.15)) * drop * _JAW_DROP
+        changed += (1j + random.normal(0, 0.15)) * drop * JAW_DROP
         if random.random() < 0.5:
             wobble = random.normal(0, 0.4, 24) * self._model.deviations[:24]
             wobble[: SIMILARITY_MODES + 3] = 0  # The first modes are pose, which is turned below.
@@ -142,7 +141,7 @@ def _paint_open_mouth(
     grey: NDArray[np.uint8], shape: Shape, drop: float, random: np.random.Generator
 ) -> None:
     """Fill the gap that a dropped jaw opens, where the warp has only stretched the lips or the teeth."""
-    upper, lower = shape[_UPPER_INNER_LIP], shape[_LOWER_INNER_LIP]
+    upper, lower = shape[landmarks.UPPER_INNER_LIP], shape[landmarks.LOWER_INNER_LIP]
     skin = float(np.median(cv2.getRectSubPix(grey, (9, 9), (shape[29].real, shape[29].imag))))
     painted = grey.copy()
 
