@@ -60,7 +60,7 @@ def test_any_shape_on_any_frame_is_no_face(name):
         frame = checked_frame(random_frame(random))
         sighting = judge.fit(fitter, frame, random_shape(random, frame), near=random.random() < 0.5)
         assert sighting.shape.shape == (68,)
-        assert not sighting.confidence > 0.95
+        assert not sighting.confidence > 0.85
 
 
 def test_frames_of_any_size_at_any_time():

@@ -74,7 +74,7 @@ def run(bench: Bench, plots: Path) -> None:
     for set_name, faces in bench.face_sets.items():
         faces = faces[:: _QUICK_STRIDE if bench.quick else 1]
         truths = np.array([face.points for face in faces])
-        fits, seconds = _fit_all(faces, Finder(model, None, None), fitters)
+        fits, seconds = _fit_all(faces, Finder(model, None, None, thorough=True), fitters)
         errors = {key: np.linalg.norm(fit - truths, axis=-1).mean(axis=-1) for key, fit in fits.items()}
         errors = {key: error / face_size(truths) for key, error in errors.items()}
         medians = {key: float(np.median(nme(fit, truths))) for key, fit in fits.items()}

@@ -85,10 +85,6 @@ class Pipeline:
         """Do `action` between two frames, even while paused: the way to change the tracker's settings."""
         self._commands.put(action)
 
-    def set_tracker(self, tracker: FaceFinder | None) -> None:
-        self.call(lambda: setattr(self, "tracker", tracker))
-        self.refit()
-
     def refit(self) -> None:
         """If paused, fit the frame on show again, so that a change of settings is seen. Outputs skip it."""
         self.call(

@@ -24,7 +24,8 @@ DetectorLike = str | os.PathLike[str] | None
 """The path of a YuNet file, or None for the built-in detector."""
 
 _FACES_ACROSS = 9
-_WORTH_FITTING = -6.5  # Evidence after screening.
+_USUAL_SCORE, _THOROUGH_SCORE = -0.4, -1.5  # The least from a template. Video gets many more chances.
+_WORTH_FITTING = (-6.5, -1.0)  # The evidence that earns a first pass after screening, and a second.
 _BEYOND_DOUBT = 11.0
 _SAME_FACE = 1.1  # The distance between centres, in the larger face's rms.
 _SAME_PROPOSAL = 0.5
@@ -62,13 +63,17 @@ class Place(NamedTuple):
 
 
 class Finder:
-    def __init__(self, model: Model, detector: DetectorLike, min_face: float | None) -> None:
+    def __init__(
+        self, model: Model, detector: DetectorLike, min_face: float | None, *, thorough: bool = False
+    ) -> None:
         if min_face is not None and not MIN_FACE <= min_face <= MAX_FRAME_SIDE:
             raise AomtrackError(
                 f"The smallest face must be {MIN_FACE} to {MAX_FRAME_SIDE} pixels wide, not {min_face}."
             )
         self.proposer: Proposer = (
-            TemplateProposer(model.detector) if detector is None else YuNetProposer(detector, model.shape)
+            TemplateProposer(model.detector, _THOROUGH_SCORE if thorough else _USUAL_SCORE)
+            if detector is None
+            else YuNetProposer(detector, model.shape)
         )
         self.judge, self.cascade = Judge(model), fitter_for("cascade", model)
         self.polisher, self._min_face = Polisher(model), min_face
@@ -79,8 +84,11 @@ class Finder:
     def confirm(
         self, frame: NDArray[np.uint8], starts: Iterable[Shape], taken: Iterable[Place], patience: float
     ) -> Iterator[Sighting]:
-        """The likely faces among `starts`, away from those in `taken`. It ends after `patience` misses."""
-        taken, missed = list(taken), list[Place]()
+        """The likely faces among `starts`, away from those in `taken`.
+
+        It ends after `patience` misses, or half as many since the last face.
+        """
+        taken, missed, misses_left = list(taken), list[Place](), patience
         for start in starts:
             place = Place.of(start)
             if (
@@ -92,17 +100,18 @@ class Finder:
             sighting = self.settle(frame, start)
             if sighting and not any(map((found := Place.of(sighting.shape)).overlaps, taken)):
                 taken.append(found)
+                misses_left = patience / 2
                 yield sighting
             else:
                 missed.append(place)
-                if len(missed) >= patience:
+                if (misses_left := misses_left - 1) <= 0:
                     return
 
     def settle(self, frame: NDArray[np.uint8], start: Shape) -> Sighting | None:
         """Fit from a rough start, if that leads to a likely face."""
         shape, evidence = self.judge.screen(frame, start)
-        for _ in range(2):
-            if not evidence > _WORTH_FITTING:
+        for least in _WORTH_FITTING:
+            if not evidence > least:
                 return None
             sighting = self.judge.fit(self.cascade, frame, self.judge.warm_start(shape))
             shape, evidence = sighting.shape, sighting.evidence

@@ -24,7 +24,7 @@ PLAUSIBLE = -3.0
 
 WARM_MODES = 14  # Feeding a whole fit back as the next start makes it drift.
 _SCREENING_DENSITY = 18
-_ODDS_PER_CONFIDENCE = 3.0
+_ODDS_PER_CONFIDENCE = 5.0
 
 
 class Sighting(NamedTuple):

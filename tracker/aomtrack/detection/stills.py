@@ -28,7 +28,7 @@ def find_faces(
     """The faces in a uint8 BGR, BGRA or grey image, largest first. The settings are `Tracker`'s."""
     frame, loaded = checked_frame(image), load_model(model)
     count = None if max_faces is None else checked_face_count(max_faces)
-    finder, chosen = Finder(loaded, detector, min_face), fitter_for(fitter, loaded)
+    finder, chosen = Finder(loaded, detector, min_face, thorough=True), fitter_for(fitter, loaded)
     camera = Camera.for_frame(frame.shape[1], frame.shape[0], fov)
     starts = finder.proposer.propose(frame, finder.min_face(frame))
     found = sorted(finder.confirm(frame, starts, (), _PATIENCE), key=lambda sighting: -sighting.evidence)

@@ -17,7 +17,6 @@ from aomtrack.model.detector import Detector
 from aomtrack.model.layout import CELLS, LANES, PITCH, TEMPLATE_CELLS, TEMPLATE_DENSITY
 
 SCALE_STEP = 1.26
-_THRESHOLD = -1.5
 CELLS_PER_RMS = TEMPLATE_DENSITY / PITCH
 _OVERHANG = 2  # Cells by which a template may reach outside the frame.
 _LARGE_STRIP, _SMALL_STRIP = (
@@ -81,7 +80,7 @@ def window_for(frame: NDArray[np.uint8], strips: Sequence[Strip]) -> Window:
 
 
 class TemplateProposer:
-    def __init__(self, detector: Detector, threshold: float = _THRESHOLD) -> None:
+    def __init__(self, detector: Detector, threshold: float) -> None:
         self._detector, self._threshold = detector, threshold
 
     def propose(self, frame: NDArray[np.uint8], min_face: float) -> Iterator[Shape]:

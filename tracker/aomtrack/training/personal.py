@@ -21,7 +21,7 @@ from aomtrack.training.appearance import summarise
 FEWEST_KEY_FRAMES, MOST_KEY_FRAMES = 8, 40
 APPEARANCE_RANK, SHAPE_RANK = 10, 12
 
-_LEAST_CONFIDENCE = 0.85
+_LEAST_CONFIDENCE = 0.8
 _LEAST_GAP = 0.1  # Between key frames, in shape parameters: above what noise does to a still face.
 _PLACEMENT_WEIGHT = 0.3 * POINT_COUNT**0.5  # Roll and size count, but for less than the same move of a lip.
 _SAME_PERSON = 0.8  # The correlation with some key frame at which a face with a new id is taken.
