@@ -73,14 +73,15 @@ class Level:
     ) -> None:
         self.schedule, self.modes, self.grid = schedule, shape.packed(), appearance.grid()
         count, components = schedule.parameters, appearance.components.astype(np.float32)
-        template, others = components[0], components[1:]
+        # In float32, BLAS's rounding depends on its number of threads, and the fits would too.
+        template, others = components[0], components[1:].astype(np.float64)
         variances = appearance.variances.astype(np.float32)
         shares = variances / (variances + np.float32(schedule.softness * appearance.noise))
         stencil = appearance.frame.stencil()
         warp_jacobian = appearance.frame.warp_jacobian(as_complex(shape.basis[:count]))
-        steepest = jacobian(stencil, warp_jacobian, template)  # Jᵀ, (n, 2K)
+        steepest = jacobian(stencil, warp_jacobian, template).astype(np.float64)  # Jᵀ, (n, 2K)
         projected = steepest - (steepest @ others.T * shares[1:]) @ others  # JᵀP, (n, 2K)
-        hessian = (projected @ steepest.T).astype(np.float64)  # (n, n)
+        hessian = projected @ steepest.T  # (n, n)
 
         prior, free = prior or ShapePrior.generic(shape), count - SIMILARITY_MODES
         precision = schedule.prior * appearance.noise * np.linalg.inv(prior.covariance[:free, :free])
@@ -89,7 +90,7 @@ class Level:
         penalty = precision + (anchor + _DAMPING) * np.eye(count)
         self.descent = Descent(
             *quantise(np.vstack([projected, template])),
-            steepest @ template,
+            (steepest @ template).astype(np.float32),
             np.linalg.pinv(hessian + penalty).astype(np.float32, order="C"),
             precision.astype(np.float32, order="C"),
             np.pad(prior.centre[:free], (SIMILARITY_MODES, 0)).astype(np.float32),
