@@ -67,7 +67,7 @@ def test_smoothing_does_not_lag_behind_a_fast_move():
 def test_the_detector_rests_while_every_face_is_held(monkeypatch):
     tracker = Tracker(max_faces=1)
     tracker.update(PORTRAIT)
-    monkeypatch.setattr(TemplateProposer, "_search", lambda *_: pytest.fail("the detector ran"))
+    monkeypatch.setattr(TemplateProposer, "_peaks", lambda *_: pytest.fail("the detector ran"))
     assert all(tracker.update(DEMO.render(index)) for index in range(40))
 
 

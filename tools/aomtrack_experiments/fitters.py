@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.detection.finder import Finder
+from aomtrack.detection.templates import FOR_STILLS
 from aomtrack.fitting import FITTER_NAMES, fitter_for
 from aomtrack.fitting.protocol import Fitter
 from aomtrack.frames import face_window
@@ -74,7 +75,7 @@ def run(bench: Bench, plots: Path) -> None:
     for set_name, faces in bench.face_sets.items():
         faces = faces[:: _QUICK_STRIDE if bench.quick else 1]
         truths = np.array([face.points for face in faces])
-        fits, seconds = _fit_all(faces, Finder(model, None, None, thorough=True), fitters)
+        fits, seconds = _fit_all(faces, Finder(model, None, None, FOR_STILLS), fitters)
         errors = {key: np.linalg.norm(fit - truths, axis=-1).mean(axis=-1) for key, fit in fits.items()}
         errors = {key: error / face_size(truths) for key, error in errors.items()}
         medians = {key: float(np.median(nme(fit, truths))) for key, fit in fits.items()}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from aomtrack.detection.judge import LIKELY, Judge, Sighting
 from aomtrack.detection.polishing import Polisher
 from aomtrack.detection.protocol import Proposer
-from aomtrack.detection.templates import TemplateProposer
+from aomtrack.detection.templates import FOR_VIDEO, Effort, TemplateProposer
 from aomtrack.detection.yunet import YuNetProposer
 from aomtrack.errors import AomtrackError
 from aomtrack.fitting import fitter_for
@@ -24,7 +24,6 @@ DetectorLike = str | os.PathLike[str] | None
 """The path of a YuNet file, or None for the built-in detector."""
 
 _FACES_ACROSS = 9
-_USUAL_SCORE, _THOROUGH_SCORE = -0.4, -1.5  # The least from a template. Video gets many more chances.
 _WORTH_FITTING = (-6.5, -1.0)  # The evidence that earns a first pass after screening, and a second.
 _BEYOND_DOUBT = 11.0
 _SAME_FACE = 1.1  # The distance between centres, in the larger face's rms.
@@ -64,14 +63,14 @@ class Place(NamedTuple):
 
 class Finder:
     def __init__(
-        self, model: Model, detector: DetectorLike, min_face: float | None, *, thorough: bool = False
+        self, model: Model, detector: DetectorLike, min_face: float | None, effort: Effort = FOR_VIDEO
     ) -> None:
         if min_face is not None and not MIN_FACE <= min_face <= MAX_FRAME_SIDE:
             raise AomtrackError(
                 f"The smallest face must be {MIN_FACE} to {MAX_FRAME_SIDE} pixels wide, not {min_face}."
             )
         self.proposer: Proposer = (
-            TemplateProposer(model.detector, _THOROUGH_SCORE if thorough else _USUAL_SCORE)
+            TemplateProposer(model.detector, effort)
             if detector is None
             else YuNetProposer(detector, model.shape)
         )

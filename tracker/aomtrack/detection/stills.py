@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from aomtrack.detection.finder import DetectorLike, Finder, Place, checked_face_count
 from aomtrack.detection.judge import Sighting
+from aomtrack.detection.templates import FOR_STILLS
 from aomtrack.fitting import fitter_for
 from aomtrack.frames import checked_frame, face_window
 from aomtrack.model.file import ModelLike, load_model
@@ -12,7 +13,7 @@ from aomtrack.tracking.face import Face
 from aomtrack.tracking.pose import Camera
 
 _PATIENCE = 32
-_ENOUGH = 3.5  # The evidence for which a face is reported.
+_ENOUGH = 4.0  # The evidence for which a face is reported.
 
 
 def find_faces(
@@ -28,7 +29,7 @@ def find_faces(
     """The faces in a uint8 BGR, BGRA or grey image, largest first. The settings are `Tracker`'s."""
     frame, loaded = checked_frame(image), load_model(model)
     count = None if max_faces is None else checked_face_count(max_faces)
-    finder, chosen = Finder(loaded, detector, min_face, thorough=True), fitter_for(fitter, loaded)
+    finder, chosen = Finder(loaded, detector, min_face, FOR_STILLS), fitter_for(fitter, loaded)
     camera = Camera.for_frame(frame.shape[1], frame.shape[0], fov)
     starts = finder.proposer.propose(frame, finder.min_face(frame))
     found = sorted(finder.confirm(frame, starts, (), _PATIENCE), key=lambda sighting: -sighting.evidence)
@@ -36,7 +37,10 @@ def find_faces(
     for rough in found:
         shape = finder.polisher.polish(frame, rough.shape)
         evidence, place = finder.judge.evidence(face_window(frame, shape), shape), Place.of(shape)
-        if evidence > _ENOUGH and not any(place.overlaps(Place.of(other.shape)) for other in sightings):
+        # Polishing seeks evidence, and finds some even in clutter, so the rough fit has a say too.
+        if (evidence + rough.evidence) / 2 > _ENOUGH and not any(
+            place.overlaps(Place.of(other.shape)) for other in sightings
+        ):
             shapes = np.vstack([rough.convergence.shapes, shape])
             sightings.append(Sighting(rough.convergence._replace(shapes=shapes), evidence))
     sightings = sorted(sightings, key=lambda sighting: -Place.of(sighting.shape).radius)[:count]

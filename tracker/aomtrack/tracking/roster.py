@@ -12,6 +12,7 @@ SWEEP = 0.8
 _ID_KEPT_FOR = 1.1 + SWEEP  # A second of hiding, and the time to find the face again.
 _BLIP = 0.1  # Seconds: a face that is back in place this soon needs no more proof.
 _SAME_PERSON = 3.0  # In rms, from where a hidden face was expected.
+_WANDER = 4.0  # And this much further for each second that it has been hidden.
 _LOOKS_TO_AGREE, _MOST_LOOKS = 2, 4
 _MOST_ON_TRIAL = 2
 
@@ -71,7 +72,11 @@ class Roster:
     def _twin(self, track: Track) -> Track | None:
         """The hidden face that this one most likely is."""
         nearest = min(self.hidden(), key=lambda other: other.distance_to(track.place), default=None)
-        return nearest if nearest and nearest.distance_to(track.place) < _SAME_PERSON else None
+        return (
+            nearest
+            if nearest and nearest.distance_to(track.place) < _SAME_PERSON + _WANDER * nearest.unseen_for
+            else None
+        )
 
     def _name(self, track: Track) -> None:
         """List a track under a hidden face's id, and in its place in the order, or else under a new one."""

@@ -22,7 +22,7 @@ from aomtrack.tracking.track import Track
 
 _USUAL_INTERVAL = 1 / 30
 _SHORTEST_INTERVAL = 1e-3
-_FULL_PATIENCE, _PART_PATIENCE = 8, 2  # Proposals that may fail before a search ends.
+_FULL_PATIENCE, _PART_PATIENCE = 8, 3  # Proposals that may fail before a search ends.
 
 
 class Tracker:
@@ -141,7 +141,11 @@ class Tracker:
         elif roster.has_room:
             begin, end = self._swept, min(self._swept + seconds / SWEEP, 1)
             self._swept = end % 1
-            self._adopt(frame, proposer.propose_part(frame, min_face, begin, end), _PART_PATIENCE)
+            self._adopt(
+                frame,
+                proposer.propose_part(frame, min_face, begin, end),
+                _PART_PATIENCE + _FULL_PATIENCE * (end - begin),
+            )
 
     def _adopt(
         self, frame: NDArray[np.uint8], starts: Iterable[Shape], patience: float, most: int | None = None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.detection.judge import Judge
-from aomtrack.detection.templates import TemplateProposer
+from aomtrack.detection.templates import Effort, TemplateProposer
 from aomtrack.fitting.cascade import Cascade
 from aomtrack.frames import face_window
 from aomtrack.kernels.shapes import Shape
@@ -90,7 +90,7 @@ class _Collector:
         self.judge, self._cascade, self._proposer = (
             Judge(model),
             Cascade(model),
-            TemplateProposer(model.detector, -np.inf),
+            TemplateProposer(model.detector, Effort(-np.inf, 0)),
         )
         self._examples, self._originals, self._shape = examples, originals, model.shape
         self._starts = rough_starts(model.shape, np.array([example.shape for example in examples]), random)
