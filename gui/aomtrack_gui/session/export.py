@@ -1,5 +1,7 @@
 """Tracks the whole of the open file into another, on a pipeline of its own, while the window goes on."""
 
+import os
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from threading import Event
@@ -14,6 +16,8 @@ from aomtrack_gui.session.jobs import Jobs
 from aomtrack_gui.session.messages import Messages
 from aomtrack_gui.session.observable import Value
 from aomtrack_gui.session.player import Player
+
+_NICENESS = 15  # An export takes every core that it can get, and must not hold up the window.
 
 
 class Export:
@@ -47,6 +51,8 @@ class Export:
                 if count and (percent := 100 * (result.frame.index + 1) // count) != self.percent.value:
                     self._jobs.post(self.percent.set, percent)
 
+            if sys.platform == "linux":
+                os.nice(_NICENESS)  # There it lowers only this thread, and the decoder's that it starts.
             with ExitStack() as unless_running:
                 source = unless_running.enter_context(open_source(location))
                 tracker = make_tracker(source)
