@@ -75,7 +75,7 @@ class Finder:
             else YuNetProposer(detector, model.shape)
         )
         self.judge, self.cascade = Judge(model), fitter_for("cascade", model)
-        self.polisher, self._min_face = Polisher(model), min_face
+        self.polisher, self._min_face = Polisher(model, self.judge), min_face
 
     def min_face(self, frame: NDArray[np.uint8]) -> float:
         return self._min_face or max(min(frame.shape[:2]) / _FACES_ACROSS, MIN_FACE)

@@ -20,8 +20,8 @@ _TEMPERATURE = 3.0  # A fit with this much less evidence counts 1/e as much.
 
 
 class Polisher:
-    def __init__(self, model: Model) -> None:
-        self._model, self._modes, self._judge = model, model.shape.packed(), Judge(model)
+    def __init__(self, model: Model, judge: Judge) -> None:
+        self._model, self._modes, self._judge = model, model.shape.packed(), judge
         poses = np.zeros((5, SIMILARITY_MODES + 2))
         poses[1:, SIMILARITY_MODES:] = (1, 0), (-1, 0), (0, 1), (0, -1)
         self._poses = model.shape.instance(

@@ -46,7 +46,7 @@ class Track:
         return self.trust > CLEAR
 
     def follow(self, finder: Finder, fitter: Fitter, frame: NDArray[np.uint8], seconds: float) -> bool:
-        """Fit this frame from the last. Returns False, and changes nothing, if the face is not there."""
+        """Fit this frame from the last. Returns False, and keeps the last fit, if the face is not there."""
         move = self._velocity * min(seconds, _LONGEST_GUESS)
         if abs(move) < _SLOW * self.place.radius:
             move = 0j
@@ -82,10 +82,9 @@ class Track:
         if dropped or (sighting.evidence < _WEAK and self._since_retry > _RETRY_EVERY):
             self._since_retry = 0.0
             for rough in (start,) if start is resting else (start, resting):
+                afresh = judge.fit(fitter, frame, rough, near=False)
                 # Behind a hand a wrong fit scores about as well as the right one, so it must win clearly.
-                if (
-                    afresh := judge.fit(fitter, frame, rough, near=False)
-                ).evidence > sighting.evidence + _CLEAR_WIN:
+                if afresh.evidence > sighting.evidence + _CLEAR_WIN:
                     sighting, place = afresh, Place.of(afresh.shape)
         return sighting, place
 
