@@ -4,7 +4,7 @@ import numpy as np
 
 from aomtrack.landmarks import MIRROR
 from aomtrack.model.head import Head
-from aomtrack.tracking.pose import Camera, Pose
+from aomtrack.pose import Camera, Pose
 
 CAMERA = Camera.for_frame(640, 480)
 

@@ -11,8 +11,8 @@ from aomtrack.frames import checked_frame, face_window
 from aomtrack.kernels.grid import sample_face
 from aomtrack.kernels.linearisation import jacobian
 from aomtrack.kernels.orientation import NOISE_FLOOR
+from aomtrack.landmarks import as_complex, as_points
 from aomtrack.model.reference import with_ring
-from aomtrack.model.shape import as_complex, as_points
 from aomtrack.sources.demo import DemoSource
 
 MODEL = load_model()

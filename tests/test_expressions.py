@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from aomtrack.tracking.blinks import Blink, BlinkDetector
-from aomtrack.tracking.expression import Expression, measure_expression
+from aomtrack.analysis.blinks import Blink, BlinkDetector
+from aomtrack.analysis.expression import measure_expression
+from aomtrack.face import Expression
 from drawn_head import CAMERA, HEAD, view
 
 NEUTRAL = Expression(left_eye=8, right_eye=8, mouth_opening=0, mouth_width=54, left_brow=22, right_brow=22)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import aomtrack
-from aomtrack.fitting import FITTER_NAMES
+from aomtrack.config import FITTER_NAMES
 from aomtrack.landmarks import nme
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource

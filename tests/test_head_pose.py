@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 
 import aomtrack
+from aomtrack.analysis.head_pose import estimate_pose, frontal_points, pose_axes
 from aomtrack.errors import AomtrackError
 from aomtrack.model.head import STEADY_POINTS, Head
+from aomtrack.pose import Camera, Pose
 from aomtrack.sources import open_source
-from aomtrack.tracking.pose import Camera, Pose, estimate_pose, frontal_points, pose_axes
 from aomtrack.training.head import learn_head
 from drawn_head import CAMERA, HEAD, view
 

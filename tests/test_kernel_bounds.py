@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 import aomtrack
+from aomtrack.config import FITTER_NAMES
 from aomtrack.detection.judge import Judge
-from aomtrack.fitting import FITTER_NAMES, fitter_for
+from aomtrack.fitting import fitter_for
 from aomtrack.frames import checked_frame
 from aomtrack.kernels.lanes import (
     gather_pairs,
@@ -23,7 +24,7 @@ from aomtrack.kernels.lanes import (
     store,
     to_integers,
 )
-from aomtrack.model.shape import as_complex
+from aomtrack.landmarks import as_complex
 from aomtrack.sources.demo import DemoSource
 
 CHECKED = bool(numba.config.BOUNDSCHECK)

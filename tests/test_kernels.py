@@ -11,8 +11,8 @@ from aomtrack.kernels.shapes import extent, simplify
 from aomtrack.kernels.smoothing import smooth
 from aomtrack.kernels.stages import describe_shape, run_stages, weigh_evidence
 from aomtrack.kernels.templates import cell_map, match_templates
+from aomtrack.landmarks import as_complex
 from aomtrack.model.layout import GATED_MODES
-from aomtrack.model.shape import as_complex
 from aomtrack.sources.demo import DemoSource
 
 MODEL = load_model()

@@ -16,9 +16,9 @@ from aomtrack.outputs import OutputError, open_file_output, streams
 from aomtrack.outputs.recording import Recording
 from aomtrack.outputs.safety import partial_path, safe_output
 from aomtrack.pipeline import Pipeline, StillFinder
+from aomtrack.pose import Pose
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
-from aomtrack.tracking.pose import Pose
 from aomtrack.training.labels import read_faces
 from media import RATE, beep_time, faces, number_of, numbered, result, wait_until, write_video
 
@@ -33,7 +33,7 @@ def face():
 
 def posed(face, degrees=(0, 0, 0), position=(0, 0, 500), blink=False):
     """The model's own head, seen in a known pose."""
-    head = face.head.points.copy()
+    head = face.geometry.head.points.copy()
     if blink:
         head[[37, 38]] = head[[41, 40]]
     return replace(

@@ -7,8 +7,8 @@ import pytest
 
 import aomtrack
 from aomtrack.landmarks import nme
+from aomtrack.pose import Pose
 from aomtrack.sources.demo import DemoSource
-from aomtrack.tracking.pose import Pose
 from aomtrack.training.personal import MOST_KEY_FRAMES, KeyFrames, personalise
 from aomtrack_cli.main import main
 from aomtrack_experiments.synthetic import wobble
@@ -115,7 +115,8 @@ def test_coverage_follows_the_head(images):
     for pitch, yaw in [(0, 0)] * 10 + [(0, 20), (-3.5, 0)]:
         pose = Pose.from_angles(np.radians([pitch, yaw, 0]), (0, 0, 500))
         key_frames.add(
-            images[0], dataclasses.replace(face, points=face.camera.project(pose.apply(face.head.points)))
+            images[0],
+            dataclasses.replace(face, points=face.camera.project(pose.apply(face.geometry.head.points))),
         )
     expected = {"left": 1, "right": 0, "up": 0.5, "down": 0, "mouth": 0}
     assert key_frames.coverage() == pytest.approx(expected, abs=0.05)

@@ -8,7 +8,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QSlider
 
 import aomtrack
-from aomtrack.fitting import FITTER_NAMES
+from aomtrack.config import FITTER_NAMES
 from aomtrack.landmarks import eye_span, nme
 from aomtrack.sources.demo import DemoSource
 from aomtrack_gui.session.fields import look_inside

@@ -16,7 +16,7 @@ import platformdirs
 from threadpoolctl import threadpool_limits
 
 import aomtrack
-from aomtrack.fitting import FITTER_NAMES
+from aomtrack.config import FITTER_NAMES
 from aomtrack_bench.bench import Bench
 from aomtrack_bench.sections import NAMES
 from aomtrack_bench.table import heading

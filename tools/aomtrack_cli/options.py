@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from aomtrack.fitting import FITTER_NAMES
+from aomtrack.config import FITTER_NAMES
 from aomtrack.limits import MAX_FACES
 
 TRACKING = "Tracking"

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.config import FITTER_NAMES
 from aomtrack.detection.finder import Finder
 from aomtrack.detection.templates import FOR_STILLS
-from aomtrack.fitting import FITTER_NAMES, fitter_for
+from aomtrack.fitting import fitter_for
 from aomtrack.fitting.protocol import Fitter
 from aomtrack.frames import face_window
-from aomtrack.landmarks import NOSE_TIP, POINT_COUNT, Points, jitter, nme
-from aomtrack.model.shape import as_points
+from aomtrack.landmarks import NOSE_TIP, POINT_COUNT, Points, as_points, jitter, nme
 from aomtrack.sources.base import Image
 from aomtrack.sources.images import read_image
 from aomtrack.training.error_plot import cumulative_share

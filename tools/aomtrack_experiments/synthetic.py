@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.mesh import rasterise
-from aomtrack.landmarks import Points, eye_span
+from aomtrack.landmarks import Points, as_complex, as_points, eye_span
 from aomtrack.model.reference import with_ring
-from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel, as_complex, as_points
+from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.shapes import triangulate
 from aomtrack_bench.props import hand
 from aomtrack_bench.runs import Shot

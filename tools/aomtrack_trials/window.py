@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from aomtrack.compilation import ensure_compiled
-from aomtrack.fitting import FITTER_NAMES
+from aomtrack.config import FITTER_NAMES
 from aomtrack.sources.base import State
 from aomtrack.sources.demo import DemoSource
 from aomtrack_bench.table import Row, at_least, at_most

@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Any
 from aomtrack.errors import AomtrackError
 
 if TYPE_CHECKING:
-    from aomtrack.detection.stills import find_faces
+    from aomtrack.config import TrackerConfig
+    from aomtrack.face import Face
     from aomtrack.fitting.ensemble import fit_ensemble
     from aomtrack.fitting.inspection import fit
     from aomtrack.model.file import load_model, save_model
-    from aomtrack.tracking.face import Face
+    from aomtrack.stills import find_faces
     from aomtrack.tracking.tracker import Tracker
 
 # Names load on first use, so that the window and `--help` do not wait for Numba.
 _HOMES = {
-    "Face": "tracking.face",
+    "Face": "face",
     "Tracker": "tracking.tracker",
-    "find_faces": "detection.stills",
+    "TrackerConfig": "config",
+    "find_faces": "stills",
     "fit": "fitting.inspection",
     "fit_ensemble": "fitting.ensemble",
     "load_model": "model.file",
@@ -28,6 +30,7 @@ __all__ = [
     "AomtrackError",
     "Face",
     "Tracker",
+    "TrackerConfig",
     "find_faces",
     "fit",
     "fit_ensemble",

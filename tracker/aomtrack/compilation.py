@@ -35,7 +35,7 @@ def ensure_compiled(notify: Callable[[str], None] | None = None) -> None:
 
 
 def _run_every_kernel() -> None:
-    from aomtrack.fitting import FITTER_NAMES
+    from aomtrack.config import FITTER_NAMES
     from aomtrack.fitting.inspection import fit
     from aomtrack.sources.demo import DemoSource
     from aomtrack.tracking.tracker import Tracker

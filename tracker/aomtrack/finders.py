@@ -8,7 +8,7 @@ from aomtrack.outputs.base import Result
 from aomtrack.sources.base import Frame, Image
 
 if TYPE_CHECKING:
-    from aomtrack.tracking.face import Face
+    from aomtrack.face import Face
 
 
 class FaceFinder(Protocol):

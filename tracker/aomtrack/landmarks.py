@@ -20,6 +20,8 @@ INNER_LIPS = range(60, 68)
 
 OPEN_CONTOURS = (JAW, LEFT_BROW, RIGHT_BROW, NOSE_BRIDGE, NOSE_BASE)
 CLOSED_CONTOURS = (LEFT_EYE, RIGHT_EYE, OUTER_LIPS, INNER_LIPS)
+OUTLINE = np.array([*JAW, *RIGHT_BROW[::-1], *LEFT_BROW[::-1]])
+"""The points around the face, in order."""
 
 NOSE_TIP = 30
 UPPER_INNER_LIP, LOWER_INNER_LIP = [61, 62, 63], [67, 66, 65]  # In facing pairs.
@@ -63,5 +65,16 @@ def mirrored(points: Points, width: int) -> Points:
     return points[..., MIRROR, :] * (-1, 1) + (width - 1, 0)
 
 
-OUTLINE = np.array([*JAW, *RIGHT_BROW[::-1], *LEFT_BROW[::-1]])
-"""The points around the face, in order."""
+def as_complex(points: Points) -> NDArray[np.complex128]:
+    """(..., 2) points as x + iy, with no copy where none is needed."""
+    return np.ascontiguousarray(points, np.float64).view(np.complex128)[..., 0]
+
+
+def as_points(shapes: NDArray[np.complex128]) -> Points:
+    """The inverse of `as_complex`."""
+    return np.ascontiguousarray(shapes, np.complex128)[..., None].view(np.float64)
+
+
+def mirrored_shape(shape: NDArray[np.complex128], width: int) -> NDArray[np.complex128]:
+    """`mirrored` for complex points."""
+    return as_complex(mirrored(as_points(shape), width))

@@ -7,7 +7,7 @@ from pathlib import Path
 from PyQt6.QtGui import QAction, QGuiApplication
 from PyQt6.QtWidgets import QMenu, QWidget
 
-from aomtrack.fitting import FITTER_NAMES
+from aomtrack.config import FITTER_NAMES
 from aomtrack.pipeline import FLAT_OUT
 from aomtrack.sources.camera import RESOLUTIONS
 from aomtrack.sources.names import is_url

@@ -10,7 +10,7 @@ from aomtrack_gui.session.session import Session
 from aomtrack_gui.views.overlay import AXIS_COLOURS
 
 if TYPE_CHECKING:
-    from aomtrack.tracking.face import Face
+    from aomtrack.face import Face
 
 _TIME_TICKS = {
     -TRACE_SECONDS: f"−{TRACE_SECONDS:g} s",

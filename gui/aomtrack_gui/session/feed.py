@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from aomtrack.outputs.base import Result
 from aomtrack.pipeline import Pipeline
+from aomtrack.pose import Pose
 from aomtrack.sources.live import camera_limit_note
-from aomtrack.tracking.pose import Pose
 from aomtrack_gui.session.analyst import Analyst
 from aomtrack_gui.session.history import History, Topic
 from aomtrack_gui.session.jobs import Jobs, Throttle

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import aomtrack
 from aomtrack.compilation import ensure_compiled
+from aomtrack.config import FITTER_NAMES
 from aomtrack.finders import FaceFinder, StillFinder
-from aomtrack.fitting import FITTER_NAMES
 from aomtrack.pipeline import Pipeline
 from aomtrack.sources.base import Source
 from aomtrack.sources.demo import DemoSource

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.analysis.blinks import BlinkDetector
 from aomtrack.outputs.base import Result
-from aomtrack.tracking.blinks import BlinkDetector
-from aomtrack.tracking.pose import Pose
+from aomtrack.pose import Pose
 
 if TYPE_CHECKING:
-    from aomtrack.tracking.face import Face
+    from aomtrack.face import Face
 
 TRACE_SECONDS = 10.0
 _MOST_SAMPLES = 2400

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from aomtrack.landmarks import Points
-from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel, as_complex, as_points
+from aomtrack.landmarks import Points, as_complex, as_points
+from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack_gui.session.observable import Value
 
 if TYPE_CHECKING:
-    from aomtrack.tracking.face import Face
+    from aomtrack.face import Face
 
 MODE_COUNT = 8
 REACH = 3.0

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import aomtrack
-from aomtrack.landmarks import Points, nme, radius
-from aomtrack.model.shape import as_complex, as_points
+from aomtrack.landmarks import Points, as_complex, as_points, nme, radius
 from aomtrack_gui.session.fields import Image, Inside, look_inside
 from aomtrack_gui.session.fitting import Fitting
 from aomtrack_gui.session.jobs import Jobs

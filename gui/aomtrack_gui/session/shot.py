@@ -8,7 +8,7 @@ from aomtrack.outputs.base import Result
 from aomtrack_gui.session.fields import Image, Inside
 
 if TYPE_CHECKING:
-    from aomtrack.tracking.face import Face
+    from aomtrack.face import Face
 
 
 class View(Enum):

@@ -10,15 +10,14 @@ from PyQt6.QtGui import QColor, QPolygonF
 
 from aomtrack.landmarks import CLOSED_CONTOURS, OPEN_CONTOURS, Points, radius
 from aomtrack.outputs import drawing
-from aomtrack.tracking.pose import pose_axes
 from aomtrack_gui import theme
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.views.ink import Align, Colour, Ink, qpoints
 from aomtrack_gui.views.viewport import Viewport
 
 if TYPE_CHECKING:
+    from aomtrack.face import Face
     from aomtrack.outputs.base import Result
-    from aomtrack.tracking.face import Face
 
 AXIS_COLOURS = tuple(QColor(*rgb).lighter(135).name() for rgb in drawing.AXIS_COLOURS)
 """Of the head's x, y and z axes, and so of pitch, yaw and roll: lightened, for a dark ground."""
@@ -46,7 +45,7 @@ def draw_faces(ink: Ink, viewport: Viewport, result: "Result", session: Session)
         if settings.points.value:
             draw_points(ink, points, theme.TEXT if settings.contours.value else colour)
         if settings.axes.value:
-            _draw_axes(ink, viewport.to_canvas(pose_axes(face.points, face.head, face.camera, face.pose)))
+            _draw_axes(ink, viewport.to_canvas(face.pose_axes()))
         if settings.labels.value:
             _draw_label(ink, viewport, points, face, len(result.faces) > 1 and face is result.faces[0])
     ink.painter.restore()

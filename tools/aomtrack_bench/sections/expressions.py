@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.analysis.blinks import BlinkDetector
+from aomtrack.analysis.expression import measure_expression
+from aomtrack.face import Expression
 from aomtrack.landmarks import LEFT_EYE, RIGHT_EYE, Points, eye_span
 from aomtrack.model.head import RIGID_POINTS, Head
-from aomtrack.tracking.blinks import BlinkDetector
-from aomtrack.tracking.expression import Expression, measure_expression
-from aomtrack.tracking.pose import Camera
+from aomtrack.pose import Camera
 from aomtrack_bench.bench import OURS, Bench, compare
 from aomtrack_bench.runs import Run, Shot
 from aomtrack_bench.sections.clips import TURNING

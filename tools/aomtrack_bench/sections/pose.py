@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from scipy.ndimage import median_filter
 from scipy.spatial.transform import Rotation
 
+from aomtrack.analysis.head_pose import estimate_pose, frontal_points
 from aomtrack.landmarks import eye_span
 from aomtrack.model.head import Head
-from aomtrack.tracking.pose import Camera, Pose, estimate_pose, frontal_points
+from aomtrack.pose import Camera, Pose
 from aomtrack.training.evaluation import labelled_yaw
 from aomtrack_bench.bench import OURS, PEER, Bench, Race
 from aomtrack_bench.runs import Run

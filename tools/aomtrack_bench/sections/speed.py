@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import cv2
 import numpy as np
 
-from aomtrack.tracking.expression import measure_expression
-from aomtrack.tracking.pose import Camera
+from aomtrack.analysis.expression import measure_expression
+from aomtrack.pose import Camera
 from aomtrack_bench.bench import OURS, PEER, Bench, Race
 from aomtrack_bench.runs import Contender, Report, Shot, race
 from aomtrack_bench.stage import FRAME_SIZE

@@ -16,9 +16,9 @@ from aomtrack.detection.yunet import YuNetProposer
 from aomtrack.errors import AomtrackError
 from aomtrack.fitting import fitter_for
 from aomtrack.kernels.shapes import Shape, extent
+from aomtrack.landmarks import mirrored_shape
 from aomtrack.limits import MAX_FACES, MAX_FRAME_SIDE, MIN_FACE
 from aomtrack.model.model import Model
-from aomtrack.model.shape import mirrored_shape
 
 DetectorLike = str | os.PathLike[str] | None
 """The path of a YuNet file, or None for the built-in detector."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.fitting.protocol import Convergence, Fitter
+from aomtrack.convergence import Convergence
+from aomtrack.fitting.protocol import Fitter
 from aomtrack.frames import face_window
 from aomtrack.kernels.shapes import Shape, simplify
 from aomtrack.kernels.stages import run_stages, weigh_evidence

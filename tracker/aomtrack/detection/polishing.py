@@ -9,8 +9,9 @@ from aomtrack.detection.judge import Judge
 from aomtrack.frames import face_window
 from aomtrack.kernels.shapes import Shape
 from aomtrack.kernels.stages import run_stages
+from aomtrack.landmarks import as_complex, mirrored_shape
 from aomtrack.model.model import Model
-from aomtrack.model.shape import SIMILARITY_MODES, as_complex, mirrored_shape
+from aomtrack.model.shape import SIMILARITY_MODES
 from aomtrack.model.stages import Stages
 
 _POSE_REACH = 1.8  # In deviations of each of the two leading modes, which are yaw and pitch.

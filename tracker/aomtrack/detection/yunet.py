@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from aomtrack.detection.protocol import FACE_WIDTH
 from aomtrack.errors import ModelError
 from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import LEFT_EYE, NOSE_TIP, RIGHT_EYE
+from aomtrack.landmarks import LEFT_EYE, NOSE_TIP, RIGHT_EYE, as_complex
 from aomtrack.limits import MAX_MODEL_BYTES
-from aomtrack.model.shape import ShapeModel, as_complex
+from aomtrack.model.shape import ShapeModel
 
 _SMALLEST_FACE = 20  # The width in its own input at which YuNet is reliable.
 _LONGEST_SIDE = 2560

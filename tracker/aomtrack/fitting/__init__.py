@@ -4,7 +4,7 @@ import functools
 import importlib
 from typing import TYPE_CHECKING
 
-from aomtrack.errors import AomtrackError
+from aomtrack.config import check_fitter_name
 
 if TYPE_CHECKING:
     from aomtrack.fitting.protocol import Fitter
@@ -18,14 +18,11 @@ _CLASSES = {
     "aam": "aam.Aam",
 }
 
-FITTER_NAMES = tuple(_CLASSES)
-
 
 @functools.lru_cache(maxsize=16)
 def fitter_for(name: str, model: "Model") -> "Fitter":
     """The named fitter, with its matrices precomputed for `model`."""
-    if name not in _CLASSES:
-        raise AomtrackError(f"There is no fitter {name!r}; choose from {', '.join(FITTER_NAMES)}.")
+    check_fitter_name(name)
     module, _, class_name = _CLASSES[name].partition(".")
     fitter: Fitter = getattr(importlib.import_module(f"aomtrack.fitting.{module}"), class_name)(model)
     return fitter

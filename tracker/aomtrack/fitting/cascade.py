@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from aomtrack.convergence import Convergence
 from aomtrack.fitting.levels import Level, Schedule
 from aomtrack.fitting.personal import PersonalFinish
-from aomtrack.fitting.protocol import Convergence
 from aomtrack.kernels.shapes import Shape
 from aomtrack.kernels.stages import run_stages
 from aomtrack.kernels.window import Window
@@ -23,4 +23,5 @@ class Cascade:
         rough = [start] if near else run_stages(window, self._modes, self._approach, start, 0)
         shapes = run_stages(window, self._modes, self._stages, rough[-1], _FINISH.iterations)
         fit = self._finish.extend(window, shapes, len(self._stages.densities))
+        fit = fit._replace(stages=len(rough) - 1 + len(self._stages.densities))
         return fit if near else fit._replace(shapes=np.concatenate([rough[:-1], fit.shapes]))

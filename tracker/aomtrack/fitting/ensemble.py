@@ -16,11 +16,10 @@ from aomtrack.kernels.grid import sample_face
 from aomtrack.kernels.linearisation import jacobian
 from aomtrack.kernels.shapes import Shape
 from aomtrack.kernels.window import Window
-from aomtrack.landmarks import POINT_COUNT, Points
+from aomtrack.landmarks import POINT_COUNT, Points, as_complex, as_points
 from aomtrack.limits import MAX_ENSEMBLE_IMAGES, MIN_ENSEMBLE_IMAGES
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.model.model import Model
-from aomtrack.model.shape import as_complex, as_points
 
 
 class Form(NamedTuple):
@@ -105,7 +104,7 @@ def fit_ensemble(
 
 
 def _largest_face(image: NDArray[np.uint8], number: int, model: Model) -> Points:
-    from aomtrack.detection.stills import find_faces  # Detection is built on fitting.
+    from aomtrack.stills import find_faces  # Detection is built on fitting.
 
     if not (faces := find_faces(image, max_faces=1, model=model)):
         raise AomtrackError(f"No face was found in images[{number}]; leave it out, or give starts.")

@@ -7,17 +7,16 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from aomtrack.convergence import Convergence
 from aomtrack.errors import AomtrackError
 from aomtrack.fitting import fitter_for
-from aomtrack.fitting.protocol import Convergence
 from aomtrack.frames import checked_frame, face_window
 from aomtrack.kernels.grid import sample_face
 from aomtrack.kernels.shapes import Modes, Shape
-from aomtrack.landmarks import POINT_COUNT, Points
+from aomtrack.landmarks import POINT_COUNT, Points, as_complex, as_points
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.model.model import Model
 from aomtrack.model.reference import Grid
-from aomtrack.model.shape import as_complex, as_points
 
 _AGREEMENT_REACH = 0.09  # In rms. Single pixels agree or not by chance; neighbourhoods do not (equation 7).
 

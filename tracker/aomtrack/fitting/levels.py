@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.fitting.protocol import Convergence
+from aomtrack.convergence import Convergence
 from aomtrack.kernels.descent import Descent, correlate, descend
 from aomtrack.kernels.linearisation import Adaptation, Subspace, jacobian
 from aomtrack.kernels.shapes import Shape, simplify
 from aomtrack.kernels.window import Window
-from aomtrack.landmarks import POINT_COUNT
+from aomtrack.landmarks import POINT_COUNT, as_complex
 from aomtrack.model.appearance import AppearanceModel
 from aomtrack.model.quantising import quantise
-from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel, as_complex
+from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 
 _CORRELATION_COMPONENTS = 32  # Enough for project-out, which needs them for nothing else.
 _DAMPING = 1e-6  # Keeps the Hessian of a blank picture invertible.

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.convergence import Convergence
 from aomtrack.fitting.levels import Level, Schedule, ShapePrior
-from aomtrack.fitting.protocol import Convergence
 from aomtrack.kernels.window import Window
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.model.personal import PersonalModel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.landmarks import POINT_COUNT, Points, mirrored
+from aomtrack.landmarks import POINT_COUNT, Points, as_complex
 from aomtrack.model.checks import require, require_array, require_indices
 
 SIMILARITY_MODES = 4
@@ -54,18 +54,3 @@ class ShapeModel(NamedTuple):
         require((self.deviations[SIMILARITY_MODES:] > 0).all(), "its shape deviations are out of range")
         require_array(self.triangles, "triangles", np.int32, None, 3)
         require_indices(self.triangles, "triangles", POINT_COUNT)
-
-
-def as_complex(points: Points) -> NDArray[np.complex128]:
-    """(..., 2) points as x + iy, with no copy where none is needed."""
-    return np.ascontiguousarray(points, np.float64).view(np.complex128)[..., 0]
-
-
-def as_points(shapes: NDArray[np.complex128]) -> Points:
-    """The inverse of `as_complex`."""
-    return np.ascontiguousarray(shapes, np.complex128)[..., None].view(np.float64)
-
-
-def mirrored_shape(shape: NDArray[np.complex128], width: int) -> NDArray[np.complex128]:
-    """`landmarks.mirrored` for complex points."""
-    return as_complex(mirrored(as_points(shape), width))

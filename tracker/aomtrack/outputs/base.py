@@ -9,7 +9,7 @@ from aomtrack.errors import AomtrackError
 from aomtrack.sources.base import Frame
 
 if TYPE_CHECKING:
-    from aomtrack.tracking.face import Face
+    from aomtrack.face import Face
 
 
 class OutputError(AomtrackError):

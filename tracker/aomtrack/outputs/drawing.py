@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from aomtrack.landmarks import CLOSED_CONTOURS, OPEN_CONTOURS, Points, radius
 from aomtrack.outputs.base import Result
 from aomtrack.sources.base import Image
-from aomtrack.tracking.pose import pose_axes
 
 Colour = tuple[int, int, int]
 
@@ -44,7 +43,7 @@ def annotate(result: Result) -> Image:
         for point in points.tolist():
             dot = (3 * width << _SUBPIXEL_BITS) // 2
             cv2.circle(image, point, dot, colour, cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
-        tip, *ends = _fixed_point(pose_axes(face.points, face.head, face.camera, face.pose)).tolist()
+        tip, *ends = _fixed_point(face.pose_axes()).tolist()
         for end, axis_colour in zip(ends, AXIS_COLOURS, strict=True):
             cv2.line(image, tip, end, axis_colour[::-1], width + 1, cv2.LINE_AA, _SUBPIXEL_BITS)
         scale = max(0.4, size / 140)

@@ -15,10 +15,10 @@ from pythonosc.osc_message_builder import OscMessageBuilder
 
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.outputs.base import Output, OutputError, Result
-from aomtrack.tracking.pose import Pose, frontal_points
+from aomtrack.pose import Pose
 
 if TYPE_CHECKING:
-    from aomtrack.tracking.face import Face
+    from aomtrack.face import Face
 
 DEFAULT_HOST = "127.0.0.1"
 OSC_PORT = 8338
@@ -127,7 +127,7 @@ def _bundle(messages: Mapping[str, Sequence[float]]) -> bytes:
 def _faceosc(face: "Face") -> NDArray[np.float64]:
     """The values of `_FLOATS`, in its order."""
     pose = face.pose
-    frontal = frontal_points(face.points, face.head, face.camera, pose)
+    frontal = face.frontal_points()
     gestures = np.hypot(*(frontal[_GESTURE_ENDS] - frontal[_GESTURE_STARTS]).T) / MM_PER_FACEOSC_UNIT
     position = face.camera.project(pose.matrix[:, 3])
     scale = MM_PER_FACEOSC_UNIT * face.camera.focal / pose.position[2]

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import orjson
 
+from aomtrack.analysis.blinks import Blink, BlinkDetector
+from aomtrack.face import Expression
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.outputs.lines import RecordFile
 from aomtrack.outputs.safety import PendingFile, writing
-from aomtrack.tracking.blinks import Blink, BlinkDetector
-from aomtrack.tracking.expression import Expression
 
 if TYPE_CHECKING:
-    from aomtrack.tracking.face import Face
+    from aomtrack.face import Face
 
 POSE_COLUMNS = ("pose_Tx", "pose_Ty", "pose_Tz", "pose_Rx", "pose_Ry", "pose_Rz")
 COLUMNS = (

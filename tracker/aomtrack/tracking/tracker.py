@@ -8,14 +8,17 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.analysis.geometry import HeadGeometry
+from aomtrack.config import TrackerConfig
 from aomtrack.detection.finder import DetectorLike, Finder, checked_face_count
 from aomtrack.errors import AomtrackError
+from aomtrack.face import Face
 from aomtrack.fitting import fitter_for
 from aomtrack.frames import checked_frame
 from aomtrack.kernels.shapes import Shape
+from aomtrack.landmarks import as_points
 from aomtrack.model.file import ModelLike, load_model
-from aomtrack.tracking.face import Face
-from aomtrack.tracking.pose import Camera
+from aomtrack.pose import Camera
 from aomtrack.tracking.roster import SWEEP, Roster
 from aomtrack.tracking.smoothing import Smoother
 from aomtrack.tracking.track import Track
@@ -55,6 +58,18 @@ class Tracker:
         self._frame_size, self._camera = (1, 1), Camera.for_frame(1, 1, fov)
         self.set_model(model)
         self.reset()
+
+    @classmethod
+    def from_config(cls, config: TrackerConfig) -> "Tracker":
+        return cls(
+            config.max_faces,
+            config.fitter,
+            config.model,
+            config.detector,
+            config.smoothing,
+            config.fov,
+            config.min_face,
+        )
 
     def reset(self) -> None:
         """Forget every face, as for a new video."""
@@ -102,8 +117,14 @@ class Tracker:
     def _report(self, track: Track, seconds: float) -> Face:
         sighting = track.sighting
         track.smoothed = shape = self._smoother.step(track.smoothed, sighting.shape, seconds)
-        return Face.of(
-            track.id or 0, shape, sighting.confidence, sighting.convergence, self._camera, self.model.head
+        return Face(
+            track.id or 0,
+            as_points(shape),
+            sighting.confidence,
+            sighting.convergence,
+            np.ones(68, np.float32),
+            track is self._roster.held()[0],
+            HeadGeometry(self.model.head, self._camera),
         )
 
     def _advance(self, timestamp: float | None) -> float:

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from aomtrack.frames import face_window
 from aomtrack.kernels.grid import sample_face
 from aomtrack.kernels.mesh import rasterise
+from aomtrack.landmarks import as_complex
 from aomtrack.model.appearance import AppearanceModel
 from aomtrack.model.reference import ReferenceFrame, with_ring
-from aomtrack.model.shape import ShapeModel, as_complex
+from aomtrack.model.shape import ShapeModel
 from aomtrack.training.parallel import each
 from aomtrack.training.shapes import triangulate
 from aomtrack.training.warping import Example

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from aomtrack import landmarks
 from aomtrack.kernels.shapes import Shape
-from aomtrack.model.shape import as_points
+from aomtrack.landmarks import as_points
 from aomtrack.training.warping import Example
 
 Canvas = NDArray[np.float32]

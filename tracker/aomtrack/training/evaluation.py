@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.analysis.head_pose import estimate_pose
 from aomtrack.landmarks import POINT_COUNT, Points, eye_span, nme, radius
 from aomtrack.model.head import Head
+from aomtrack.pose import Camera
 from aomtrack.sources.base import Image
 from aomtrack.sources.images import read_image
-from aomtrack.tracking.pose import Camera, estimate_pose
 from aomtrack.training.labels import LabelledFace
 
 FAILURE_NME = 8.0

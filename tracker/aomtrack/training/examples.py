@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from aomtrack import landmarks
-from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel, as_complex
+from aomtrack.landmarks import as_complex
+from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.sources.images import read_image
 from aomtrack.training.labels import LabelledFace
 from aomtrack.training.parallel import each, each_random

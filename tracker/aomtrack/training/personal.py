@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from aomtrack.errors import AomtrackError
+from aomtrack.face import Face
 from aomtrack.fitting.ensemble import FORMS, Crop, Ensemble, align
 from aomtrack.kernels.grid import sample_face
-from aomtrack.landmarks import POINT_COUNT
+from aomtrack.landmarks import POINT_COUNT, as_complex, as_points
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.model.model import Model
 from aomtrack.model.personal import PersonalModel
-from aomtrack.model.shape import as_complex, as_points
-from aomtrack.tracking.face import Face
 from aomtrack.training.appearance import summarise
 
 FEWEST_KEY_FRAMES, MOST_KEY_FRAMES = 8, 40

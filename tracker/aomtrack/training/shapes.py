@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import Delaunay
 
-from aomtrack.landmarks import LEFT_EYE_CORNER, POINT_COUNT, RIGHT_EYE_CORNER
-from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel, as_points
+from aomtrack.landmarks import LEFT_EYE_CORNER, POINT_COUNT, RIGHT_EYE_CORNER, as_points
+from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 
 MODES = 80
 

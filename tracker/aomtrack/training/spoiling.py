@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from aomtrack import landmarks
-from aomtrack.model.shape import as_points
+from aomtrack.landmarks import as_points
 from aomtrack.training.disguises import Canvas, draw_beard, draw_glasses, occlude, pixel, shade_lips
 from aomtrack.training.warping import Example
 

@@ -12,9 +12,10 @@ from aomtrack.kernels.lanes import LANES
 from aomtrack.kernels.patches import DESCRIPTOR_SIZE
 from aomtrack.kernels.stages import describe_shape, run_stages
 from aomtrack.kernels.window import Window
+from aomtrack.landmarks import as_complex
 from aomtrack.model.layout import GATED_MODES
 from aomtrack.model.quantising import quantise
-from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel, as_complex
+from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.model.stages import Stages
 from aomtrack.training.parallel import each
 from aomtrack.training.warping import Example

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from aomtrack.errors import AomtrackError
+from aomtrack.landmarks import as_points
 from aomtrack.limits import MAX_TRAINING_FACES, MIN_TRAINING_FACES
 from aomtrack.model.model import APPEARANCE_DENSITIES, Model
-from aomtrack.model.shape import as_points
 from aomtrack.training.appearance import learn_appearance
 from aomtrack.training.cascade import learn_cascades
 from aomtrack.training.detector import learn_detector

@@ -13,11 +13,11 @@ from aomtrack.fitting.cascade import Cascade
 from aomtrack.frames import face_window
 from aomtrack.kernels.shapes import Shape
 from aomtrack.kernels.stages import describe_shape
+from aomtrack.landmarks import as_complex
 from aomtrack.model.detector import Verifier
 from aomtrack.model.layout import DESCRIPTOR_SIZE, LANES
 from aomtrack.model.model import Model
 from aomtrack.model.quantising import quantise
-from aomtrack.model.shape import as_complex
 from aomtrack.training.cascade import MEDIUM, SPARSE, rough_starts
 from aomtrack.training.classifier import learn_classifiers
 from aomtrack.training.parallel import each_random

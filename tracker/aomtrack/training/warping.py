@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from aomtrack import landmarks
 from aomtrack.kernels.mesh import rasterise
 from aomtrack.kernels.shapes import Shape
+from aomtrack.landmarks import as_complex, as_points
 from aomtrack.model.reference import with_ring
-from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel, as_complex, as_points
+from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.shapes import triangulate
 
 _SIDE = 5.0  # Of a warped copy, in rms.

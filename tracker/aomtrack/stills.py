@@ -3,14 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.analysis.geometry import HeadGeometry
 from aomtrack.detection.finder import DetectorLike, Finder, Place, checked_face_count
 from aomtrack.detection.judge import Sighting
 from aomtrack.detection.templates import FOR_STILLS
+from aomtrack.face import Face
 from aomtrack.fitting import fitter_for
 from aomtrack.frames import checked_frame, face_window
+from aomtrack.landmarks import as_points
 from aomtrack.model.file import ModelLike, load_model
-from aomtrack.tracking.face import Face
-from aomtrack.tracking.pose import Camera
+from aomtrack.pose import Camera
 
 _PATIENCE = 32
 _ENOUGH = 4.0  # The evidence for which a face is reported.
@@ -49,6 +51,14 @@ def find_faces(
             finder.judge.fit(chosen, frame, finder.judge.warm_start(found.shape)) for found in sightings
         ]
     return [
-        Face.of(number, sighting.shape, sighting.confidence, sighting.convergence, camera, loaded.head)
+        Face(
+            number,
+            as_points(sighting.shape),
+            sighting.confidence,
+            sighting.convergence,
+            np.ones(68, np.float32),
+            number == 0,
+            HeadGeometry(loaded.head, camera),
+        )
         for number, sighting in enumerate(sightings)
     ]

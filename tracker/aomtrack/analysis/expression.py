@@ -1,27 +1,12 @@
 """Expressions, measured on the face as seen from the front. "Left" is always the image's left."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from aomtrack.analysis.head_pose import estimate_pose, frontal_points
+from aomtrack.face import Expression
 from aomtrack.landmarks import POINT_COUNT, Points
 from aomtrack.model.head import Head
-from aomtrack.tracking.pose import Camera, Pose, estimate_pose, frontal_points
-
-
-class Expression(NamedTuple):
-    """Distances in mm on a face of average adult size, whatever its pose and distance."""
-
-    left_eye: float
-    """The gap between the lids."""
-    right_eye: float
-    mouth_opening: float
-    """The gap between the lips."""
-    mouth_width: float
-    left_brow: float
-    """The height of the brow's middle above the eye's corners, which a blink does not move."""
-    right_brow: float
-
+from aomtrack.pose import Camera, Pose
 
 _X, _Y = 0, 1
 # Each measure runs along one axis, from the mean of some points to the mean of others.

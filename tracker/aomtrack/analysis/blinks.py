@@ -1,0 +1,72 @@
+"""Blinks and winks as events. Eyes differ, so each is judged against its own recent opening."""
+
+import math
+from typing import Literal, NamedTuple
+
+from aomtrack.face import Expression
+
+Eye = Literal["left", "right"]
+
+CLOSED_SHARE = 0.65
+REOPENED_SHARE = 0.78
+WIDEST_USUAL_MM = 10.0
+"""A stare is wider than this, and must not make the eye seem closed when it ends."""
+WIDENING_SECONDS = 0.3
+NARROWING_SECONDS = 2.0
+NARROWING_SECONDS_WHILE_CLOSED = 10.0
+
+
+class Blink(NamedTuple):
+    """One closure of one eye, in the timestamps' seconds. A wink has no partner in the other eye."""
+
+    eye: Eye
+    start: float
+    end: float
+
+
+class BlinkDetector:
+    """Follows one face: use one for each face id, and a new one after a seek."""
+
+    def __init__(self) -> None:
+        self._left, self._right = _Lid("left"), _Lid("right")
+
+    @property
+    def closed(self) -> tuple[bool, bool]:
+        """Whether the image's left and right eyes are closed now."""
+        return self._left.closed_since is not None, self._right.closed_since is not None
+
+    def update(self, expression: Expression, timestamp: float) -> list[Blink]:
+        """The blinks that ended on this frame."""
+        ended = (
+            self._left.update(expression.left_eye, timestamp),
+            self._right.update(expression.right_eye, timestamp),
+        )
+        return [blink for blink in ended if blink]
+
+
+class _Lid:
+    def __init__(self, eye: Eye) -> None:
+        self._eye = eye
+        self._usual = 0.0
+        self._time = -math.inf
+        self.closed_since: float | None = None
+
+    def update(self, opening: float, time: float) -> Blink | None:
+        if not math.isfinite(opening):
+            return None
+        blink = None
+        if self.closed_since is None:
+            if opening < CLOSED_SHARE * self._usual:
+                self.closed_since = time
+        elif opening > REOPENED_SHARE * self._usual:
+            blink, self.closed_since = Blink(self._eye, self.closed_since, max(time, self.closed_since)), None
+        self._adapt(min(opening, WIDEST_USUAL_MM), max(time - self._time, 0.0))
+        self._time = time
+        return blink
+
+    def _adapt(self, opening: float, elapsed: float) -> None:
+        if opening > self._usual:
+            seconds = WIDENING_SECONDS
+        else:
+            seconds = NARROWING_SECONDS if self.closed_since is None else NARROWING_SECONDS_WHILE_CLOSED
+        self._usual += (opening - self._usual) * -math.expm1(-elapsed / seconds)

@@ -1,0 +1,88 @@
+"""What the tracker reports."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.convergence import Convergence
+from aomtrack.landmarks import Points
+from aomtrack.pose import Camera, Pose
+
+
+class Expression(NamedTuple):
+    """Distances in mm on a face of average adult size, whatever its pose and distance."""
+
+    left_eye: float
+    """The gap between the lids."""
+    right_eye: float
+    mouth_opening: float
+    """The gap between the lips."""
+    mouth_width: float
+    left_brow: float
+    """The height of the brow's middle above the eye's corners, which a blink does not move."""
+    right_brow: float
+
+
+class Geometry(Protocol):
+    """Measures a face in 3D. `aomtrack.analysis.geometry` implements it."""
+
+    @property
+    def camera(self) -> Camera: ...
+
+    def pose(self, points: Points) -> Pose: ...
+
+    def expression(self, points: Points, pose: Pose) -> Expression: ...
+
+    def frontal_points(self, points: Points, pose: Pose) -> Points: ...
+
+    def pose_axes(self, points: Points, pose: Pose) -> Points: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """One face in one frame. It never changes once returned."""
+
+    id: int
+    """Counts from 0, and stays with a person from frame to frame."""
+    points: Points = field(repr=False)
+    """(68, 2) x and y, read-only; (0, 0) is the first pixel's centre."""
+    confidence: float
+    """In [0, 1]. Tracking stops when it falls below 0.5."""
+    convergence: Convergence = field(repr=False)
+    visibility: NDArray[np.float32] = field(repr=False)
+    """(68,) from 0 to 1, read-only. It is low where a point is turned away, covered or out of frame."""
+    primary: bool = field(repr=False)
+    """Whether streams follow this face. No face is primary while the primary person is briefly hidden."""
+    geometry: Geometry = field(repr=False)
+
+    def __post_init__(self) -> None:
+        self.points.flags.writeable = self.visibility.flags.writeable = False
+
+    @property
+    def camera(self) -> Camera:
+        return self.geometry.camera
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """The left, top, right and bottom of the points, in pixels."""
+        (left, top), (right, bottom) = self.points.min(axis=0).tolist(), self.points.max(axis=0).tolist()
+        return left, top, right, bottom
+
+    @cached_property
+    def pose(self) -> Pose:
+        return self.geometry.pose(self.points)
+
+    @cached_property
+    def expression(self) -> Expression:
+        return self.geometry.expression(self.points, self.pose)
+
+    def frontal_points(self) -> Points:
+        """(68, 2) mm: the face as seen from straight ahead, with its expression kept."""
+        return self.geometry.frontal_points(self.points, self.pose)
+
+    def pose_axes(self) -> Points:
+        """(4, 2) pixels to draw: the nose tip, then the ends of the head's right, down and forward axes."""
+        return self.geometry.pose_axes(self.points, self.pose)
