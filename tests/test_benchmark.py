@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 
 from aomtrack.training.labels import LabelledFace
+from aomtrack_bench.footage.scene import Placement, Scene, portrait
 from aomtrack_bench.runs import Report, Shot, frames_until, mean_error, race, share_held
 from aomtrack_bench.sections import moved
 from aomtrack_bench.sections.expressions import closures
 from aomtrack_bench.sections.hard import APPROACH_FRAMES, off_edge
 from aomtrack_bench.sections.identities import id_changes
-from aomtrack_bench.stage import Place, Stage, portrait
 from aomtrack_bench.table import Row, at_least, at_most
 from drawn_head import view
 
@@ -34,7 +34,9 @@ def scripted(truths, sightings):
     return race(shots, {"": lambda stretch: [next(reports) for _ in stretch]}, turn=2)[""]
 
 
-@pytest.mark.parametrize("place", [Place(), Place(200.3, 150.7, 60, -40), Place(400, 200, 400, 30)])
+@pytest.mark.parametrize(
+    "place", [Placement(), Placement(200.3, 150.7, 60, -40), Placement(400, 200, 400, 30)]
+)
 def test_the_truth_moves_exactly_with_the_pixels(marked, place):
     canvas = np.zeros((480, 640, 3), np.uint8)
     marked.draw(canvas, place)
@@ -48,7 +50,7 @@ def test_the_truth_moves_exactly_with_the_pixels(marked, place):
 def test_motions_are_as_hard_as_stated():
     def film(motion):
         places, lights = zip(*map(motion, range(moved.FRAMES)), strict=True)
-        return Place(*np.transpose(places)), np.array(lights)
+        return Placement(*np.transpose(places)), np.array(lights)
 
     for motion in (moved.sweep, moved.jerks):
         places, _ = film(motion)
@@ -66,9 +68,9 @@ def test_a_third_of_the_face_leaves_the_frame(marked):
 
 
 def test_footage_is_seeded_and_its_noise_is_fresh(marked):
-    stage = Stage(1)
-    first, second = stage.shoot((marked, None)), stage.shoot((marked, None))
-    assert np.array_equal(first.image, Stage(1).shoot().image)
+    scene = Scene(1)
+    first, second = scene.shoot((marked, None)), scene.shoot((marked, None))
+    assert np.array_equal(first.image, Scene(1).shoot().image)
     assert np.std(first.image.astype(float) - second.image) == pytest.approx(3 * np.sqrt(2), abs=0.3)
     assert np.isnan(first.truth).all()
 

@@ -9,8 +9,8 @@ import aomtrack
 from aomtrack.fitting import ensemble
 from aomtrack.fitting.admm import Problem, shrink, shrink_singular_values, solve
 from aomtrack.sources.demo import DemoSource
-from aomtrack_bench.stage import Sprite
-from aomtrack_experiments.synthetic import perform, wobble
+from aomtrack_bench.footage.deformation import perform, wobble
+from aomtrack_bench.footage.scene import Sprite
 
 DEMO = DemoSource((480, 360))
 FRAMES = range(0, 96, 8)

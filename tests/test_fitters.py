@@ -12,8 +12,8 @@ from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
 from aomtrack.training.labels import LabelledFace
 from aomtrack_bench.bench import Bench
+from aomtrack_bench.experiments import fitters
 from aomtrack_bench.runs import Shot
-from aomtrack_experiments import fitters
 
 DEMO = DemoSource((480, 360))
 IMAGE, TRUTH = DEMO.render(5), DEMO.truth(5)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-ABOVE_THE_WINDOW = ("aomtrack_cli", "aomtrack_bench", "aomtrack_experiments", "aomtrack_trials")
+ABOVE_THE_WINDOW = ("aomtrack_cli", "aomtrack_bench")
 ABOVE_THE_MODEL = tuple(
     f"aomtrack.{name}" for name in ("fitting", "detection", "tracking", "training", "sources", "outputs")
 )

@@ -10,8 +10,8 @@ from aomtrack.landmarks import nme
 from aomtrack.pose import Pose
 from aomtrack.sources.demo import DemoSource
 from aomtrack.training.personal import MOST_KEY_FRAMES, KeyFrames, personalise
+from aomtrack_bench.footage.deformation import wobble
 from aomtrack_cli.main import main
-from aomtrack_experiments.synthetic import wobble
 from media import write_video
 
 DEMO = DemoSource((480, 360))

@@ -25,7 +25,15 @@ from aomtrack_cli.console import complain, prepare_kernels, say
 _DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 
 
+_PROGRAMS = {"command": "command", "window": "gui.window", "soak": "gui.soak"}
+
+
 def main() -> int:
+    name = sys.argv[1] if sys.argv[1:] else ""
+    if name in _PROGRAMS:
+        return importlib.import_module(f"aomtrack_bench.{_PROGRAMS[sys.argv.pop(1)]}").main()
+    if name in ("fitters", "ensembles"):
+        return importlib.import_module("aomtrack_bench.experiments.__main__").main()
     arguments = _arguments()
     try:
         with contextlib.closing(_bench(arguments)) as bench, threadpool_limits(1):

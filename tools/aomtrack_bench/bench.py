@@ -13,9 +13,9 @@ import aomtrack
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.sources import open_source
 from aomtrack.training.labels import LabelledFace, read_faces
+from aomtrack_bench.footage.scene import Sprite, portrait
 from aomtrack_bench.peers import Peers, install
 from aomtrack_bench.runs import NO_FACES, Contender, Report, Run, Shot, race
-from aomtrack_bench.stage import Sprite, portrait
 from aomtrack_bench.table import Row, Target
 
 OURS, PEER = "aomtrack", "refined MediaPipe"

@@ -9,10 +9,10 @@ import numpy as np
 
 from aomtrack.sources.base import Image
 from aomtrack.training.evaluation import on_same_face
-from aomtrack_bench import backdrops
 from aomtrack_bench.bench import OURS, Bench, Race, compare
+from aomtrack_bench.footage import backgrounds
+from aomtrack_bench.footage.scene import FRAME_SIZE, Placement, Scene, Sprite
 from aomtrack_bench.runs import Run, Shot, frames_until
-from aomtrack_bench.stage import FRAME_SIZE, Place, Sprite, Stage
 from aomtrack_bench.table import Row, at_most
 
 _PICTURES, _QUICK_PICTURES = 40, 10
@@ -37,12 +37,12 @@ def _false_faces(bench: Bench) -> Iterator[Row]:
         real[f"{cars} turned by {90 * (turn + 1)}°"] = bench.follow(shots, _DEFAULT_MAX_FACES)
     photos = [face.image for face in bench.portraits]
     painters: dict[str, Callable[..., Image]] = {
-        "flat": backdrops.flat,
-        "clutter": backdrops.leaves,
-        "clouds": backdrops.clouds,
-        "print": backdrops.print_page,
-        "windows": backdrops.windows,
-        "shuffled pieces of faces": functools.partial(backdrops.jigsaw, photos=photos),
+        "flat": backgrounds.flat,
+        "clutter": backgrounds.leaves,
+        "clouds": backgrounds.clouds,
+        "print": backgrounds.print_page,
+        "windows": backgrounds.windows,
+        "shuffled pieces of faces": functools.partial(backgrounds.jigsaw, photos=photos),
     }
     count = _QUICK_PICTURES if bench.quick else _PICTURES
     generated = {
@@ -78,38 +78,38 @@ def delay_rows(what: str, races: Sequence[Race], limit: int) -> Iterator[Row]:
 
 
 def _pans(paint: Callable[..., Image], count: int) -> Iterator[Shot]:
-    stage, (width, height) = Stage(0), FRAME_SIZE
+    scene, (width, height) = Scene(0), FRAME_SIZE
     for seed in range(count):
         picture = paint(np.random.default_rng(seed), (width + _PAN_FRAMES * _PAN_STEP, height + _PAN_FRAMES))
         for frame in range(_PAN_FRAMES):
-            stage.backdrop = picture[frame : frame + height, frame * _PAN_STEP : frame * _PAN_STEP + width]
-            yield stage.shoot()
+            scene.background = picture[frame : frame + height, frame * _PAN_STEP : frame * _PAN_STEP + width]
+            yield scene.shoot()
 
 
 def _cut_away(seed: int, first: Sprite, second: Sprite) -> Iterator[Shot]:
     """A face, an empty scene whose length differs from seed to seed, then another face."""
-    stage = Stage(seed)
+    scene = Scene(seed)
     scenes = (
-        (Place(), None, _SCENE_FRAMES),
+        (Placement(), None, _SCENE_FRAMES),
         (None, None, 5 + 3 * seed % 40),
         (None, _elsewhere(seed), _SCENE_FRAMES),
     )
     for here, there, frames in scenes:
-        stage.cut()
-        yield from (stage.shoot((first, here), (second, there)) for _ in range(frames))
+        scene.cut()
+        yield from (scene.shoot((first, here), (second, there)) for _ in range(frames))
 
 
 def _cut_across(seed: int, first: Sprite, second: Sprite) -> Iterator[Shot]:
     """Straight from one face to another elsewhere."""
-    stage = Stage(seed)
-    for here, there in ((Place(), None), (None, _elsewhere(seed))):
-        stage.cut()
-        yield from (stage.shoot((first, here), (second, there)) for _ in range(_SCENE_FRAMES))
+    scene = Scene(seed)
+    for here, there in ((Placement(), None), (None, _elsewhere(seed))):
+        scene.cut()
+        yield from (scene.shoot((first, here), (second, there)) for _ in range(_SCENE_FRAMES))
 
 
-def _elsewhere(seed: int) -> Place:
+def _elsewhere(seed: int) -> Placement:
     random = np.random.default_rng(seed)
-    return Place(random.choice([130, 510]), random.uniform(150, 330), random.uniform(80, 200))
+    return Placement(random.choice([130, 510]), random.uniform(150, 330), random.uniform(80, 200))
 
 
 def _false_frames(runs: Sequence[Run]) -> float:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from aomtrack_bench import props
 from aomtrack_bench.bench import Bench
+from aomtrack_bench.footage import occluders
+from aomtrack_bench.footage.scene import FRAME_SIZE, Placement, Scene, Sprite
 from aomtrack_bench.runs import Shot
 from aomtrack_bench.sections.moved import held_row
-from aomtrack_bench.stage import FRAME_SIZE, Place, Sprite, Stage
 from aomtrack_bench.table import Row, at_least
 
 HELD = at_least(0.95)
@@ -27,41 +27,41 @@ def _eased(frame: int) -> float:
     return math.sin(math.pi / 2 * min(frame / APPROACH_FRAMES, 1)) ** 2
 
 
-def _swaying(frame: int, place: Place) -> Place:
+def _swaying(frame: int, place: Placement) -> Placement:
     return place._replace(x=place.x + 0.15 * place.width * math.sin(frame / 5), roll=6 * math.sin(frame / 7))
 
 
 def off_edge(seed: int, face: Sprite, *, axis: int, sign: int) -> Iterator[Shot]:
     """A third of the landmarks' box leaves the frame, and the face slides along the edge."""
-    stage = Stage(seed)
-    extent = np.ptp(face.points_at(Place())[:, axis])
+    scene = Scene(seed)
+    extent = np.ptp(face.points_at(Placement())[:, axis])
     travel = sign * (FRAME_SIZE[axis] / 2 - extent / 6)
     for frame in _FRAMES:
         centre = np.array(FRAME_SIZE) / 2
         centre[axis] += travel * _eased(frame)
         centre[1 - axis] += 20 * math.sin(frame / 5)
-        yield stage.shoot((face, Place(*centre)))
+        yield scene.shoot((face, Placement(*centre)))
 
 
 def sized(seed: int, face: Sprite, *, start: float, end: float, size: tuple[int, int]) -> Iterator[Shot]:
-    stage = Stage(seed, size)
+    scene = Scene(seed, size)
     for frame in _FRAMES:
         width = start * (end / start) ** _eased(frame)
-        yield stage.shoot((face, _swaying(frame, Place(size[0] / 2, size[1] / 2, width))))
+        yield scene.shoot((face, _swaying(frame, Placement(size[0] / 2, size[1] / 2, width))))
 
 
 def in_glasses(seed: int, face: Sprite, *, tint: float) -> Iterator[Shot]:
-    stage, wearer = Stage(seed), props.with_glasses(face, tint)
-    return (stage.shoot((wearer, _swaying(frame, Place()))) for frame in _FRAMES)
+    scene, wearer = Scene(seed), occluders.with_glasses(face, tint)
+    return (scene.shoot((wearer, _swaying(frame, Placement()))) for frame in _FRAMES)
 
 
 def behind_hand(seed: int, face: Sprite, *, path: Callable[[int], tuple[float, float]]) -> Iterator[Shot]:
     """`path` gives the hand's offset from the middle of the frame, in face widths."""
-    stage, hand, rest = Stage(seed), props.hand(face), Place()
+    scene, hand, rest = Scene(seed), occluders.hand(face), Placement()
     for frame in _FRAMES:
         x, y = path(frame)
-        yield stage.shoot(
-            (face, _swaying(frame, rest)), (hand, Place(rest.x + x * rest.width, rest.y + y * rest.width))
+        yield scene.shoot(
+            (face, _swaying(frame, rest)), (hand, Placement(rest.x + x * rest.width, rest.y + y * rest.width))
         )
 
 

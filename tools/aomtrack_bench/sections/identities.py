@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from aomtrack.training.evaluation import matching_face
-from aomtrack_bench import props
 from aomtrack_bench.bench import OURS, Bench, compare
+from aomtrack_bench.footage import occluders
+from aomtrack_bench.footage.scene import FRAME_RATE, Placement, Scene, Sprite
 from aomtrack_bench.runs import NO_ID, Run, Shot, share_held
 from aomtrack_bench.sections.empty import delay_rows
-from aomtrack_bench.stage import FRAME_RATE, Place, Sprite, Stage
 from aomtrack_bench.table import Row, at_least, at_most
 
 CLIPS = ("three_faces.avi", "beard_two_faces.mp4")
@@ -55,29 +55,30 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 def cross(seed: int, behind: Sprite, ahead: Sprite) -> Iterator[Shot]:
     """Two faces change sides, and one wholly hides the other on the way."""
-    stage = Stage(seed)
+    scene = Scene(seed)
     for frame in range(-_SETTLING_FRAMES, _CROSSING_FRAMES + 2 * _SETTLING_FRAMES):
         offset = 190 * math.cos(math.pi * np.clip(frame / _CROSSING_FRAMES, 0, 1))
-        yield stage.shoot(
-            (behind, Place(320 - offset, 230, _WIDTH)), (ahead, Place(320 + offset, 250, 1.1 * _WIDTH))
+        yield scene.shoot(
+            (behind, Placement(320 - offset, 230, _WIDTH)),
+            (ahead, Placement(320 + offset, 250, 1.1 * _WIDTH)),
         )
 
 
 def hide(seed: int, bystander: Sprite, hider: Sprite) -> Iterator[Shot]:
     """A board covers one face, which drifts by half its width meanwhile."""
-    stage, board = Stage(seed), props.board(seed)
+    scene, board = Scene(seed), occluders.board(seed)
     for frame in range(_HIDDEN.stop + FRAME_RATE):
-        place = Place(400 + _WIDTH / 2 * frame / FRAME_RATE, 240, _WIDTH)
+        place = Placement(400 + _WIDTH / 2 * frame / FRAME_RATE, 240, _WIDTH)
         cover = place if _HIDDEN.start <= frame < _HIDDEN.stop else None
-        yield stage.shoot((bystander, Place(140, 240, _WIDTH)), (hider, place), (board, cover))
+        yield scene.shoot((bystander, Placement(140, 240, _WIDTH)), (hider, place), (board, cover))
 
 
 def arrive(seed: int, host: Sprite, newcomer: Sprite) -> Iterator[Shot]:
     """A second face of any size appears, at a moment that differs from seed to seed."""
-    stage, random = Stage(seed), np.random.default_rng(seed)
-    place = Place(random.uniform(400, 520), random.uniform(130, 350), random.uniform(60, 180))
+    scene, random = Scene(seed), np.random.default_rng(seed)
+    place = Placement(random.uniform(400, 520), random.uniform(130, 350), random.uniform(60, 180))
     for frame in range(-_SETTLING_FRAMES - int(random.integers(FRAME_RATE)), FRAME_RATE * 3 // 2):
-        yield stage.shoot((host, Place(150, 240, _WIDTH)), (newcomer, place if frame >= 0 else None))
+        yield scene.shoot((host, Placement(150, 240, _WIDTH)), (newcomer, place if frame >= 0 else None))
 
 
 def _kept_ids(run: Run) -> bool:

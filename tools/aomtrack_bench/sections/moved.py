@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from aomtrack_bench.bench import OURS, Bench, Race, compare
+from aomtrack_bench.footage.scene import Placement, Scene
 from aomtrack_bench.runs import Run, finite_mean, mean_error, share_held
-from aomtrack_bench.stage import Place, Stage
 from aomtrack_bench.table import Row, Target, at_least, at_most
 
 FRAMES = 60
@@ -17,12 +17,12 @@ TOP_ROLL = 45.0
 TOP_ZOOM = 2.0
 LOWEST_LIGHT = 0.15
 
-_REST = Place()
+_REST = Placement()
 _SWING = 180.0
 _JERK_FRAMES, _PAUSE_FRAMES = 4, 6
 _SETTLED_FRAMES = 10
 
-Motion = Callable[[int], tuple[Place, float]]
+Motion = Callable[[int], tuple[Placement, float]]
 """The place and the light in each frame."""
 
 
@@ -31,33 +31,33 @@ def _rise(frame: int) -> float:
     return math.sin(math.pi * frame / FRAMES) ** 2
 
 
-def sweep(frame: int, width: float = _REST.width) -> tuple[Place, float]:
+def sweep(frame: int, width: float = _REST.width) -> tuple[Placement, float]:
     """To and fro along a slope, reaching the top speed in the middle."""
     offset = _SWING * math.cos(frame * TOP_SPEED * width / _SWING)
-    return Place(_REST.x + 0.96 * offset, _REST.y + 0.28 * offset), 1.0
+    return Placement(_REST.x + 0.96 * offset, _REST.y + 0.28 * offset), 1.0
 
 
-def jerks(frame: int) -> tuple[Place, float]:
+def jerks(frame: int) -> tuple[Placement, float]:
     """Round a square, from rest to the top speed and back with no warning."""
     side, step = divmod(frame, _PAUSE_FRAMES + _JERK_FRAMES)
     corner = (-1 - 1j) * 1j**side * _JERK_FRAMES / 2
     offset = (corner + 1j**side * max(step + 1 - _PAUSE_FRAMES, 0)) * TOP_SPEED * _REST.width
-    return Place(_REST.x + offset.real, _REST.y + offset.imag), 1.0
+    return Placement(_REST.x + offset.real, _REST.y + offset.imag), 1.0
 
 
-def roll(frame: int) -> tuple[Place, float]:
-    return Place(roll=TOP_ROLL * math.sin(2 * math.pi * frame / FRAMES)), 1.0
+def roll(frame: int) -> tuple[Placement, float]:
+    return Placement(roll=TOP_ROLL * math.sin(2 * math.pi * frame / FRAMES)), 1.0
 
 
-def zoom(frame: int) -> tuple[Place, float]:
-    return Place(width=130 * TOP_ZOOM ** _rise(frame)), 1.0
+def zoom(frame: int) -> tuple[Placement, float]:
+    return Placement(width=130 * TOP_ZOOM ** _rise(frame)), 1.0
 
 
-def dim(frame: int) -> tuple[Place, float]:
-    return Place(x=_REST.x + 40 * _rise(frame)), LOWEST_LIGHT ** min(2 * frame / FRAMES, 1)
+def dim(frame: int) -> tuple[Placement, float]:
+    return Placement(x=_REST.x + 40 * _rise(frame)), LOWEST_LIGHT ** min(2 * frame / FRAMES, 1)
 
 
-def all_at_once(frame: int) -> tuple[Place, float]:
+def all_at_once(frame: int) -> tuple[Placement, float]:
     width = 110.0
     place = sweep(frame, width)[0]._replace(width=width * TOP_ZOOM ** _rise(frame), roll=roll(frame)[0].roll)
     return place, LOWEST_LIGHT ** _rise(frame)
@@ -103,9 +103,9 @@ def held_row(
 def _film(bench: Bench, motion: Motion) -> list[Race]:
     races = []
     for seed, face in enumerate(bench.portraits):
-        stage = Stage(seed)
+        scene = Scene(seed)
         moments = map(motion, range(FRAMES))
-        races.append(bench.follow(stage.shoot((face, place), light=light) for place, light in moments))
+        races.append(bench.follow(scene.shoot((face, place), light=light) for place, light in moments))
     return races
 
 

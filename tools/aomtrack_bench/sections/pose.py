@@ -14,10 +14,10 @@ from aomtrack.model.head import Head
 from aomtrack.pose import Camera, Pose
 from aomtrack.training.evaluation import labelled_yaw
 from aomtrack_bench.bench import OURS, PEER, Bench, Race
+from aomtrack_bench.footage.scene import FRAME_SIZE
 from aomtrack_bench.runs import Run
 from aomtrack_bench.sections.clips import TALKING, TURNING
 from aomtrack_bench.sections.expressions import BLINKING, CLOSED, LIPS, OPEN, opening, reference_openness
-from aomtrack_bench.stage import FRAME_SIZE
 from aomtrack_bench.table import Row, at_most
 
 TOP_ANGLE = 30

@@ -9,8 +9,8 @@ import numpy as np
 from aomtrack.analysis.expression import measure_expression
 from aomtrack.pose import Camera
 from aomtrack_bench.bench import OURS, PEER, Bench, Race
+from aomtrack_bench.footage.scene import FRAME_SIZE
 from aomtrack_bench.runs import Contender, Report, Shot, race
-from aomtrack_bench.stage import FRAME_SIZE
 from aomtrack_bench.table import Row, at_least, at_most
 
 CLIP_480P, CLIP_720P = "head_turns.avi", "beard_two_faces.mp4"

@@ -21,13 +21,13 @@ from aomtrack.training.error_plot import cumulative_share
 from aomtrack.training.evaluation import on_same_face
 from aomtrack.training.labels import LabelledFace
 from aomtrack_bench.bench import Bench
-from aomtrack_bench.props import hand
+from aomtrack_bench.experiments.report import print_table, print_targets, save_curves
+from aomtrack_bench.experiments.variants import variants
+from aomtrack_bench.footage.occluders import hand
+from aomtrack_bench.footage.scene import Placement, Sprite
 from aomtrack_bench.runs import Run, mean_error, race, share_held
 from aomtrack_bench.sections.clips import TALKING
-from aomtrack_bench.stage import Place, Sprite
 from aomtrack_bench.table import Row, at_least, at_most
-from aomtrack_experiments.report import print_table, print_targets, save_curves
-from aomtrack_experiments.variants import variants
 
 THRESHOLDS = (0.02, 0.03)
 _MEDIAN_TARGETS = {"project-out": 4.6, "alternating": 4.2}
@@ -49,7 +49,7 @@ def occluded(image: Image, truth: Points, random: np.random.Generator) -> Image:
     x, y = truth.mean(axis=0) + size * np.array(
         [side * random.uniform(0.15, 0.35), random.uniform(0.35, 0.5)]
     )
-    hand(Sprite(image, size, truth)).draw(covered, Place(x, y, size, random.uniform(-25, 25)))
+    hand(Sprite(image, size, truth)).draw(covered, Placement(x, y, size, random.uniform(-25, 25)))
     return covered
 
 

@@ -17,7 +17,7 @@ _DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="tools/experiment", description=__doc__)
+    parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
     add = parser.add_argument
     add("name", choices=("fitters", "ensembles"), help="the first paper's, or the second's")
     add("--model", type=Path, metavar="FILE", help="in place of the shipped model")
@@ -33,7 +33,7 @@ def main() -> int:
         settings = {"model": aomtrack.load_model(given.model), "smoothing": 0}
         given.plots.mkdir(parents=True, exist_ok=True)
         prepare_kernels()
-        from aomtrack_experiments import ensembles, fitters, personal
+        from aomtrack_bench.experiments import ensembles, fitters, personal
 
         cv2.setNumThreads(1)
         bench = Bench(given.data, given.faces, given.peers, given.quick, time.process_time, settings)

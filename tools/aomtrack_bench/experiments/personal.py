@@ -10,6 +10,8 @@ from aomtrack.landmarks import jitter
 from aomtrack.model.model import Model
 from aomtrack.training.personal import KeyFrames, personalise
 from aomtrack_bench.bench import Bench
+from aomtrack_bench.experiments.report import print_table, print_targets
+from aomtrack_bench.footage.deformation import perform, wobble
 from aomtrack_bench.runs import Run, Shot, mean_error, race
 from aomtrack_bench.sections.clips import TALKING
 from aomtrack_bench.sections.expressions import (
@@ -21,8 +23,6 @@ from aomtrack_bench.sections.expressions import (
     reference_openness,
 )
 from aomtrack_bench.table import Row, at_least, at_most
-from aomtrack_experiments.report import print_table, print_targets
-from aomtrack_experiments.synthetic import perform, wobble
 
 CLIPS = (*TALKING, "head_turns.avi", "changing_light.wmv", BLINKING, GRIMACING, "hand_over_face.mp4")
 _CLIP_FRAMES = 1200

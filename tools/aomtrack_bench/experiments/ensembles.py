@@ -14,10 +14,10 @@ from aomtrack.model.model import Model
 from aomtrack.sources.images import read_image
 from aomtrack.training.evaluation import matching_face
 from aomtrack_bench.bench import Bench
+from aomtrack_bench.experiments.report import print_table, print_targets, save_curves
+from aomtrack_bench.footage.deformation import perform, wobble
 from aomtrack_bench.runs import Shot
 from aomtrack_bench.table import Row, at_least, at_most
-from aomtrack_experiments.report import print_table, print_targets, save_curves
-from aomtrack_experiments.synthetic import perform, wobble
 
 SIZES = (20, 40, 180)
 PER_FRAME = "per-frame"

@@ -15,13 +15,13 @@ from aomtrack.compilation import ensure_compiled
 from aomtrack.config import FITTER_NAMES
 from aomtrack.sources.base import State
 from aomtrack.sources.demo import DemoSource
+from aomtrack_bench.gui.driver import open_window, report, wait, wait_for, wait_for_a_face, write_clip
+from aomtrack_bench.gui.probes import Crowding, Heartbeat, PaintLog
 from aomtrack_bench.table import Row, at_least, at_most
 from aomtrack_cli.console import say
 from aomtrack_cli.mjpeg import MjpegServer
 from aomtrack_gui.session.shot import View
 from aomtrack_gui.window import MainWindow
-from aomtrack_trials.probes import Crowding, Heartbeat, PaintLog
-from aomtrack_trials.rig import open_window, report, wait, wait_for, wait_for_a_face, write_clip
 
 START_COUNT = 3
 LONGEST_HOLD = at_most(50)
@@ -29,7 +29,7 @@ FOOTAGE = (1280, 720), 60
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="tools/benchmark-window", description=__doc__)
+    parser = argparse.ArgumentParser(prog="tools/benchmark window", description=__doc__)
     parser.add_argument("--seconds", type=float, default=10, help="of each measure (default: %(default)s)")
     parser.add_argument("--no-cold", action="store_true", help="skip the start that compiles the kernels")
     arguments = parser.parse_args()
@@ -63,7 +63,7 @@ def _start(environment: dict[str, str]) -> tuple[float, float, float]:
     """Seconds from the command to its first paint and its first tracked frame, and the longest hold in ms."""
     with tempfile.TemporaryDirectory() as settings:
         environment = os.environ | environment | {"XDG_CONFIG_HOME": settings}
-        command, began = [sys.executable, "-m", "aomtrack_trials.start"], time.time()
+        command, began = [sys.executable, "-m", "aomtrack_bench.gui.start"], time.time()
         printed = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
     painted, tracked, hold = map(float, printed.split()[:3])
     return painted - began, tracked - began, hold

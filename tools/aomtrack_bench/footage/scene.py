@@ -1,4 +1,4 @@
-"""Footage with exact truth: heads cut from labelled photos, moved over a backdrop by known transforms."""
+"""Footage with exact truth: heads cut from labelled photos, moved over a background by known transforms."""
 
 import functools
 import math
@@ -11,7 +11,7 @@ from aomtrack.landmarks import LEFT_EYE_CORNER, POINT_COUNT, RIGHT_EYE_CORNER, P
 from aomtrack.sources.base import Image
 from aomtrack.sources.images import read_image
 from aomtrack.training.labels import LabelledFace
-from aomtrack_bench.backdrops import leaves
+from aomtrack_bench.footage.backgrounds import leaves
 from aomtrack_bench.runs import Shot
 
 FRAME_RATE = 30
@@ -24,7 +24,7 @@ _HEAD_RADII, _HEAD_RISE, _HEAD_FEATHER = (0.85, 1.05), 0.12, 0.1
 _NOISE_MARGIN = 64
 
 
-class Place(NamedTuple):
+class Placement(NamedTuple):
     x: float = FRAME_SIZE[0] / 2
     y: float = FRAME_SIZE[1] / 2
     width: float = 160.0
@@ -34,24 +34,24 @@ class Place(NamedTuple):
 
 class Sprite(NamedTuple):
     image: Image
-    """BGRA, centred on the point that a `Place` positions."""
+    """BGRA, centred on the point that a `Placement` positions."""
     width: float
-    """How many of its pixels make a `Place`'s width."""
+    """How many of its pixels make a `Placement`'s width."""
     points: Points | None = None
     name: str = ""
 
-    def transform(self, place: Place) -> np.ndarray:
+    def transform(self, place: Placement) -> np.ndarray:
         centre = (np.array(self.image.shape[1::-1]) - 1) / 2
         matrix = cv2.getRotationMatrix2D(tuple(centre), -place.roll, place.width / self.width)
         matrix[:, 2] += (place.x, place.y) - centre
         return matrix
 
-    def points_at(self, place: Place | None) -> Points:
+    def points_at(self, place: Placement | None) -> Points:
         if place is None or self.points is None:
             return np.full((POINT_COUNT, 2), np.nan)
         return cv2.transform(self.points[None], self.transform(place))[0]
 
-    def draw(self, canvas: Image, place: Place) -> None:
+    def draw(self, canvas: Image, place: Placement) -> None:
         shrink = self.width / place.width
         reach = math.hypot(*self.image.shape[:2]) / shrink / 2
         corners = np.array([[-reach], [reach]]) + np.array([place.x, place.y])
@@ -92,7 +92,7 @@ def portrait(face: LabelledFace) -> Sprite:
     return Sprite(np.dstack([image, cover.astype(np.uint8)]), width, level + matrix[:, 2], name)
 
 
-class Stage:
+class Scene:
     """A seeded camera: each `shoot` gives the next frame, with fresh noise."""
 
     def __init__(self, seed: int, size: tuple[int, int] = FRAME_SIZE) -> None:
@@ -102,12 +102,12 @@ class Stage:
         self.cut()
 
     def cut(self) -> None:
-        """Change to another backdrop."""
-        self.backdrop = leaves(self._random, self._size)
+        """Change to another background."""
+        self.background = leaves(self._random, self._size)
 
-    def shoot(self, *layers: tuple[Sprite, Place | None], light: float = 1.0) -> Shot:
+    def shoot(self, *layers: tuple[Sprite, Placement | None], light: float = 1.0) -> Shot:
         """Later layers are in front. The truth has a slot for each layer with points, shown or not."""
-        canvas = self.backdrop.copy()
+        canvas = self.background.copy()
         for sprite, place in layers:
             if place:
                 sprite.draw(canvas, place)

@@ -172,7 +172,7 @@ def _rows(folder: Path, arguments: argparse.Namespace) -> Iterator[Row]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="tools/benchmark-track", description=__doc__)
+    parser = argparse.ArgumentParser(prog="tools/benchmark command", description=__doc__)
     parser.add_argument(
         "clip", nargs="?", type=Path, help="an MP4 to repeat (default: the demo at 720p, with noise)"
     )

@@ -11,9 +11,9 @@ from aomtrack.landmarks import Points, as_complex, as_points, eye_span
 from aomtrack.model.reference import with_ring
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.shapes import triangulate
-from aomtrack_bench.props import hand
+from aomtrack_bench.footage.occluders import hand
+from aomtrack_bench.footage.scene import FRAME_SIZE, Placement, Scene, Sprite
 from aomtrack_bench.runs import Shot
-from aomtrack_bench.stage import FRAME_SIZE, Place, Sprite, Stage
 
 _MODES = 6  # The leading non-rigid modes: mostly yaw, pitch and the mouth.
 _REACH = 0.6  # In their standard deviations.
@@ -24,15 +24,15 @@ def perform(
     face: Sprite, shape: ShapeModel, frames: int, seed: int, *, waving: bool = False
 ) -> Iterator[Shot]:
     """The same seed gives the same performance, in however many frames. `waving` adds a passing hand."""
-    random, stage, passing = np.random.default_rng(seed), Stage(seed), hand(face)
+    random, scene, passing = np.random.default_rng(seed), Scene(seed), hand(face)
     cycles, phases = random.uniform(*_CYCLES, _MODES + 5), random.random(_MODES + 5)
     modes = slice(SIMILARITY_MODES, SIMILARITY_MODES + _MODES)
     moves = _REACH * shape.deviations[modes, None] * as_complex(shape.basis[modes])
     for time in np.arange(frames) / frames:
         x, y, size, roll, light, *weights = np.sin(2 * np.pi * (cycles * time + phases))
-        place = Place(FRAME_SIZE[0] / 2 + 40 * x, FRAME_SIZE[1] / 2 + 25 * y, 160 + 15 * size, 8 * roll)
+        place = Placement(FRAME_SIZE[0] / 2 + 40 * x, FRAME_SIZE[1] / 2 + 25 * y, 160 + 15 * size, 8 * roll)
         over = place._replace(x=place.x + 300 * (time - 0.5), y=place.y + 50) if waving else None
-        yield stage.shoot(
+        yield scene.shoot(
             (_bent(face, shape, weights @ moves), place), (passing, over), light=0.85 + 0.15 * light
         )
 

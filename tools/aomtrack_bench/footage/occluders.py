@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from aomtrack.landmarks import LEFT_EYE, RIGHT_EYE, eye_span
-from aomtrack_bench.backdrops import clouds, leaves
-from aomtrack_bench.stage import Sprite
+from aomtrack_bench.footage.backgrounds import clouds, leaves
+from aomtrack_bench.footage.scene import Sprite
 
 _NOSE = slice(28, 36)
 _OPAQUE = 255

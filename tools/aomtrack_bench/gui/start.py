@@ -5,10 +5,10 @@ import time
 
 from PyQt6.QtGui import QPaintEvent
 
+from aomtrack_bench.gui.probes import Heartbeat
 from aomtrack_cli.main import main
 from aomtrack_gui.views.canvas import Canvas
 from aomtrack_gui.window import MainWindow
-from aomtrack_trials.probes import Heartbeat
 
 _paint = Canvas.paintEvent
 _first_paint: list[tuple[float, Heartbeat]] = []

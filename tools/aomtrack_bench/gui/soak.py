@@ -22,13 +22,13 @@ from aomtrack.outputs.base import Result
 from aomtrack.pipeline import Pipeline
 from aomtrack.sources.base import Frame, Source, State
 from aomtrack.sources.demo import DURATION, DemoSource
+from aomtrack_bench.gui.driver import open_window, report, wait, wait_for, wait_for_a_face, write_clip
 from aomtrack_bench.table import Row, at_least, at_most
 from aomtrack_cli.console import say
 from aomtrack_cli.mjpeg import MjpegServer
 from aomtrack_gui.session.memory import give_back, share_one_heap
 from aomtrack_gui.session.shot import View
 from aomtrack_gui.window import MainWindow
-from aomtrack_trials.rig import open_window, report, wait, wait_for, wait_for_a_face, write_clip
 
 LAP = 250
 """Frames of footage: one face, then two, then none."""
@@ -80,7 +80,7 @@ class _Laps(Source):
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="tools/soak", description=__doc__)
+    parser = argparse.ArgumentParser(prog="tools/benchmark soak", description=__doc__)
     parser.add_argument("--frames", type=int, default=100_000, help="0 skips them (default: %(default)s)")
     parser.add_argument("--switches", type=int, default=200, help="0 skips them (default: %(default)s)")
     arguments = parser.parse_args()

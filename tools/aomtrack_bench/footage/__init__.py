@@ -1,0 +1,1 @@
+"""Generated footage, whose truth is exact."""
