@@ -7,15 +7,23 @@ import PIL.Image
 import pytest
 
 from aomtrack.sources import SourceError, open_source
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import image_size, read_image
 from media import faces, number_of, numbered
 
 STORED_FOR_ORIENTATION = {
     2: np.fliplr,
     3: lambda image: np.rot90(image, 2),
+    4: np.flipud,
     5: lambda image: image.swapaxes(0, 1),
     6: np.rot90,
+    7: lambda image: np.rot90(image, 2).swapaxes(0, 1),
     8: lambda image: np.rot90(image, -1),
+}
+QUICK = {
+    ".jpg": {"quality": 95},
+    ".webp": {"quality": 95, "method": 0},
+    ".avif": {"quality": 95, "speed": 10},
+    ".heic": {"quality": 80, "enc_params": {"preset": "ultrafast"}},
 }
 
 
@@ -24,14 +32,15 @@ def save(path, image):
     return path
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif", ".avif", ".heic"])
 @pytest.mark.parametrize("orientation", STORED_FOR_ORIENTATION)
 def test_exif_orientation_is_applied(tmp_path, suffix, orientation):
-    upright = faces(1)[0]
+    upright = faces(1)[0][60:124, 100:196]
     exif = PIL.Image.Exif()
     exif[0x0112] = orientation
     stored = PIL.Image.fromarray(STORED_FOR_ORIENTATION[orientation](upright[..., ::-1]).copy())
-    stored.save(tmp_path / f"photo{suffix}", exif=exif, method=0)
+    stored.save(tmp_path / f"photo{suffix}", exif=exif.tobytes(), **QUICK.get(suffix, {}))
+    assert image_size(tmp_path / f"photo{suffix}") == (96, 64)
     assert cv2.absdiff(read_image(tmp_path / f"photo{suffix}"), upright).mean() < 4
 
 

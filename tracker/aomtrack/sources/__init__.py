@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from aomtrack.sources.base import Frame, Source, SourceError, State, Status
-from aomtrack.sources.names import DEMO, IMAGE_SUFFIXES, is_camera, is_url
+from aomtrack.sources.base import Frame, Skipped, Source, SourceError, State, Status
+from aomtrack.sources.names import DEMO, is_camera, is_url
 
-__all__ = ["Frame", "Source", "SourceError", "State", "Status", "open_source"]
+__all__ = ["Frame", "Skipped", "Source", "SourceError", "State", "Status", "open_source"]
 
 
 def open_source(
@@ -36,11 +36,6 @@ def open_source(
             from aomtrack.sources.camera import open_url
 
             return open_url(spec)
-    path = Path(spec)
-    if path.suffix.lower() in IMAGE_SUFFIXES or path.is_dir():
-        from aomtrack.sources.images import ImageSource
+    from aomtrack.sources.media import open_file
 
-        return ImageSource(path, frame_rate)
-    from aomtrack.sources.video import VideoSource
-
-    return VideoSource(path, threads)
+    return open_file(Path(spec), frame_rate, threads)

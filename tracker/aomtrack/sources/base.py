@@ -1,5 +1,6 @@
 """What every source of frames has in common."""
 
+import stat
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -41,6 +42,8 @@ class Frame:
     path: Path | None = None
     """The file, if this is a still image."""
     make_colour: Callable[[], Image] | None = None
+    page: int | None = None
+    """From 0, if the file holds several photos."""
 
     @cached_property
     def image(self) -> Image:
@@ -51,6 +54,16 @@ class Frame:
     def size(self) -> tuple[int, int]:
         """Width and height."""
         return self.pixels.shape[1], self.pixels.shape[0]
+
+
+class Skipped(NamedTuple):
+    """Something in a folder that is not read."""
+
+    path: Path
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.path} ({self.reason})"
 
 
 class State(StrEnum):
@@ -88,6 +101,8 @@ class Source(ABC):
     """The files that it reads, which no output may overwrite."""
     photos: tuple[Path, ...] = ()
     """The file of each frame, if the frames are images."""
+    skipped: tuple[Skipped, ...] = ()
+    """What else is in a folder of photos, for the caller to tell the user."""
 
     @property
     def status(self) -> Status:
@@ -135,6 +150,8 @@ def check_frame_size(name: str, width: int, height: int) -> None:
 def check_file(path: Path) -> None:
     """Name the plain reasons why a file cannot be read, which decoders report obscurely."""
     try:
+        if not stat.S_ISREG(path.stat().st_mode):  # Opening a pipe would wait for ever.
+            raise SourceError(f"{path} is not a regular file")
         with path.open("rb") as file:
             if not file.read(1):
                 raise SourceError(f"{path} is empty")

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -20,6 +21,8 @@ from aomtrack.sources.base import SourceError, check_file, check_frame_size
 
 STREAM_FORMATS = ("mpeg", "mpegts", "flv", "h264", "hevc")
 """A recording of these may begin between key frames, and two of them may be joined end to end."""
+_SIGNED_FORMATS = ("asf", "avi", "matroska,webm", "mov,mp4,m4a,3gp,3g2,mj2", "mxf", "ogg", "rm")
+"""These start with a signature, and list their streams in a header."""
 _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")
 """FFmpeg would play a text file as a scrolling picture."""
 _SIZE_GUARD = {"max_pixels": str(MAX_FRAME_PIXELS + 64 * MAX_FRAME_SIDE)}
@@ -51,6 +54,26 @@ def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
     return container, stream
 
 
+def holds_video(path: Path) -> bool | None:
+    """None if FFmpeg cannot tell. It guesses at formats with no signature, so those must show a picture."""
+    with suppress(av.FFmpegError), _open(path, _SIZE_GUARD) as container:
+        streams = _moving_streams(container)
+        if container.format.name in _SIGNED_FORMATS and container.streams:
+            return bool(streams)
+        codecs = [each.codec_context for each in streams if each.codec_context]
+        if any(codec.width and codec.format and codec.name not in _TEXT_CODECS for codec in codecs):
+            return True
+    return None
+
+
+def has_several_frames(path: Path) -> bool:
+    with suppress(SourceError, av.FFmpegError):
+        container, stream = open_video(path)
+        with container:
+            return len(list(islice(_from(0, container.demux(stream)), 2))) == 2
+    return False
+
+
 def _stated_size(path: Path) -> tuple[int, int]:
     """The guard hides a size that it refuses, so the headers are read again, with no frame decoded."""
     with _open(path, {"skip_frame": "all"}) as container:
@@ -61,10 +84,13 @@ def _size(stream: VideoStream) -> tuple[int, int]:
     return stream.codec_context.width, stream.codec_context.height
 
 
+def _moving_streams(container: InputContainer) -> list[VideoStream]:
+    """Those that are not cover art or a chapter's thumbnail."""
+    return [each for each in container.streams.video if not each.disposition & each.disposition.attached_pic]
+
+
 def _picture_stream(path: Path, container: InputContainer) -> VideoStream:
-    streams = [
-        each for each in container.streams.video if not each.disposition & each.disposition.attached_pic
-    ]
+    streams = _moving_streams(container)
     if not streams:
         raise SourceError(f"{path} has {'only sound, and ' if container.streams.audio else ''}no video")
     if streams[0].codec_context is None:

@@ -1,28 +1,18 @@
-"""Photos, and folders of them."""
+"""Photos, and folders of them, as a source."""
 
 import os
-import warnings
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple
 
 import cv2
-import numpy as np
-import PIL.Image
+from PIL.ImageFile import ImageFile
 
-from aomtrack.limits import MAX_FRAME_PIXELS
-from aomtrack.sources.base import Frame, Image, Source, SourceError, check_file, check_frame_size
-from aomtrack.sources.names import IMAGE_SUFFIXES, files_under
+from aomtrack.sources.base import Frame, Image, Skipped, Source, SourceError, check_frame_size
+from aomtrack.sources.media import find_media
+from aomtrack.sources.photo import open_photo, page_numbers, read_image, reporting_damage, to_bgr
 
-
-def read_image(path: Path) -> Image:
-    """Any photo as 8-bit BGR, turned upright by its EXIF tag."""
-    check_file(path)
-    _check_header(path)
-    quieten_opencv()
-    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
-    if image is None:
-        raise SourceError(f"{path} is damaged, or cut short")
-    return cast(Image, image)
+__all__ = ["ImageSource", "read_image"]
 
 
 def quieten_opencv() -> None:
@@ -31,53 +21,90 @@ def quieten_opencv() -> None:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 
-def _check_header(path: Path) -> None:
-    """OpenCV cannot tell an image's size without decoding it."""
-    try:
-        with warnings.catch_warnings(action="ignore"), PIL.Image.open(path) as header:
-            check_frame_size(str(path), *header.size)
-            header.verify()
-    except PIL.Image.DecompressionBombError as error:
-        raise SourceError(f"{path} is over the limit of {MAX_FRAME_PIXELS // 10**6} megapixels") from error
-    except (OSError, SyntaxError, ValueError) as error:
-        raise SourceError(f"{path} is not an image, or is damaged") from error
+class _Page(NamedTuple):
+    path: Path
+    number: int | None = None
+    """None if the file holds one photo."""
+    fault: str = ""
 
 
 class ImageSource(Source):
-    """One image, or those directly inside a folder. With a `frame_rate` they are the frames of a video.
+    """One file's photos, or those directly inside a folder. With a `frame_rate` they are a video's frames.
 
-    Images that cannot be read are passed over, and raised as one error after the last.
+    Photos that cannot be read are passed over, and raised as one error after the last.
     """
 
     def __init__(self, path: Path, frame_rate: float | None = None) -> None:
         self.name = str(path)
         self.stills = frame_rate is None
         self.frame_rate = frame_rate or 1.0
-        if path.is_dir():
-            self.paths = tuple(files_under(path, IMAGE_SUFFIXES, deep=False))
+        if os.path.isdir(path):  # noqa: PTH112 - it never raises
+            photos, videos, skipped, faults = find_media(path, deep=False)
+            if not photos:
+                raise SourceError(faults[0] if faults else f"{path} holds no images")
+            self.paths = tuple(photos)
+            self.skipped = (*(Skipped(video, "a video") for video in videos), *skipped)
         else:
-            check_file(path)
-            _check_header(path)
+            with open_photo(path) as photo:
+                check_frame_size(self.name, *photo.size)
             self.paths = (path,)
-        if not self.paths:
-            raise SourceError(f"{path} holds no images")
-        self.photos = self.paths
-        self.frame_count = len(self.paths)
-        self.seek(0)
-
-    def seek(self, index: int) -> None:
-        self._next = index
+        self._pages = [page for each in self.paths for page in _pages_of(each)]
+        self.photos = tuple(page.path for page in self._pages)
+        self.frame_count = len(self._pages)
+        self._closing = ExitStack()
+        self._paged: tuple[Path, ImageFile] | None = None
+        self._next = 0
         self._faults: list[str] = []
 
+    def seek(self, index: int) -> None:
+        """A seek backwards to an unreadable photo goes on back to one that can be read."""
+        if index < self._next - 1:
+            index = next((earlier for earlier in range(index, -1, -1) if self._is_readable(earlier)), index)
+        self._next, self._faults = index, []
+
     def read(self) -> Frame | None:
-        while (index := self._next) < len(self.paths):
+        while (index := self._next) < len(self._pages):
             self._next += 1
+            page = self._pages[index]
             try:
-                image = read_image(self.paths[index])
+                image = self._decode(page)
             except SourceError as error:
                 self._faults.append(str(error))
             else:
-                return Frame(image, index, self.timestamp_of(index), path=self.paths[index])
+                return Frame(image, index, self.timestamp_of(index), path=page.path, page=page.number)
+        self.close()
         if self._faults:
             raise SourceError("; ".join(self._faults))
         return None
+
+    def close(self) -> None:
+        self._closing.close()
+        self._paged = None
+
+    def _is_readable(self, index: int) -> bool:
+        with suppress(SourceError):
+            self._decode(self._pages[index])
+            return True
+        return False
+
+    def _decode(self, page: _Page) -> Image:
+        if page.fault:
+            raise SourceError(page.fault)
+        if page.number is None:
+            return read_image(page.path)
+        if not self._paged or self._paged[0] != page.path:
+            self.close()  # One file stays open, because a fresh one finds a page by reading all before it.
+            self._paged = page.path, self._closing.enter_context(open_photo(page.path))
+        with reporting_damage(page.path, f" on page {page.number + 1}"):
+            self._paged[1].seek(page.number)
+            return to_bgr(page.path, self._paged[1])
+
+
+def _pages_of(path: Path) -> list[_Page]:
+    numbers: list[int] = []
+    try:
+        with open_photo(path) as photo:
+            numbers.extend(page_numbers(path, photo))
+    except SourceError as error:
+        return [*(_Page(path, number) for number in numbers), _Page(path, fault=str(error))]
+    return [_Page(path)] if numbers in ([], [0]) else [_Page(path, number) for number in numbers]

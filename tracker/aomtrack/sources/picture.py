@@ -9,6 +9,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from aomtrack.sources.base import Image, check_frame_size
+from aomtrack.sources.orientation import Orientation
 
 _GREY_PLANE_FIRST = {
     *("gray", "nv12", "nv21", "yuv410p", "yuv411p", "yuv420p", "yuv422p", "yuv440p", "yuv444p"),
@@ -25,10 +26,8 @@ class Display:
         self._size = max(1, round(first.width * pixel_aspect)), first.height
         check_frame_size(name, *self._size)
         tag = first.side_data.get("DISPLAYMATRIX")
-        (a, b, _), (c, d, _), _ = np.frombuffer(bytes(tag), np.int32).reshape(3, 3) if tag else np.eye(3)
-        self._transposed = abs(b) > abs(a)
-        flips = (bool(c < 0), bool(b < 0)) if self._transposed else (bool(a < 0), bool(d < 0))
-        self._flip_code = {(True, False): 1, (False, True): 0, (True, True): -1}.get(flips)
+        matrix = np.frombuffer(bytes(tag), np.int32).reshape(3, 3) if tag else np.eye(3, dtype=np.int32)
+        self._orientation = Orientation.from_display_matrix(matrix)
         self._to_grey, self._to_colour = VideoReformatter(), VideoReformatter()
         self._colour_lock = threading.Lock()  # Whoever first wants a frame's colours converts it.
 
@@ -54,9 +53,7 @@ class Display:
             image = letterbox(cast(Image, image), self._stored_size)
         if self._size != self._stored_size:
             image = cv2.resize(image, self._size, interpolation=cv2.INTER_CUBIC)
-        if self._transposed:
-            image = cv2.transpose(image)
-        return cast(Image, image if self._flip_code is None else cv2.flip(image, self._flip_code))
+        return self._orientation.apply(image)
 
 
 def letterbox(image: Image, size: tuple[int, int]) -> Image:
