@@ -4,6 +4,7 @@ import struct
 import threading
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import cv2
@@ -12,7 +13,8 @@ import pandas as pd
 import pytest
 
 import aomtrack
-from aomtrack.outputs import OutputError, open_file_output, streams
+from aomtrack.analysis import analyser
+from aomtrack.outputs import OutputError, columns, open_file_output, streams
 from aomtrack.outputs.recording import Recording
 from aomtrack.outputs.safety import partial_path, safe_output
 from aomtrack.pipeline import Pipeline, StillFinder
@@ -51,8 +53,8 @@ def write(path, results, complete=True):
 
 @pytest.fixture(scope="module")
 def three_frames(face):
-    other = replace(face, id=3, points=face.points + 10)
-    return [result(faces(1)[0], found, index) for index, found in enumerate(([other, face], [], [face]))]
+    other, second = replace(face, id=3, points=face.points + 10), replace(face, primary=False)
+    return [result(faces(1)[0], found, index) for index, found in enumerate(([other, second], [], [face]))]
 
 
 def test_csv_has_openfaces_columns_and_units(tmp_path, face, three_frames):
@@ -87,11 +89,47 @@ def test_npz_and_json_lines_say_the_same(tmp_path, face, three_frames):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out.jsonl", "out.npz"]
 
 
-def test_a_wink_is_a_column_and_an_event(tmp_path, face):
-    results = [result(faces(1)[0], [posed(face, blink=index in (5, 6))], index) for index in range(9)]
+def test_every_format_has_the_primary_flag_and_two_have_visibility(tmp_path, face):
+    visibility = np.linspace(0, 1, 68, dtype=np.float32)
+    results = [result(faces(1)[0], [replace(face, primary=False, visibility=visibility)])]
+    arrays = np.load(write(tmp_path / "out.npz", results))
+    (described,) = json.loads(write(tmp_path / "out.jsonl", results).read_text())["faces"]
     table = pd.read_csv(write(tmp_path / "out.csv", results))
+    assert [arrays["primary"][0], described["primary"], table.primary[0]] == [False] * 3
+    np.testing.assert_allclose(
+        [arrays["visibility"][0], described["visibility"]], [visibility] * 2, atol=0.006
+    )
+    np.testing.assert_allclose(arrays["pose"], table[POSE], atol=0.001)
+    assert list(table)[-1] == "primary"
+
+
+def test_a_new_column_reaches_all_three_formats(tmp_path, face, three_frames, monkeypatch):
+    box = columns.Column("box", lambda row: row.face.box, shape=(4,), headers=("l", "t", "r", "b"))
+    monkeypatch.setattr(columns, "COLUMNS", (*columns.COLUMNS, box))
+    csv, npz, jsonl = (write(tmp_path / f"out.{kind}", three_frames) for kind in ("csv", "npz", "jsonl"))
+    line = json.loads(jsonl.read_text().splitlines()[-1])
+    boxes = pd.read_csv(csv).iloc[-1, -4:], np.load(npz)["box"][-1], line["faces"][0]["box"]
+    np.testing.assert_allclose(boxes, [face.box] * 3, atol=0.006)
+
+
+def test_each_track_has_its_own_blinks_and_old_tracks_are_dropped(face):
+    step, opened, winking = analyser.FaceAnalyser(), posed(face), posed(face, blink=True)
+    step.update([opened, replace(opened, id=1)], 0)
+    seen = step.update([winking, replace(opened, id=1)], 0.04)
+    assert (seen[0].eyes_closed, seen[1].eyes_closed) == ((True, False), (False, False))
+    step.update([replace(opened, id=2 + number) for number in range(analyser.MAX_TRACKS)], 0.08)
+    assert step.update([opened], 0.12)[0].blinks == ()
+
+
+def test_a_wink_is_a_column_and_an_event(tmp_path, face):
+    found = ([posed(face, blink=index in (5, 6))] for index in range(9))
+    source = DemoSource((64, 48), RATE)
+    source.frame_count = 9
+    outputs = [open_file_output(tmp_path / name, source) for name in ("out.csv", "out.jsonl")]
+    Pipeline(source, SimpleNamespace(state="tracking", update=lambda *_: next(found)), outputs).run()
+    table = pd.read_csv(tmp_path / "out.csv")
     assert table.frame[table.left_eye_closed == 1].tolist() == [6, 7] and not table.right_eye_closed.any()
-    line = json.loads(write(tmp_path / "out.jsonl", results).read_text().splitlines()[7])
+    line = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[7])
     assert line["faces"][0]["blinks"] == [{"eye": "left", "start": 0.2, "end": 0.28}]
 
 
@@ -189,8 +227,8 @@ def test_annotated_video_keeps_the_times_and_the_sound(tmp_path, name, sound, st
 def test_annotated_video_draws_on_the_landmarks(tmp_path, face):
     with open_source(write(tmp_path / "out.mp4", [result(faces(1)[0], [face])])) as source:
         change = cv2.absdiff(source.read().image, faces(1)[0]).max(axis=2)
-    columns, rows = np.rint(face.points).astype(int).T
-    assert np.median(change[rows, columns]) > 40 > np.percentile(change[:, :60], 99)
+    across, down = np.rint(face.points).astype(int).T
+    assert np.median(change[down, across]) > 40 > np.percentile(change[:, :60], 99)
 
 
 def test_a_recording_is_clean_starts_at_zero_and_plays_before_it_is_closed(tmp_path, face):
@@ -258,6 +296,20 @@ def test_osc_speaks_faceosc(receiver, face):
     assert 12 < mouth < 18
     assert mouth * messages["/pose/scale"][0] == pytest.approx(np.ptp(ahead.points[[48, 54], 0]), rel=0.1)
     assert parse_bundle(sent(streams.OscOutput, receiver, [])) == {"/found": (0,)}
+
+
+@pytest.mark.parametrize("protocol", streams.PROTOCOLS, ids=lambda protocol: protocol.name)
+def test_a_stream_follows_only_the_primary_face(receiver, face, protocol):
+    def packets(*frames):
+        output = protocol.open(f":{receiver.getsockname()[1]}")
+        for found in frames:
+            output.write(result(faces(1)[0], found))
+        output.close()
+        receiver.sendto(b"end", receiver.getsockname())
+        return list(iter(lambda: receiver.recv(4096), b"end"))
+
+    bystander = replace(posed(face, (0, 30, 0)), id=1, primary=False)
+    assert packets([bystander], [bystander, face]) == packets([], [face]) != []
 
 
 def test_a_listener_may_leave_and_come_back(receiver, face):

@@ -8,11 +8,12 @@ import pytest
 
 import aomtrack
 from aomtrack import pipeline as pipeline_module
+from aomtrack.finders import StillFinder, finder_for
 from aomtrack.landmarks import nme
 from aomtrack.outputs import Output, OutputError
 from aomtrack.pipeline import Pipeline
 from aomtrack.sources import SourceError, State, open_source
-from aomtrack.sources.demo import DemoSource
+from aomtrack.sources.demo import PORTRAIT, DemoSource
 from media import numbered, write_video
 
 
@@ -76,6 +77,15 @@ def test_the_demo_is_tracked_from_end_to_end():
     assert [len(result.faces) for result in results] == [1] * demo.frame_count
     errors = [nme(result.faces[0].points, demo.truth(result.frame.index)) for result in results]
     assert np.mean(errors) < 3 and max(errors) < 8
+
+
+def test_photos_are_searched_and_only_files_are_tracked_thoroughly(clip, monkeypatch):
+    monkeypatch.setattr(aomtrack.Tracker, "from_config", lambda config: config)
+    config = aomtrack.TrackerConfig(max_faces=2)
+    with open_source(clip) as video:
+        assert finder_for(video, config) == aomtrack.TrackerConfig(max_faces=2, thorough=True)
+    assert finder_for(SimpleNamespace(stills=False, live=True, paths=()), config) == config
+    assert isinstance(finder_for(open_source(PORTRAIT), config), StillFinder)
 
 
 def test_stopping_a_file_early_leaves_its_outputs_incomplete(clip):

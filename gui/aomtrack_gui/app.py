@@ -14,6 +14,7 @@ from PyQt6 import sip
 from PyQt6.QtCore import QSocketNotifier
 from PyQt6.QtWidgets import QApplication
 
+from aomtrack.config import TrackerConfig
 from aomtrack_gui import theme
 from aomtrack_gui.controls.icons import icon
 from aomtrack_gui.scheduler import QtScheduler
@@ -26,10 +27,10 @@ SWITCH_INTERVAL = 0.001
 """Seconds. A paint takes the interpreter's lock many times, and by default may wait 5 ms for each."""
 
 
-def run(source: str | None, *, present: bool = False, **tracker_options: Any) -> int:
-    """Show `source` (None is the camera) until the user quits. The options are `Tracker`'s."""
+def run(source: str | None, *, config: TrackerConfig, present: bool = False) -> int:
+    """Show `source` (None is the camera) until the user quits."""
     app = application()
-    window = open_window(source, default_path(), present=present, **tracker_options)
+    window = open_window(source, default_path(), present=present, **vars(config))
     window.closed.connect(lambda: app.exit())
     with _closing_on_signals(window), _reporting_faults(window.session):
         app.exec()

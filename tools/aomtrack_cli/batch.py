@@ -13,6 +13,7 @@ from pathlib import Path
 
 import typer
 
+import aomtrack
 from aomtrack.errors import AomtrackError
 from aomtrack_cli.console import complain, prepare_kernels, progress_bar, say
 from aomtrack_cli.corpus import ANNOTATED, Item, Names, gather
@@ -40,7 +41,7 @@ def run_batch(
         processes = min(processes or core_count(), len(work))
         threads = max(1, core_count() // processes)
         prepare_kernels()
-        template.finder(stills=False)  # A bad model or detector is reported once, and not for each input.
+        aomtrack.Tracker.from_config(template.config)  # Reports a bad model once, and not for each input.
         done, failed = _run([(replace(job, threads=threads), size) for job, size in work], processes)
     skipped, left = len(items) - len(work), len(work) - done - failed
     counts = {"finished before (--force redoes them)": skipped, "failed": failed, "left for a rerun": left}

@@ -10,7 +10,7 @@ import typer
 from aomtrack_cli import system
 from aomtrack_cli.console import say
 from aomtrack_cli.gui import open_window
-from aomtrack_cli.options import DEFAULT_FITTER, Fitter, Force, ModelFile, tracker_options
+from aomtrack_cli.options import DEFAULT_FITTER, Fitter, Force, ModelFile, tracker_config
 
 
 def has_screen() -> bool:
@@ -39,7 +39,7 @@ def demo(
 ) -> None:
     """Track a synthetic clip: no camera, file or network is needed. With no display it writes a video."""
     if video is None and has_screen():
-        open_window("demo", present, tracker_options(context))
+        open_window("demo", present, tracker_config(context))
     import numpy as np
 
     from aomtrack.landmarks import nme
@@ -57,7 +57,7 @@ def demo(
     def measure(result: Result) -> None:
         errors.extend(float(nme(face.points, clip.truth(result.frame.index))) for face in result.faces[:1])
 
-    run_in_terminal(Job("demo", video=video, force=force, options=tracker_options(context)), measure)
+    run_in_terminal(Job("demo", video=video, force=force, config=tracker_config(context)), measure)
     if errors:
         say(
             "Distance from the still photo's model-labelled points, moved exactly as the picture was:"

@@ -1,9 +1,10 @@
 """`aomtrack gui`"""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
 from aomtrack_cli import system
 from aomtrack_cli.options import (
@@ -15,7 +16,7 @@ from aomtrack_cli.options import (
     MinFace,
     ModelFile,
     Smoothing,
-    tracker_options,
+    tracker_config,
 )
 
 
@@ -37,14 +38,14 @@ def gui(
     fov: Fov = None,
 ) -> None:
     """Open the window."""
-    open_window(source, present, tracker_options(context))
+    open_window(source, present, tracker_config(context))
 
 
-def open_window(source: str | None, present: bool, options: dict[str, Any]) -> None:
+def open_window(source: str | None, present: bool, config: TrackerConfig) -> None:
     if not system.qt_platform():
         raise AomtrackError("there is no display to open a window on. `aomtrack track` needs none")
     if advice := system.install_advice(system.window_libraries()):
         raise AomtrackError(advice)
     from aomtrack_gui.app import run
 
-    raise typer.Exit(run(source, present=present, **options))
+    raise typer.Exit(run(source, present=present, config=config))

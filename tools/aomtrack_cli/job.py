@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import aomtrack
-from aomtrack.finders import FaceFinder, StillFinder
+from aomtrack.config import TrackerConfig
+from aomtrack.finders import finder_for
 from aomtrack.outputs import Output, OutputError, Result, open_file_output
 from aomtrack.outputs.safety import check_output, check_unrepeatable, partial_path
+from aomtrack.outputs.streams import StreamProtocol
 from aomtrack.pipeline import FLAT_OUT, Pipeline
 from aomtrack.sources import Source, Status, open_source
 
@@ -22,14 +22,13 @@ class Job:
     record: Path | None = None
     print_as: str | None = None
     """The format of standard output, if results go there."""
-    osc: str | None = None
-    opentrack: str | None = None
+    streams: tuple[tuple[StreamProtocol, str], ...] = ()
+    """Each with its address."""
     force: bool = False
     resolution: tuple[int, int] | None = None
     frame_rate: float | None = None
     threads: int = 0
-    options: dict[str, Any] = field(default_factory=dict)
-    """The tracker's."""
+    config: TrackerConfig = field(default_factory=TrackerConfig)
 
     @property
     def files(self) -> list[Path]:
@@ -53,7 +52,11 @@ class Job:
         try:
             if len({path.resolve() for path in self.files}) < len(self.files):
                 raise OutputError("two outputs have the same name")
-            own = [Path(self.options[name]) for name in ("model", "detector") if name in self.options]
+            own = [
+                Path(each)
+                for each in (self.config.model, self.config.detector)
+                if isinstance(each, str | Path)
+            ]
             for path in self.files:
                 check_output(path, inputs=[*source.paths, *own], force=self.force)
                 if source.live:
@@ -63,16 +66,13 @@ class Job:
             raise
         return source
 
-    def finder(self, stills: bool) -> FaceFinder:
-        return StillFinder(**self.options) if stills else aomtrack.Tracker(**self.options)
-
     def pipeline(
         self,
         source: Source,
         on_result: Callable[[Result], object],
         on_status: Callable[[Status], object] = lambda status: None,
     ) -> Pipeline:
-        finder = self.finder(source.stills)
+        finder = finder_for(source, self.config)
         outputs: list[Output] = []
         with ExitStack() as undo:
             for output in self._outputs(source):
@@ -83,11 +83,7 @@ class Job:
         return Pipeline(source, finder, outputs, speed=speed, on_result=on_result, on_status=on_status)
 
     def _outputs(self, source: Source) -> Iterator[Output]:
-        if self.osc is not None or self.opentrack is not None:
-            from aomtrack.outputs.streams import OpentrackOutput, OscOutput
-
-            streams = (OpentrackOutput, self.opentrack), (OscOutput, self.osc)
-            yield from (kind(address) for kind, address in streams if address is not None)
+        yield from (protocol.open(address) for protocol, address in self.streams)
         if self.print_as:
             from aomtrack.outputs.tables import CsvOutput, JsonLinesOutput
 

@@ -1,16 +1,21 @@
 """Options that several commands share. Each command gives the default."""
 
+import inspect
 import math
+from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from aomtrack.config import FITTER_NAMES
+from aomtrack.config import FITTER_NAMES, TrackerConfig
 from aomtrack.limits import MAX_FACES
+from aomtrack.outputs.streams import PROTOCOLS, StreamProtocol
 
 TRACKING = "Tracking"
-DEFAULT_FITTER = FITTER_NAMES[0]
+DEFAULTS = TrackerConfig()
+DEFAULT_FITTER = DEFAULTS.fitter
 
 
 def _known_fitter(name: str) -> str:
@@ -25,10 +30,40 @@ def finite(value: float | None) -> float | None:
     return value
 
 
-def tracker_options(context: typer.Context) -> dict[str, Any]:
-    """The command's tracking options that have a value, so that the defaults stay the tracker's own."""
-    names = "max_faces", "fitter", "model", "detector", "min_face", "smoothing", "fov"
-    return {name: value for name in names if (value := context.params.get(name)) is not None}
+def tracker_config(context: typer.Context) -> TrackerConfig:
+    """From the command's options that are named after its fields. Those left out keep its defaults."""
+    given = [field.name for field in fields(TrackerConfig) if context.params.get(field.name) is not None]
+    return TrackerConfig(**{name: context.params[name] for name in given})
+
+
+def with_stream_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give the command an option for each stream protocol, in place of its `**` parameter."""
+    signature = inspect.signature(command)
+    parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+    for protocol in PROTOCOLS:
+        option = typer.Option(
+            f"--{protocol.name}",
+            metavar="HOST:PORT",
+            help=f"{protocol.description}; usually to {protocol.port}.",
+            rich_help_panel="Streams",
+        )
+        name, annotation = _parameter_name(protocol), Annotated[str | None, option]
+        command.__annotations__[name] = annotation
+        parameters.append(
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        )
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return command
+
+
+def chosen_streams(context: typer.Context) -> tuple[tuple[StreamProtocol, str], ...]:
+    """Each protocol that was asked for, with its address."""
+    addresses = ((protocol, context.params[_parameter_name(protocol)]) for protocol in PROTOCOLS)
+    return tuple((protocol, address) for protocol, address in addresses if address is not None)
+
+
+def _parameter_name(protocol: StreamProtocol) -> str:
+    return protocol.name.replace("-", "_")
 
 
 Force = Annotated[bool, typer.Option("--force", help="Replace outputs that exist.")]
@@ -58,7 +93,7 @@ MaxFaces = Annotated[
         min=1,
         max=MAX_FACES,
         help="The most faces to follow.",
-        show_default="4 in video, all in photos",
+        show_default=str(DEFAULTS.max_faces),
         rich_help_panel=TRACKING,
     ),
 ]
@@ -79,7 +114,7 @@ Smoothing = Annotated[
         min=0,
         callback=finite,
         help="0 is none; more is steadier.",
-        show_default="1",
+        show_default=f"{DEFAULTS.smoothing:g}",
         rich_help_panel=TRACKING,
     ),
 ]

@@ -24,7 +24,7 @@ def personalise(
 ) -> None:
     """Learn one person's face, for steadier tracking with --model. The file holds their likeness."""
     import aomtrack
-    from aomtrack.finders import StillFinder
+    from aomtrack.finders import finder_for
     from aomtrack.outputs.safety import safe_output
     from aomtrack.sources import open_source
 
@@ -38,8 +38,8 @@ def personalise(
         from aomtrack.training import personal
 
         started, key_frames = time.perf_counter(), personal.KeyFrames(generic)
-        finder = (StillFinder if source.stills else aomtrack.Tracker)(
-            max_faces=1, model=generic, detector=detector, min_face=min_face
+        finder = finder_for(
+            source, aomtrack.TrackerConfig(max_faces=1, model=generic, detector=detector, min_face=min_face)
         )
         with progress_bar("Choosing key frames") as report:
             for frame in source:

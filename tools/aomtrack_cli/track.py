@@ -23,8 +23,10 @@ from aomtrack_cli.options import (
     MinFace,
     ModelFile,
     Smoothing,
+    chosen_streams,
     finite,
-    tracker_options,
+    tracker_config,
+    with_stream_options,
 )
 
 STANDARD_OUTPUT = "-"
@@ -38,6 +40,7 @@ class Format(StrEnum):
     xml = "xml"
 
 
+@with_stream_options
 def track(
     context: typer.Context,
     inputs: Annotated[
@@ -62,12 +65,6 @@ def track(
     ] = None,
     record: Annotated[
         Path | None, typer.Option(metavar="OUT.mp4", help="A camera's clean video, with its CSV beside it.")
-    ] = None,
-    osc: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Send FaceOSC messages; usually to 8338.")
-    ] = None,
-    opentrack: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Send head pose to opentrack; usually to 4242.")
     ] = None,
     force: Force = False,
     resolution: Annotated[
@@ -99,6 +96,7 @@ def track(
     min_face: MinFace = None,
     smoothing: Smoothing = None,
     fov: Fov = None,
+    **stream_addresses: str | None,
 ) -> None:
     """Track videos, photos or a camera with no window, into files or live streams."""
     job = Job(
@@ -107,12 +105,11 @@ def track(
         video=Path(video) if video else None,
         record=record,
         print_as=(format or Format.csv).value if output == STANDARD_OUTPUT else None,
-        osc=osc,
-        opentrack=opentrack,
+        streams=chosen_streams(context),
         force=force,
         resolution=_pair(resolution, "[x×]", "--resolution", "1280x720") if resolution else None,
         frame_rate=fps,
-        options=tracker_options(context),
+        config=tracker_config(context),
     )
     if (
         len(inputs) > 1
@@ -165,7 +162,7 @@ def _track_one(job: Job, format: Format | None) -> None:
     if job.record and not (is_camera(str(job.input)) or is_url(str(job.input))):
         raise AomtrackError("--record is for a camera or a URL. For a file, use -o or --video")
     run_in_terminal(job)
-    if not (job.files or job.print_as) and job.osc is None and job.opentrack is None:
+    if not (job.files or job.print_as or job.streams):
         say("Nothing was saved. Add -o OUT.csv for the landmarks, or --video OUT.mp4 to see them.")
 
 
@@ -178,8 +175,9 @@ def _track_many(
         raise AomtrackError(
             "a camera, a URL or the demo must be the only input, with a file such as OUT.csv as output"
         )
-    if job.record or job.osc is not None or job.opentrack is not None:
-        raise AomtrackError("--record, --osc and --opentrack take one input, and no output folder")
+    if job.record or job.streams:
+        option = job.streams[0][0].name if job.streams else "record"
+        raise AomtrackError(f"--{option} takes one input, and no output folder")
     if (
         job.print_as
         or not job.files

@@ -1,14 +1,14 @@
-"""The middle of the pipeline: a `Tracker` for video, or a fresh search for each photo."""
+"""Chooses what finds the faces in a source: a `Tracker` for video, or `find_faces` for each photo."""
 
 import time
-from typing import TYPE_CHECKING, Any, Protocol
+from dataclasses import replace
+from typing import Protocol
 
 import aomtrack
+from aomtrack.config import TrackerConfig
+from aomtrack.face import Face
 from aomtrack.outputs.base import Result
-from aomtrack.sources.base import Frame, Image
-
-if TYPE_CHECKING:
-    from aomtrack.face import Face
+from aomtrack.sources.base import Frame, Image, Source
 
 
 class FaceFinder(Protocol):
@@ -17,21 +17,30 @@ class FaceFinder(Protocol):
     @property
     def state(self) -> str: ...
 
-    def update(self, frame: Image, timestamp: float | None = None, /) -> list["Face"]: ...
+    def update(self, frame: Image, timestamp: float | None = None, /) -> list[Face]: ...
 
     def reset(self) -> None: ...
 
 
 class StillFinder:
-    """`find_faces` in a tracker's place. It takes a tracker's options, and has nothing to smooth."""
+    """`find_faces` behind a tracker's interface."""
 
-    def __init__(self, *, model: Any = None, smoothing: float = 0.0, **options: Any) -> None:
-        self.model = aomtrack.load_model(model)
+    def __init__(self, config: TrackerConfig | None = None) -> None:
+        self._config = config or TrackerConfig()
+        self.model = aomtrack.load_model(self._config.model)
         self.state = "searching"
-        self._options = options
 
-    def update(self, frame: Image, timestamp: float | None = None, /) -> list["Face"]:
-        faces = aomtrack.find_faces(frame, model=self.model, **self._options)
+    def update(self, frame: Image, timestamp: float | None = None, /) -> list[Face]:
+        config = self._config
+        faces = aomtrack.find_faces(
+            frame,
+            max_faces=config.max_faces,
+            fitter=config.fitter,
+            model=self.model,
+            detector=config.detector,
+            min_face=config.min_face,
+            fov=config.fov,
+        )
         self.state = "tracking" if faces else "searching"
         return faces
 
@@ -39,8 +48,16 @@ class StillFinder:
         self.state = "searching"
 
 
+def finder_for(source: Source, config: TrackerConfig) -> FaceFinder:
+    """Photos are searched one by one. A video file is tracked thoroughly, since no camera sets its pace."""
+    if source.stills:
+        return StillFinder(config)
+    is_file = bool(source.paths) and not source.live
+    return aomtrack.Tracker.from_config(replace(config, thorough=True) if is_file else config)
+
+
 def fit_frame(tracker: FaceFinder | None, frame: Frame) -> Result:
-    """One frame through the tracker, timed."""
+    """Run the tracker on one frame, and time it."""
     if tracker is None:
         return Result(frame, [])
     started = time.perf_counter()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
+from aomtrack.analysis.analyser import FaceAnalyser
 from aomtrack.finders import FaceFinder, StillFinder, fit_frame
 from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.sources.base import Frame, Source, SourceError, State, Status
@@ -19,7 +20,7 @@ MAX_LATENESS = 0.25
 
 
 class Pipeline:
-    """Reads frames, tracks them, and hands each result to the outputs and then to `on_result`.
+    """Reads frames, tracks and analyses them, and hands each result to the outputs and then to `on_result`.
 
     `run` blocks, and the callbacks are made on its thread. Every other method may be called from any thread,
     returns at once, and takes effect in order between two frames.
@@ -47,13 +48,14 @@ class Pipeline:
         self.loop = loop
         self.paused = False
         self._outputs = sorted(outputs, key=lambda output: not output.urgent)
+        self._analyser = FaceAnalyser()
         self._speed = speed
         self._interactive = interactive
         self._on_result, self._on_status, self._on_error = on_result, on_status, on_error
         self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._stopped = False
         self._status: Status | None = None
-        self._shown: Frame | None = None
+        self._current: Frame | None = None
         self._waiting: Frame | None = None  # Read, but not yet due.
         self._seek_to: int | None = None
         self._clock_start: float | None = None  # When timestamp 0 was due.
@@ -67,7 +69,7 @@ class Pipeline:
         try:
             while not self._stopped and not complete:
                 complete = self._advance()
-            self._obey(0)
+            self._run_commands(0)
             complete = complete or self.source.live or self._interactive
         finally:
             with ExitStack() as closing:
@@ -86,10 +88,12 @@ class Pipeline:
         self._commands.put(action)
 
     def refit(self) -> None:
-        """If paused, fit the frame on show again, so that a change of settings is seen. Outputs skip it."""
-        self.call(
-            lambda: self.paused and self._shown and self._on_result(fit_frame(self.tracker, self._shown))
-        )
+        """If paused, fit the current frame again, so that a change of settings is seen. Outputs skip it."""
+        self.call(lambda: self.paused and self._current and self._on_result(self._process(self._current)))
+
+    def reset_tracking(self) -> None:
+        """Forget every track, in the tracker and in the analysis."""
+        self.call(self._reset_tracking)
 
     def set_paused(self, paused: bool) -> None:
         """Going on from the end of a file starts it again."""
@@ -103,7 +107,7 @@ class Pipeline:
 
     def seek(self, index: int) -> None:
         """Show frame `index` of a file with a fresh tracker, paused or not. Of a burst, the last counts."""
-        self.call(lambda: self._ask_for(index))
+        self.call(lambda: self._request_seek(index))
 
     def step(self, frames: int = 1) -> None:
         """Pause, and move by `frames`. One step forward keeps the tracks."""
@@ -117,8 +121,8 @@ class Pipeline:
         self.call(lambda: self._drop(output, complete=True))
 
     def _advance(self) -> bool:
-        """One turn of the loop. Returns whether the work is done."""
-        self._obey(None if self.paused and self._seek_to is None else 0)
+        """One iteration of the loop. Returns whether the work is done."""
+        self._run_commands(None if self.paused and self._seek_to is None else 0)
         if self._stopped or (self.paused and self._seek_to is None):
             return False
         try:
@@ -136,14 +140,14 @@ class Pipeline:
         self._report(self.source.status)
         if frame is not None:
             if (delay := self._time_until(frame)) > 0:
-                self._obey(delay)
+                self._run_commands(delay)
             else:
                 self._waiting = None
-                self._show(frame)
+                self._deliver(frame)
         return False
 
-    def _obey(self, timeout: float | None) -> None:
-        """Do what was asked for, waiting up to `timeout` for the first request."""
+    def _run_commands(self, timeout: float | None) -> None:
+        """Run the queued commands, waiting up to `timeout` for the first."""
         if timeout != 0:
             try:
                 action = self._commands.get(timeout=timeout)
@@ -160,9 +164,13 @@ class Pipeline:
             if index != self._position + 1 or self._at_end:
                 self._waiting = None
                 self.source.seek(index)
-                if self.tracker:
-                    self.tracker.reset()
+                self._reset_tracking()
         return self._waiting or self.source.read()
+
+    def _reset_tracking(self) -> None:
+        self._analyser.reset()
+        if self.tracker:
+            self.tracker.reset()
 
     def _time_until(self, frame: Frame) -> float:
         if self.source.live or self._speed == FLAT_OUT:
@@ -172,11 +180,17 @@ class Pipeline:
             self._clock_start = start_if_due_now
         return self._clock_start - start_if_due_now
 
-    def _show(self, frame: Frame) -> None:
+    def _process(self, frame: Frame) -> Result:
+        result = fit_frame(self.tracker, frame)
+        if result.still:
+            return result
+        return replace(result, analysis=self._analyser.update(result.faces, frame.timestamp))
+
+    def _deliver(self, frame: Frame) -> None:
         if self._interactive and not self.source.live:
             frame = replace(frame, arrival=time.perf_counter())
-        self._shown = frame
-        result = fit_frame(self.tracker, frame)
+        self._current = frame
+        result = self._process(frame)
         for output in tuple(self._outputs):
             try:
                 output.write(result)
@@ -199,7 +213,7 @@ class Pipeline:
 
     @property
     def _position(self) -> int:
-        return self._shown.index if self._shown else -1
+        return self._current.index if self._current else -1
 
     @property
     def _at_end(self) -> bool:
@@ -210,13 +224,13 @@ class Pipeline:
         if not paused and self._at_end and self._seek_to is None:
             self._seek_to = 0
 
-    def _ask_for(self, index: int) -> None:
+    def _request_seek(self, index: int) -> None:
         if not self.source.live:
             self._seek_to = max(0, min(index, (self.source.frame_count or index + 1) - 1))
 
     def _step(self, frames: int) -> None:
         self.paused = True
-        self._ask_for((self._position if self._seek_to is None else self._seek_to) + frames)
+        self._request_seek((self._position if self._seek_to is None else self._seek_to) + frames)
 
     def _report(self, status: Status) -> None:
         if status != self._status:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import aomtrack
 from aomtrack.compilation import ensure_compiled
 from aomtrack.config import FITTER_NAMES
-from aomtrack.finders import FaceFinder, StillFinder
+from aomtrack.finders import FaceFinder, finder_for
 from aomtrack.pipeline import Pipeline
 from aomtrack.sources.base import Source
 from aomtrack.sources.demo import DemoSource
@@ -61,7 +61,7 @@ class Fitting:
         """A maker, for use on any thread, of trackers with the present choices and these changes to them."""
         options: dict[str, Any] = self._options | {"fitter": self.fitter.value, "model": self.model.value}
         options |= changes
-        return lambda source: StillFinder(**options) if source.stills else aomtrack.Tracker(**options)
+        return lambda source: finder_for(source, aomtrack.TrackerConfig(**options))
 
     def next_fitter(self) -> None:
         self.fitter.set(FITTER_NAMES[(FITTER_NAMES.index(self.fitter.value) + 1) % len(FITTER_NAMES)])
@@ -72,7 +72,7 @@ class Fitting:
         # Numba makes so many lasting objects that one pass of the collector over them is a visible stall.
         gc.disable()
         try:
-            tracker = aomtrack.Tracker(**options)
+            tracker = aomtrack.Tracker.from_config(aomtrack.TrackerConfig(**options))
             # Kernels load when first used, which would hold up the first frames and spoil their times.
             portrait = DemoSource().render(0)
             for face in tracker.update(portrait) + tracker.update(portrait):

@@ -1,15 +1,13 @@
 """What every output has in common: it takes one frame's result at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+from aomtrack.analysis.analyser import FaceAnalysis
 from aomtrack.errors import AomtrackError
+from aomtrack.face import Face
 from aomtrack.sources.base import Frame
-
-if TYPE_CHECKING:
-    from aomtrack.face import Face
 
 
 class OutputError(AomtrackError):
@@ -18,22 +16,32 @@ class OutputError(AomtrackError):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A frame, and the faces that were fitted to that very frame."""
+    """A frame, and the faces that were fitted to it."""
 
     frame: Frame
-    faces: Sequence["Face"]
-    """The primary face comes first."""
+    faces: Sequence[Face]
+    """The primary face comes first, if there is one."""
     state: str = "searching"
     """The tracker's: searching, tracking or lost."""
     fit_time: float = 0.0
     """Seconds spent in the tracker."""
     still: bool = False
-    """Whether the faces were found afresh, so that their ids mean nothing in another frame."""
+    """Whether the frame is a separate photo, so that its face ids mean nothing in another frame."""
+    analysis: Mapping[int, FaceAnalysis] = field(default_factory=dict)
+    """By face id. The pipeline fills it in, for video."""
+
+    @property
+    def primary(self) -> Face | None:
+        """The face that streams follow. None while that person is hidden, even if others are in view."""
+        return next((face for face in self.faces if face.primary), None)
+
+    def analysis_of(self, face: Face) -> FaceAnalysis:
+        return self.analysis.get(face.id, FaceAnalysis())
 
 
 class Output(ABC):
     urgent = False
-    """Whether somebody is waiting for each result, so that it goes before those that are only stored."""
+    """Whether it is a live stream, which gets each result before the files do."""
 
     @abstractmethod
     def write(self, result: Result) -> None: ...

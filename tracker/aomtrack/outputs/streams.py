@@ -3,9 +3,9 @@
 import math
 import socket
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -13,12 +13,10 @@ from numpy.typing import NDArray
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import OscMessageBuilder
 
+from aomtrack.face import Face
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.pose import Pose
-
-if TYPE_CHECKING:
-    from aomtrack.face import Face
 
 DEFAULT_HOST = "127.0.0.1"
 OSC_PORT = 8338
@@ -57,8 +55,12 @@ def parse_address(address: str, default_port: int) -> tuple[str, int]:
     raise OutputError(f"{address!r} is not HOST:PORT with a port from 1 to 65535")
 
 
-class _Stream(Output):
+class StreamOutput(Output):
+    """Sends UDP packets about the primary face."""
+
     urgent = True
+    centre: Pose | None = None
+    """The head pose that counts as zero, in protocols that send a relative pose."""
 
     def __init__(self, address: str, default_port: int) -> None:
         host, port = parse_address(address, default_port)
@@ -80,22 +82,21 @@ class _Stream(Output):
         self._socket.close()
 
 
-class OpentrackOutput(_Stream):
-    """opentrack's "UDP over network". With no face nothing is sent, so the view holds still."""
+class OpentrackOutput(StreamOutput):
+    """opentrack's "UDP over network". With no primary face nothing is sent, so the view holds still."""
 
     def __init__(self, address: str = "") -> None:
         super().__init__(address, OPENTRACK_PORT)
-        self.centre: Pose | None = None
 
     def write(self, result: Result) -> None:
-        if result.faces:
-            pose, centre = result.faces[0].pose, self.centre
+        if face := result.primary:
+            pose, centre = face.pose, self.centre
             pose = pose.relative_to(centre) if centre else pose
             (x, y, z), (pitch, yaw, roll) = pose.position, pose.degrees
             self._send(struct.pack("<6d", x / 10, -y / 10, z / 10, yaw, -pitch, roll))
 
 
-class OscOutput(_Stream):
+class OscOutput(StreamOutput):
     """A bundle for each frame, in FaceOSC's addresses.
 
     Every bundle has the same layout, so one is built at the start, and each frame only fills in its numbers.
@@ -109,9 +110,9 @@ class OscOutput(_Stream):
         self._slots = np.flatnonzero(self._words == math.inf)
 
     def write(self, result: Result) -> None:
-        if result.faces:
-            self._words[self._slots] = _faceosc(result.faces[0])
-        self._send(self._words.tobytes() if result.faces else self._no_face)
+        if face := result.primary:
+            self._words[self._slots] = _faceosc(face)
+        self._send(self._words.tobytes() if face else self._no_face)
 
 
 def _bundle(messages: Mapping[str, Sequence[float]]) -> bytes:
@@ -124,7 +125,7 @@ def _bundle(messages: Mapping[str, Sequence[float]]) -> bytes:
     return bundle.build().dgram
 
 
-def _faceosc(face: "Face") -> NDArray[np.float64]:
+def _faceosc(face: Face) -> NDArray[np.float64]:
     """The values of `_FLOATS`, in its order."""
     pose = face.pose
     frontal = face.frontal_points()
@@ -132,3 +133,25 @@ def _faceosc(face: "Face") -> NDArray[np.float64]:
     position = face.camera.project(pose.matrix[:, 3])
     scale = MM_PER_FACEOSC_UNIT * face.camera.focal / pose.position[2]
     return np.concatenate([position, (scale, *pose.angles), gestures, face.points[_RAW_POINTS].ravel()])
+
+
+class StreamProtocol(NamedTuple):
+    name: str
+    """The command's option is `--name`."""
+    label: str
+    """For menus and messages."""
+    description: str
+    port: int
+    open: Callable[[str], StreamOutput]
+    """Takes an address, as `parse_address` does. It may block while it looks up the host."""
+
+    @property
+    def default_address(self) -> str:
+        return f"{DEFAULT_HOST}:{self.port}"
+
+
+PROTOCOLS = (
+    StreamProtocol("osc", "OSC", "Send FaceOSC messages", OSC_PORT, OscOutput),
+    StreamProtocol("opentrack", "opentrack", "Send head pose to opentrack", OPENTRACK_PORT, OpentrackOutput),
+)
+"""The command's options and the window's menu are made from this list."""
