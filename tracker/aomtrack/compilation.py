@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 
 from aomtrack.errors import AomtrackError
-from aomtrack.kernels.cache import FOLDER_VARIABLE, cache_folder
+from aomtrack.kernels.cache import FOLDER_VARIABLE, cache_folder, is_complete, mark_complete
 
 _lock = threading.Lock()
 
@@ -15,8 +15,7 @@ _lock = threading.Lock()
 def ensure_compiled(notify: Callable[[str], None] | None = None) -> None:
     """Return once the tracker's kernels are cached, telling `notify` first if that means a wait."""
     with _lock:
-        marker = cache_folder() / "complete"
-        if marker.exists():
+        if is_complete():
             return
         if notify:
             notify("Compiling the tracker for this computer. This happens once, and takes about 20 seconds.")
@@ -31,7 +30,7 @@ def ensure_compiled(notify: Callable[[str], None] | None = None) -> None:
         if child.returncode:
             cause = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
             raise AomtrackError(f"Compiling the tracker failed: {cause}")
-        marker.touch()
+        mark_complete()
 
 
 def _run_every_kernel() -> None:

@@ -1,4 +1,4 @@
-"""Where compiled kernels are kept. Importing this does not import Numba."""
+"""Where compiled kernels are kept, and the checksums that guard them. Importing this does not import Numba."""
 
 import functools
 import hashlib
@@ -6,6 +6,7 @@ import os
 import platform
 import sys
 import tempfile
+import zlib
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,11 +17,14 @@ _PACKAGE = Path(__file__).parents[1]
 _SOURCES = ("kernels/*.py", "model/*.py", "landmarks.py")
 FOLDER_VARIABLE = "_AOMTRACK_KERNEL_FOLDER"  # Set for the compiling child alone.
 _COMPILER_SETTINGS = ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")
+_KERNEL_FILES = "*/*.nb[ic]"  # Numba's indices and machine code.
+_MANIFEST = "manifest"
+_CHECKSUM_BYTES = 4
 
 
 @functools.cache
 def cache_folder() -> Path:
-    """A folder named after everything that the machine code depends on.
+    """A folder named after everything that the machine code depends on, cleared of damaged files.
 
     Numba notices a change to a kernel's own file only, and not to the kernels that it calls.
     """
@@ -38,9 +42,45 @@ def cache_folder() -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
+        _remove_damaged_files(folder)
     except OSError:
         return Path(_folder_for_this_run().name)
     return folder
+
+
+def with_checksum(content: bytes) -> bytes:
+    """The content followed by its CRC-32. Numba's files are pickles, which ignore what follows them."""
+    return content + zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
+
+
+def mark_complete() -> None:
+    """Record that the files now in the cache are all that the tracker needs."""
+    folder = cache_folder()
+    names = "\n".join(path.relative_to(folder).as_posix() for path in folder.glob(_KERNEL_FILES))
+    (folder / _MANIFEST).write_bytes(with_checksum(names.encode()))
+
+
+def is_complete() -> bool:
+    folder = cache_folder()
+    names = _read_checked(folder / _MANIFEST)
+    return names is not None and all((folder / name).exists() for name in names.decode().splitlines())
+
+
+def _remove_damaged_files(folder: Path) -> None:
+    """Numba recompiles a missing file, but fails on a damaged one, or runs its damaged machine code."""
+    for path in folder.glob(_KERNEL_FILES):
+        if _read_checked(path) is None:
+            path.unlink(missing_ok=True)
+
+
+def _read_checked(path: Path) -> bytes | None:
+    """A file's content without its checksum, or None if it is damaged or cannot be read."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    content = stored[:-_CHECKSUM_BYTES]
+    return content if content and with_checksum(content) == stored else None
 
 
 @functools.cache

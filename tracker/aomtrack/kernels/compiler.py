@@ -1,11 +1,14 @@
 """The decorators that every kernel is compiled with."""
 
-from collections.abc import Callable
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import IndexDataCacheFile
 
-from aomtrack.kernels.cache import cache_folder
+from aomtrack.kernels.cache import cache_folder, with_checksum
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,15 +18,28 @@ _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, 
 _INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
 
 
+class _ChecksummedCacheFile(IndexDataCacheFile):
+    """Ends each file with a checksum, in the same atomic write. Numba has no public hook for that."""
+
+    @contextmanager
+    def _open_for_write(self, filepath: str) -> Iterator[io.BytesIO]:
+        content = io.BytesIO()
+        yield content
+        with super()._open_for_write(filepath) as file:
+            file.write(with_checksum(content.getvalue()))
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls: on first use, free of the GIL, and cached on disk."""
     # The folder is read when a function is decorated, so other users of Numba keep their own.
     previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
     try:
-        return cast(Function, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
+        dispatcher: Any = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+    dispatcher._cache._cache_file.__class__ = _ChecksummedCacheFile
+    return cast(Function, dispatcher)
 
 
 def kernel_for(*argument_types: Any) -> Callable[[Function], Function]:
