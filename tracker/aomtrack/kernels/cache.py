@@ -1,4 +1,4 @@
-"""Where compiled kernels are kept, and the checksums that guard them. Importing this does not import Numba."""
+"""Where compiled kernels are kept, and their checksums. Importing this does not import Numba."""
 
 import functools
 import hashlib

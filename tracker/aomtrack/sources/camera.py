@@ -12,9 +12,13 @@ from aomtrack.sources.base import SourceError, State
 from aomtrack.sources.images import quieten_opencv
 from aomtrack.sources.live import LiveSource, Unavailable
 from aomtrack.sources.names import VIDEO_SUFFIXES, without_password
+from aomtrack.sources.permission import require_camera_permission
 
 RESOLUTIONS = ((640, 480), (1280, 720), (1920, 1080))
 DEFAULT_RESOLUTION = (1280, 720)
+FRAME_RATES = (15, 24, 30, 60, 120)
+"""The usual ones, for a menu."""
+MIN_FPS, MAX_FPS = 1, 240
 NETWORK_TIMEOUT_MS = 5000
 DRIVER_BUFFERS = 2
 """More makes frames old, and one halves the rate of some drivers."""
@@ -34,14 +38,19 @@ def list_cameras() -> list[CameraInfo]:
     return sorted(CameraInfo(camera.index, camera.name) for camera in enumerate_cameras(_BACKEND))
 
 
-def open_camera(number: int, resolution: tuple[int, int] | None = None) -> LiveSource:
-    """The camera gives the nearest resolution that it has. On macOS, call this on the main thread."""
+def open_camera(
+    number: int, resolution: tuple[int, int] | None = None, fps: float | None = None
+) -> LiveSource:
+    """The camera gives the nearest resolution and rate that it has: with no `fps`, its fastest at that size.
+
+    Any thread may call this. It lists the cameras, which can take a moment, so a window should use a worker.
+    """
+    if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
+        raise SourceError(f"a camera's frame rate must be from {MIN_FPS} to {MAX_FPS}, not {fps:g}")
     quieten_opencv()
     os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")  # Cures a slow open on Windows.
-    if sys.platform == "darwin":
-        cv2.VideoCapture(number, _BACKEND).release()  # Only the main thread may ask for permission.
     name = dict(list_cameras()).get(number)
-    connect = partial(_connect_camera, number, name, resolution or DEFAULT_RESOLUTION)
+    connect = partial(_connect_camera, number, name, resolution or DEFAULT_RESOLUTION, fps or MAX_FPS)
     return LiveSource(name or f"Camera {number}", connect)
 
 
@@ -50,13 +59,17 @@ def open_url(url: str) -> LiveSource:
     return LiveSource(without_password(url), partial(_connect_url, url))
 
 
-def _connect_camera(number: int, name: str | None, resolution: tuple[int, int]) -> cv2.VideoCapture:
+def _connect_camera(
+    number: int, name: str | None, resolution: tuple[int, int], fps: float
+) -> cv2.VideoCapture:
     cameras = dict(list_cameras())
     if name and cameras.get(number) != name:
         # A camera that is plugged in again may get another number, and its old one may go to another camera.
         number = next((other for other in cameras if cameras[other] == name), -1)
         if number < 0:
             raise Unavailable(State.MISSING)
+    if _BACKEND == cv2.CAP_AVFOUNDATION:
+        require_camera_permission()
     capture = cv2.VideoCapture(number, _BACKEND)
     if not capture.isOpened():
         raise _why_not(number, listed=number in cameras)
@@ -65,6 +78,7 @@ def _connect_camera(number: int, name: str | None, resolution: tuple[int, int]) 
         capture.set(cv2.CAP_PROP_BUFFERSIZE, DRIVER_BUFFERS)
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, resolution[0])
     capture.set(cv2.CAP_PROP_FRAME_HEIGHT, resolution[1])
+    capture.set(cv2.CAP_PROP_FPS, fps)  # Last, because the format and the size decide which rates there are.
     return capture
 
 
