@@ -19,7 +19,7 @@ FITTER_NAMES = ("cascade", "project-out", "alternating", "simultaneous", "aam")
 class TrackerConfig:
     """Checked when it is made. `dataclasses.replace` gives a changed copy."""
 
-    max_faces: int = 4
+    max_faces: int = MAX_FACES
     """The most faces to report. When there are more, the largest win."""
     fitter: str = "cascade"
     """One of FITTER_NAMES."""

@@ -45,7 +45,7 @@ class Tracker:
 
     def __init__(
         self,
-        max_faces: int = 4,
+        max_faces: int = 64,
         fitter: str = "cascade",
         model: ModelLike = None,
         detector: DetectorLike = None,
@@ -76,6 +76,10 @@ class Tracker:
         self._roster = Roster(self._max_faces)
         self._timestamp: float | None = None
         self._swept = 0.0
+        self.pinned: int | None = None
+        """The id that `set_primary` chose."""
+        self.left_out = 0
+        """How many faces were seen lately and not followed, because of `max_faces`."""
 
     def set_model(self, model: ModelLike) -> None:
         """Change the model, and keep the faces."""
@@ -91,8 +95,9 @@ class Tracker:
         """Change the fitter, and keep the faces."""
         self._fitter, self.fitter_name = fitter_for(name, self.model), name
 
-    def set_primary(self, face_id: int) -> None:
-        """Put this face first until it is lost. An id that has gone changes nothing."""
+    def set_primary(self, face_id: int | None) -> None:
+        """Pin this person as the primary face, or with None let the nearest be primary again."""
+        self.pinned = face_id
         self._roster.tracks.sort(key=lambda track: track.id != face_id)
 
     @property
