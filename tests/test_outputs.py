@@ -14,9 +14,9 @@ import pytest
 
 import aomtrack
 from aomtrack.analysis import analyser
+from aomtrack.files import partial_path, safe_output
 from aomtrack.outputs import OutputError, columns, open_file_output, streams
 from aomtrack.outputs.recording import Recording
-from aomtrack.outputs.safety import partial_path, safe_output
 from aomtrack.pipeline import Pipeline, StillFinder
 from aomtrack.pose import Pose
 from aomtrack.sources import open_source
@@ -86,7 +86,11 @@ def test_npz_and_json_lines_say_the_same(tmp_path, face, three_frames):
     for points in (arrays["points"][-1], lines[-1]["faces"][0]["points"]):
         np.testing.assert_allclose(points, face.points, atol=0.006)
     assert np.isnan(arrays["points"][2]).all()
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.jsonl", "out.npz"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "out.jsonl",
+        "out.jsonl.aomtrack.json",
+        "out.npz",
+    ]
 
 
 def test_every_format_has_the_primary_flag_and_two_have_visibility(tmp_path, face):

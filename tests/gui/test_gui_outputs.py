@@ -43,7 +43,7 @@ def test_record_saves_the_video_and_an_unmirrored_csv(launch, cameras, tmp_path,
         app.until(lambda: "Saved" in app.message)
     else:
         app.quit()
-    table, video = sorted((tmp_path / "saved").iterdir())
+    table, _, video = sorted((tmp_path / "saved").iterdir())
     rows = pd.read_csv(table)
     assert "partial" not in table.name + video.name
     assert (rows.x_36 < rows.x_45).all()

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from aomtrack.config import TrackerConfig
+from aomtrack.files import check_output, partial_path
 from aomtrack.finders import finder_for
 from aomtrack.outputs import Output, OutputError, Result, open_file_output
-from aomtrack.outputs.safety import check_output, check_unrepeatable, partial_path
 from aomtrack.outputs.streams import StreamProtocol
 from aomtrack.pipeline import FLAT_OUT, Pipeline
 from aomtrack.sources import Source, Status, open_source
@@ -59,8 +59,6 @@ class Job:
             ]
             for path in self.files:
                 check_output(path, inputs=[*source.paths, *own], force=self.force)
-                if source.live:
-                    check_unrepeatable(path, force=self.force)
         except OutputError:
             source.close()
             raise
@@ -93,9 +91,11 @@ class Job:
                 else JsonLinesOutput(None)
             )
         yield from (
-            open_file_output(path, source, force=self.force) for path in (self.table, self.video) if path
+            open_file_output(path, source, config=self.config, force=self.force)
+            for path in (self.table, self.video)
+            if path
         )
         if self.record:
             from aomtrack.outputs.recording import Recording
 
-            yield Recording(self.record, force=self.force)
+            yield Recording(self.record, config=self.config, force=self.force)

@@ -24,8 +24,8 @@ def personalise(
 ) -> None:
     """Learn one person's face, for steadier tracking with --model. The file holds their likeness."""
     import aomtrack
+    from aomtrack.files import safe_output
     from aomtrack.finders import finder_for
-    from aomtrack.outputs.safety import safe_output
     from aomtrack.sources import open_source
 
     require_suffix(output, ".npz", "a model")

@@ -19,7 +19,7 @@ def train(
 ) -> None:
     """Learn a whole model, detector included, from labelled faces."""
     from aomtrack import save_model
-    from aomtrack.outputs.safety import safe_output
+    from aomtrack.files import safe_output
     from aomtrack.training.labels import read_faces
 
     require_suffix(output, ".npz", "a model")

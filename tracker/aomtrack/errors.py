@@ -11,3 +11,7 @@ class FrameError(AomtrackError, ValueError):
 
 class ModelError(AomtrackError):
     """A model file that is missing, damaged, foreign or too new."""
+
+
+class OutputError(AomtrackError):
+    """A result that cannot be written or sent."""

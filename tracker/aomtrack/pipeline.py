@@ -57,6 +57,7 @@ class Pipeline:
         self._status: Status | None = None
         self._current: Frame | None = None
         self._waiting: Frame | None = None  # Read, but not yet due.
+        self._written_size: tuple[int, int] | None = None
         self._seek_to: int | None = None
         self._clock_start: float | None = None  # When timestamp 0 was due.
 
@@ -186,10 +187,22 @@ class Pipeline:
             return result
         return replace(result, analysis=self._analyser.update(result.faces, frame.timestamp))
 
+    def _keep_size(self, frame: Frame) -> Frame:
+        """A camera can reconnect at another size. While files are written, the first size is kept."""
+        if not self.source.live or all(output.urgent for output in self._outputs):
+            self._written_size = None
+            return frame
+        self._written_size = self._written_size or frame.size
+        if frame.size == self._written_size:
+            return frame
+        from aomtrack.sources.picture import letterbox  # It imports PyAV.
+
+        return replace(frame, pixels=letterbox(frame.image, self._written_size), make_colour=None)
+
     def _deliver(self, frame: Frame) -> None:
         if self._interactive and not self.source.live:
             frame = replace(frame, arrival=time.perf_counter())
-        self._current = frame
+        self._current = frame = self._keep_size(frame)
         result = self._process(frame)
         for output in tuple(self._outputs):
             try:

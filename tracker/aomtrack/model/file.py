@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-import io
+import hashlib
 import itertools
 import os
 import types
@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.errors import ModelError
+from aomtrack.errors import ModelError, OutputError
+from aomtrack.files import safe_output
 from aomtrack.limits import MAX_MODEL_BYTES
 from aomtrack.model.model import Model
 
@@ -37,16 +38,20 @@ def load_model(model: ModelLike = None) -> Model:
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write `model` to exactly `path`. An earlier file there survives a failed write."""
-    path = Path(path)
     arrays: dict[str, Any] = {_VERSION_KEY: np.array(FORMAT_VERSION), **dict(_flatten(model, "model"))}
-    contents = io.BytesIO()
-    np.savez_compressed(contents, **arrays)
-    partial = path.with_name(f"{path.stem}.partial{path.suffix}")
     try:
-        partial.write_bytes(contents.getvalue())
-        partial.replace(path)
-    except OSError as error:
-        raise ModelError(f"{path}: cannot write the model: {error.strerror}") from error
+        with safe_output(Path(path), force=True) as partial, partial.open("wb") as file:
+            np.savez_compressed(file, **arrays)
+    except OutputError as error:
+        raise ModelError(str(error)) from error
+
+
+def model_digest(model: Model) -> str:
+    """The SHA-256 of the model's arrays, which identifies it whether or not it has been saved."""
+    digest = hashlib.sha256()
+    for _, array in _flatten(model, "model"):
+        digest.update(array.tobytes())
+    return digest.hexdigest()
 
 
 @functools.cache

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from aomtrack.outputs.base import Output, OutputError, Result
+from aomtrack.config import TrackerConfig
+from aomtrack.files import PendingFile
+from aomtrack.outputs.base import FileOutput, Output, OutputError, Result
 from aomtrack.sources.base import Source
 
 __all__ = ["FILE_FORMATS", "Output", "OutputError", "Result", "open_file_output"]
@@ -17,10 +19,14 @@ VIDEO_FORMATS = {
 FILE_FORMATS = TABLE_FORMATS | LABEL_FORMATS | VIDEO_FORMATS
 
 
-def open_file_output(path: Path | str, source: Source, *, force: bool = False) -> Output:
-    """The output that the extension names. `force` lets it replace a file, but never the source."""
-    from aomtrack.outputs import labels, tables
-    from aomtrack.outputs.safety import PendingFile
+def open_file_output(
+    path: Path | str, source: Source, *, config: TrackerConfig | None = None, force: bool = False
+) -> Output:
+    """The output that the extension names. `force` lets it replace a file, but never the source.
+
+    `config` is the tracker's, which the file's provenance records.
+    """
+    from aomtrack.outputs.provenance import Provenance, ResultFile
 
     path = Path(path)
     suffix = path.suffix.lower()
@@ -30,7 +36,16 @@ def open_file_output(path: Path | str, source: Source, *, force: bool = False) -
         raise OutputError(f"{suffix} files label photos, and {source.name} is not one: use .csv")
     if suffix == ".pts" and len(source.photos) > 1:
         raise OutputError(f"a .pts file labels one photo, and {source.name} holds several: use .xml")
-    file = PendingFile(path, inputs=source.paths, force=force)
+    provenance = Provenance.of(source, config)
+    file = ResultFile(
+        path, provenance, inputs=source.paths, force=force, keep_partial=source.live and not force
+    )
+    return FileOutput(file, lambda file: _writer(suffix, file, source))
+
+
+def _writer(suffix: str, file: PendingFile, source: Source) -> Output:
+    from aomtrack.outputs import labels, tables
+
     if suffix in VIDEO_FORMATS:
         from aomtrack.outputs.video import annotated_video
 

@@ -1,17 +1,16 @@
 """What every output has in common: it takes one frame's result at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from aomtrack.analysis.analyser import FaceAnalysis
-from aomtrack.errors import AomtrackError
+from aomtrack.errors import OutputError
 from aomtrack.face import Face
+from aomtrack.files import PendingFile
 from aomtrack.sources.base import Frame
 
-
-class OutputError(AomtrackError):
-    """A result that cannot be written or sent."""
+__all__ = ["FileOutput", "Output", "OutputError", "Result"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,3 +48,24 @@ class Output(ABC):
     @abstractmethod
     def close(self, complete: bool = True) -> None:
         """Finish. A file gets its real name only if it is `complete`, and otherwise stays `.partial`."""
+
+
+class FileOutput(Output):
+    """Holds a file's lock until its writer is closed, however that ends."""
+
+    def __init__(self, file: PendingFile, make_writer: Callable[[PendingFile], Output]) -> None:
+        self._file = file
+        try:
+            self._writer = make_writer(file)
+        except BaseException:
+            file.release()
+            raise
+
+    def write(self, result: Result) -> None:
+        self._writer.write(result)
+
+    def close(self, complete: bool = True) -> None:
+        try:
+            self._writer.close(complete)
+        finally:
+            self._file.release()

@@ -1,15 +1,15 @@
-"""Text that is safe on disk as soon as it is written, and that always ends with a whole record."""
+"""Unbuffered text output that always ends with a whole record."""
 
 import sys
 from contextlib import suppress
 from io import FileIO
 
+from aomtrack.files import PendingFile, write_error, writing
 from aomtrack.outputs.base import OutputError
-from aomtrack.outputs.safety import PendingFile, write_error, writing
 
 
 class RecordFile:
-    """Unbuffered, so that a kill loses nothing. With no `file` it is standard output."""
+    """Writes at once, so that a kill loses nothing. With no `file` it writes to standard output."""
 
     def __init__(self, file: PendingFile | None) -> None:
         self._file = file
@@ -21,8 +21,8 @@ class RecordFile:
         written = 0
         try:
             if self._stream is None:  # Not before, so that a run which never starts leaves nothing.
-                target = self._file.partial if self._file else sys.stdout.fileno()
-                self._stream = FileIO(target, "w", closefd=bool(self._file))
+                file = self._file
+                self._stream = file.create() if file else FileIO(sys.stdout.fileno(), "w", closefd=False)
             while written < len(records):
                 written += self._stream.write(records[written:]) or 0
         except OSError as error:

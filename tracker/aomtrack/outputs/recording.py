@@ -1,12 +1,14 @@
-"""What a camera sees, with nothing drawn on it, and the CSV that goes with it."""
+"""A live source's video with nothing drawn on it, and its CSV."""
 
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from aomtrack.config import TrackerConfig
+from aomtrack.files import PendingFile
 from aomtrack.outputs import VIDEO_FORMATS
 from aomtrack.outputs.base import Output, OutputError, Result
-from aomtrack.outputs.safety import PendingFile, check_unrepeatable
+from aomtrack.outputs.provenance import Provenance, ResultFile
 from aomtrack.outputs.tables import CsvOutput
 from aomtrack.outputs.video import VideoOutput
 from aomtrack.sources.base import DEFAULT_FRAME_RATE
@@ -24,17 +26,25 @@ class Recording(Output):
     If the encoder cannot keep up, frames are left out of both, so that tracking never waits.
     """
 
-    def __init__(self, path: Path | str, *, force: bool = False) -> None:
+    def __init__(self, path: Path | str, *, config: TrackerConfig | None = None, force: bool = False) -> None:
         self.paths = recording_paths(Path(path))
-        for each in self.paths:
-            check_unrepeatable(each, force=force)
-        video, table = (PendingFile(each, force=force) for each in self.paths)
+        provenance = Provenance(self.paths[0].name, (), config)
+        with ExitStack() as locks:
+            video = PendingFile(self.paths[0], force=force, keep_partial=not force)
+            locks.callback(video.release)
+            table = ResultFile(self.paths[1], provenance, force=force, keep_partial=not force)
+            locks.callback(table.release)
+            self._locks = locks.pop_all()
         self._video = VideoOutput(video, lambda result: result.frame.image)
         self._table = CsvOutput(table)
         self._count = 0
+        self._size: tuple[int, int] | None = None
         self._time = self._source_time = 0.0
 
     def write(self, result: Result) -> None:
+        self._size = self._size or result.frame.size
+        if result.frame.size != self._size:
+            raise OutputError(f"cannot record frames of different sizes to {self.paths[0]}")
         if self._video.behind:
             return
         if self._count:
@@ -47,6 +57,6 @@ class Recording(Output):
         self._table.write(result)
 
     def close(self, complete: bool = True) -> None:
-        with ExitStack() as closing:
+        with self._locks, ExitStack() as closing:
             closing.push(lambda fault, *_: self._table.close(complete and fault is None))
             self._video.close(complete)

@@ -6,16 +6,17 @@ import time
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from io import BufferedWriter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 
+from aomtrack.files import PendingFile, fit_name, writing
 from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.outputs.columns import Column, Row, columns_of
 from aomtrack.outputs.lines import RecordFile
-from aomtrack.outputs.safety import PendingFile, writing
 
 WRITE_INTERVAL = 0.025
 """Seconds: under a camera's frame interval, so that live rows do not wait."""
@@ -161,7 +162,8 @@ class NpzOutput(Output):
         self._file = file
         self._photos = photos
         self._columns = columns_of("npz")
-        self._gathered = PendingFile(file.path.with_name(f"{file.path.name}.csv"), force=True)
+        rows = file.target.with_name(fit_name(file.target.name, ".csv"))
+        self._gathered = PendingFile(rows, force=True, keep_partial=file.keep_partial)
         self._rows = CsvOutput(self._gathered, columns=self._columns, missing=b"nan")
         self._empty = True
 
@@ -170,20 +172,25 @@ class NpzOutput(Output):
         self._empty = False
 
     def close(self, complete: bool = True) -> None:
-        self._rows.close(complete=False)
-        if self._empty and not complete:
-            return
+        try:
+            self._rows.close(complete=False)
+            if complete or not self._empty:
+                self._write_archive()
+        finally:
+            self._gathered.release()
+        if complete:
+            self._file.commit()
+
+    def _write_archive(self) -> None:
         with writing(self._file.partial):
             arrays = self._arrays()
             try:
-                with self._file.partial.open("wb") as archive:
+                with BufferedWriter(self._file.create()) as archive:
                     np.savez(archive, **arrays)
             except OSError:
                 self._file.partial.unlink(missing_ok=True)
                 raise
             self._gathered.partial.unlink(missing_ok=True)
-        if complete:
-            self._file.commit()
 
     def _arrays(self) -> dict[str, Any]:
         # The cells are column-major, so each field is read with its axes reversed.

@@ -11,9 +11,9 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from aomtrack.files import PendingFile, write_error
 from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.outputs.drawing import annotate
-from aomtrack.outputs.safety import PendingFile, write_error
 from aomtrack.outputs.sound import Sound
 from aomtrack.sources.base import DEFAULT_FRAME_RATE, Image, Source
 from aomtrack.sources.picture import letterbox
@@ -94,6 +94,7 @@ class VideoOutput(Output):
 
     def _encode(self, width: int, height: int) -> None:
         with ExitStack() as stack:
+            self._file.create().close()
             name = str(self._file.partial.absolute())
             options = _MATROSKA if name.lower().endswith(".mkv") else _MP4
             container = stack.enter_context(av.open(name, "w", container_options=dict(options)))
