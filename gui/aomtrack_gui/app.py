@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
-from typing import Any
 
 from PyQt6 import sip
 from PyQt6.QtCore import QSocketNotifier
 from PyQt6.QtWidgets import QApplication
 
 from aomtrack.config import TrackerConfig
+from aomtrack.errors import AomtrackError
 from aomtrack_gui import theme
 from aomtrack_gui.controls.icons import icon
 from aomtrack_gui.scheduler import QtScheduler
@@ -27,16 +27,18 @@ SWITCH_INTERVAL = 0.001
 """Seconds. A paint takes the interpreter's lock many times, and by default may wait 5 ms for each."""
 
 
-def run(source: str | None, *, config: TrackerConfig, present: bool = False) -> int:
+def run(source: str | None, *, config: TrackerConfig | None = None, present: bool = False) -> int:
     """Show `source` (None is the camera) until the user quits."""
     app = application()
-    window = open_window(source, default_path(), present=present, **vars(config))
+    window = open_window(source, default_path(), config=config, present=present)
+    if fault := window.session.settings.load_error:
+        print(f"aomtrack: {fault}", file=sys.stderr)
     window.closed.connect(lambda: app.exit())
     with _closing_on_signals(window), _reporting_faults(window.session):
         app.exec()
     try:
         window.session.close()
-    except OSError as error:
+    except AomtrackError as error:
         print(f"aomtrack: the window's settings were not saved: {error}", file=sys.stderr)
     return 0
 
@@ -51,20 +53,20 @@ def application() -> QApplication:
     app = QApplication.instance()
     if not isinstance(app, QApplication):
         app = QApplication(["aomtrack"])
-    app.setQuitOnLastWindowClosed(False)  # The window and the stage take turns.
+    app.setQuitOnLastWindowClosed(False)  # Stage mode hides the main window.
     app.setWindowIcon(icon("app"))
     theme.apply(app)
     return app
 
 
 def open_window(
-    source: str | None, settings: Path, *, present: bool = False, **tracker_options: Any
+    source: str | None, settings: Path, *, config: TrackerConfig | None = None, present: bool = False
 ) -> MainWindow:
-    """The window on show and at work. Close its session when done."""
-    session = Session(QtScheduler(), Settings(settings), tracker_options)
+    """Show the window and start its source. The caller closes its session."""
+    session = Session(QtScheduler(), Settings(settings), config or TrackerConfig())
     window = MainWindow(session)
     if present:
-        session.on_stage.set(True)
+        session.presenting.set(True)
     else:
         window.show()
     session.jobs.later(0, lambda: session.start(source))  # The first paint goes before the heavy imports.
@@ -73,7 +75,7 @@ def open_window(
 
 @contextmanager
 def _closing_on_signals(window: MainWindow) -> Iterator[None]:
-    """Python hears a signal only while it runs, so a socket wakes it. Polling would cost when idle."""
+    """Python handles a signal only while it runs, so a socket wakes it. Polling would cost when idle."""
     reader, writer = socket.socketpair()
     with reader, writer:
         writer.setblocking(False)
@@ -95,7 +97,7 @@ def _closing_on_signals(window: MainWindow) -> Iterator[None]:
 
 @contextmanager
 def _reporting_faults(session: Session) -> Iterator[None]:
-    """PyQt aborts the process on an uncaught exception. In front of a room, it is better to go on."""
+    """Report uncaught exceptions and go on. By default PyQt aborts the process, even during a talk."""
     earlier = sys.excepthook
     reported: set[str] = set()
 
@@ -103,7 +105,7 @@ def _reporting_faults(session: Session) -> Iterator[None]:
         if repr(error) not in reported:  # A fault in a paint comes again with every frame.
             reported.add(repr(error))
             earlier(kind, error, trace)
-            session.messages.complain(f"unexpected fault: {error!r}")
+            session.messages.error(f"unexpected fault: {error!r}")
 
     sys.excepthook = report
     try:

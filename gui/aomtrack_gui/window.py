@@ -1,4 +1,4 @@
-"""The main window: it puts the canvas, bars, menus and panels together."""
+"""The main window: it puts the picture area, bars, menus and panels together."""
 
 from PyQt6.QtCore import QByteArray, QMimeData, Qt, pyqtSignal
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
@@ -15,10 +15,10 @@ from aomtrack_gui.panels.convergence import ConvergencePanel
 from aomtrack_gui.panels.panel import Panel
 from aomtrack_gui.panels.speed import SpeedPanel
 from aomtrack_gui.panels.traces import ConfidencePanel, ExpressionPanel, PosePanel
-from aomtrack_gui.session.notices import Offer
+from aomtrack_gui.presentation import PresentationWindow, choose_screen
+from aomtrack_gui.session.notices import NoticeAction
 from aomtrack_gui.session.session import Session
-from aomtrack_gui.stage import Stage, choose_screen
-from aomtrack_gui.views.canvas import Canvas
+from aomtrack_gui.views.picture_area import PictureArea
 
 _SIZE = (1280, 720)
 _ROOM_FOR_TITLE_BAR = 30
@@ -33,7 +33,7 @@ class MainWindow(QMainWindow):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.canvas = Canvas(session)
+        self.picture_area = PictureArea(session)
         self._dialogs = Dialogs(self, session)
         self.commands = Commands(self, session, self._dialogs, self._snapshot)
         self.menus = Menus(self, session, self.commands)
@@ -48,30 +48,30 @@ class MainWindow(QMainWindow):
         self._floating: list[Panel] = []
         self._lay_out()
         self._finish_menus()
-        self.stage = Stage(session, self.commands.for_stage)
+        self.presentation = PresentationWindow(session, self.commands.for_presentation)
         self.setAcceptDrops(True)
 
-        self.canvas.card.accepted.connect(self._accept)
+        self.picture_area.card.accepted.connect(self._run_notice_action)
         session.player.source.bind(
             lambda source: self.setWindowTitle(f"{session.player.title} – aomtrack" if source else "aomtrack")
         )
-        session.on_stage.subscribe(self._swap_with_stage)
-        self._arrange_as_new()
+        session.presenting.connect(self._switch_windows)
+        self._use_default_layout()
         self.restoreGeometry(QByteArray.fromBase64(session.settings.geometry.value.encode()))
         self.restoreState(QByteArray.fromBase64(session.settings.layout.value.encode()))
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        if not self.session.on_stage.value:
+        if not self.session.presenting.value:
             self._remember_layout()
-        self.session.on_stage.set(False)
+        self.session.presenting.set(False)
         self.closed.emit()
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
-        if event and _dropped(event.mimeData()):
+        if event and _dropped_location(event.mimeData()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent | None) -> None:
-        if event and (location := _dropped(event.mimeData())):
+        if event and (location := _dropped_location(event.mimeData())):
             event.setDropAction(Qt.DropAction.CopyAction)  # After a move, the sender deletes the file.
             event.accept()
             self.session.sources.open(location)
@@ -81,7 +81,7 @@ class MainWindow(QMainWindow):
         column = QVBoxLayout(middle)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
-        column.addWidget(self.canvas, stretch=1)
+        column.addWidget(self.picture_area, stretch=1)
         for bar in (*self.view_bars.values(), self.transport, self.export_bar):
             column.addWidget(bar)
         self.setCentralWidget(middle)
@@ -92,8 +92,10 @@ class MainWindow(QMainWindow):
         for panel in self.panels:
             menus.window.addAction(panel.toggleViewAction())
         menus.window.addSeparator()
-        menus.window.addAction(add("Show or hide all panels", "H", self._toggle_panels, on_stage=False))
-        menus.window.addAction(add("Reset settings and layout", "", self._reset, on_stage=False))
+        menus.window.addAction(
+            add("Show or hide all panels", "H", self._toggle_panels, while_presenting=False)
+        )
+        menus.window.addAction(add("Reset settings and layout", "", self._reset, while_presenting=False))
         menus.window.addSeparator()
         menus.window.addAction(add("Quit", "Ctrl+Q", self.close))
         menus.help.addAction(add("List the keys…", "? F1", lambda: KeyList(self, menus.all).show()))
@@ -102,7 +104,7 @@ class MainWindow(QMainWindow):
             bar.addMenu(menu)
         self.setMenuBar(bar)
 
-    def _arrange_as_new(self) -> None:
+    def _use_default_layout(self) -> None:
         for panel in self.panels:
             panel.setFloating(False)
             self.removeDockWidget(panel)
@@ -121,36 +123,37 @@ class MainWindow(QMainWindow):
     def _reset(self) -> None:
         self.session.settings.reset()
         self.showNormal()
-        self._arrange_as_new()
-        self.session.messages.say("Settings and layout are as new")
+        self._use_default_layout()
+        self.session.messages.info("Settings and layout are as new")
 
     def _remember_layout(self) -> None:
         self.session.settings.geometry.set(self.saveGeometry().toBase64().data().decode())
         self.session.settings.layout.set(self.saveState().toBase64().data().decode())
 
     def _snapshot(self) -> None:
-        if self.session.feed.shot.value is None:
-            self.session.messages.complain("There is no picture to save")
+        if self.session.feed.display_frame.value is None:
+            self.session.messages.error("There is no picture to save")
         else:
             self.session.recorder.save_snapshot(
-                (self.stage if self.session.on_stage.value else self.canvas).snapshot()
+                (self.presentation if self.session.presenting.value else self.picture_area).snapshot()
             )
 
-    def _accept(self, offer: Offer) -> None:
+    def _run_notice_action(self, offer: NoticeAction) -> None:
         {
-            Offer.CAMERA: self.session.sources.open_usual_camera,
-            Offer.FILE: self._dialogs.open_file,
-            Offer.DEMO: self.session.sources.open_demo,
-            Offer.DEFAULTS: self.session.fitting.prepare_with_defaults,
+            NoticeAction.RETRY: self.session.player.reopen,
+            NoticeAction.CAMERA: self.session.sources.open_usual_camera,
+            NoticeAction.FILE: self._dialogs.open_file,
+            NoticeAction.DEMO: self.session.sources.open_demo,
+            NoticeAction.DEFAULTS: self.session.setup.prepare_with_defaults,
         }[offer]()
 
-    def _swap_with_stage(self, on_stage: bool) -> None:
-        """The window hides behind the stage, with all its dialogs and panels, so that none can cover it."""
-        if on_stage:
+    def _switch_windows(self, presenting: bool) -> None:
+        """Stage mode hides the main window, its dialogs and its panels, so that none can cover the view."""
+        if presenting:
             self._remember_layout()
             for dialog in self.findChildren(QDialog):
                 dialog.close()
-            self.stage.raise_on(choose_screen(self.session.settings.stage_display.value, self.screen()))
+            self.presentation.show_on(choose_screen(self.session.settings.stage_display.value, self.screen()))
             self._floating = [panel for panel in self.panels if panel.isFloating() and not panel.isHidden()]
             for widget in (*self._floating, self):
                 widget.hide()
@@ -158,10 +161,10 @@ class MainWindow(QMainWindow):
             for widget in (self, *self._floating):
                 widget.show()
             self.activateWindow()
-            self.stage.hide()
-            self.session.jobs.later(_PLACING_DELAY, self._come_into_view)
+            self.presentation.hide()
+            self.session.jobs.later(_PLACING_DELAY, self._move_on_screen)
 
-    def _come_into_view(self) -> None:
+    def _move_on_screen(self) -> None:
         """The window may have been left on the display that has gone."""
         main = QGuiApplication.primaryScreen()
         if main and QGuiApplication.screenAt(self.geometry().center()) is None:
@@ -170,6 +173,6 @@ class MainWindow(QMainWindow):
             self.move(room.topLeft())
 
 
-def _dropped(data: QMimeData | None) -> str:
+def _dropped_location(data: QMimeData | None) -> str:
     urls = data.urls() if data else []
     return (urls[0].toLocalFile() or urls[0].toString()) if urls else ""

@@ -1,3 +1,5 @@
+import threading
+
 import av
 import numpy as np
 import pytest
@@ -42,9 +44,10 @@ def cameras(launch, monkeypatch):
     fakes = {0: FakeCamera("Front"), 2: FakeCamera("Desk & <b>more")}
     open_other = player.open_source
 
-    def open_source(location, *, resolution=None):
+    def open_source(location, *, resolution=None, fps=None):
         if not isinstance(location, int):
             return open_other(location)
+        fakes[location].opened_with = fps, threading.current_thread()
         return LiveSource(fakes[location].name, lambda: fakes[location].connect(resolution))
 
     monkeypatch.setattr(player, "open_source", open_source)

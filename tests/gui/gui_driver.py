@@ -52,15 +52,15 @@ class Driver:
 
     @property
     def front(self):
-        return self.window.stage if self.session.on_stage.value else self.window
+        return self.window.presentation if self.session.presenting.value else self.window
 
     @property
-    def shot(self):
-        return self.session.feed.shot.value
+    def display_frame(self):
+        return self.session.feed.display_frame.value
 
     @property
     def index(self):
-        return self.shot and self.shot.result.frame.index
+        return self.display_frame and self.display_frame.result.frame.index
 
     @property
     def message(self):
@@ -70,7 +70,7 @@ class Driver:
     @property
     def notice(self):
         """The words on the card in the picture area."""
-        card = (self.window.stage if self.session.on_stage.value else self.window.canvas).card
+        card = (self.window.presentation if self.session.presenting.value else self.window.picture_area).card
         return f"{card.title.text()}\n{card.detail.text()}".replace("\u200b", "") if card.isVisible() else ""
 
     def until(self, condition):
@@ -83,7 +83,7 @@ class Driver:
         self.qtbot.wait(round(seconds * 1000))
 
     def tracking(self):
-        self.until(lambda: self.shot and self.shot.face)
+        self.until(lambda: self.display_frame and self.display_frame.face)
         return self
 
     def paused_on(self, index):
@@ -129,15 +129,15 @@ class Driver:
         field.setText(str(text))
         QTest.keyClick(field, Qt.Key.Key_Return)
 
-    def on_canvas(self, image_point):
-        self.window.canvas.repaint()
-        return QPoint(*map(round, self.window.canvas.viewport.to_canvas(image_point)))
+    def on_screen(self, image_point):
+        self.window.picture_area.repaint()
+        return QPoint(*map(round, self.window.picture_area.viewport.to_widget(image_point)))
 
     def quit(self):
         if self._open:
             self._open = False
             self.window.close()
             self.session.close()
-            self.window.stage.deleteLater()
+            self.window.presentation.deleteLater()
             self.window.deleteLater()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -14,15 +14,14 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QApplication, QDialog, QLabel
 
 from aomtrack.sources.base import State
-from aomtrack_gui.session import fitting
-from aomtrack_gui.session.history import Topic
-from aomtrack_gui.session.settings import Settings
-from aomtrack_gui.session.shot import View
+from aomtrack_gui.session import tracker_setup
+from aomtrack_gui.session.display_frame import View
+from aomtrack_gui.session.history import Series
 
 
 def test_the_stage_is_full_screen_and_bare_and_a_clicker_steps_through_the_views(launch):
     app = launch("demo").tracking()
-    stage = app.window.stage
+    stage = app.window.presentation
     app.press("?")
     app.press("F5")
     assert stage.isFullScreen() and stage.cursor().shape() == Qt.CursorShape.BlankCursor
@@ -73,16 +72,18 @@ def test_the_stage_keeps_the_screen_awake_and_ends_with_its_display(launch, monk
     monkeypatch.setattr(wakepy.keep, "presenting", presenting)
     app = launch("demo", present=True)
     app.until(awake.is_set)
-    app.window.stage._lose_display(app.window.stage.screen())
+    app.window.presentation._on_screen_removed(app.window.presentation.screen())
     assert app.window.isVisible() and "unplugged" in app.message
     app.until(lambda: not awake.is_set())
 
 
 def test_the_picture_is_up_while_the_kernels_compile(launch, monkeypatch):
     compiled = threading.Event()
-    monkeypatch.setattr(fitting, "ensure_compiled", lambda notify: (notify("Compiling"), compiled.wait()))
+    monkeypatch.setattr(
+        tracker_setup, "ensure_compiled", lambda notify: (notify("Compiling"), compiled.wait())
+    )
     app = launch("demo")
-    app.until(lambda: app.shot and app.session.fitting.progress.value == "Compiling")
+    app.until(lambda: app.display_frame and app.session.setup.progress.value == "Compiling")
     app.wait(0.1)
     assert app.index == 0
     compiled.set()
@@ -92,20 +93,19 @@ def test_the_picture_is_up_while_the_kernels_compile(launch, monkeypatch):
 
 def test_every_figure_has_a_unit_and_hidden_panels_do_no_work(launch, monkeypatch):
     app = launch("demo").tracking()
-    speed, convergence, confidence, *_ = panels = app.window.panels
+    speed, _, confidence, *_ = panels = app.window.panels
     app.until(
         lambda: all(re.fullmatch(r"[\d.,]+ (fps|ms|frames?)", f.text()) for f in speed.figures.values())
     )
     app.press("Space")
     app.settle()
     app.wait(0.1)
-    assert len(convergence.curves[0].getData()[1]) == len(app.shot.face.convergence.steps)
-    assert confidence.curves[0].getData()[1][-1] == pytest.approx(app.shot.face.confidence)
+    assert confidence.curves[0].getData()[1][-1] == pytest.approx(app.display_frame.face.confidence)
 
     app.press("H")
     for panel in panels:
         monkeypatch.setattr(panel, "refresh", lambda: pytest.fail("a hidden panel was refreshed"))
-    trace, start = app.session.feed.history.traces[Topic.POSE], app.index
+    trace, start = app.session.feed.history.traces[Series.POSE], app.index
     before = len(trace.read()[0])
     app.press("Space")
     app.until(lambda: app.index > start + 9)
@@ -135,15 +135,6 @@ def test_settings_and_layout_are_remembered_and_reset(launch):
 def test_it_fits_a_small_display(launch):
     window = launch("demo").tracking().window
     assert window.minimumSizeHint().width() <= 1280 and window.minimumSizeHint().height() <= 660
-
-
-@pytest.mark.parametrize(
-    "text", ["", "{", "[]", '{"version": 99, "mesh": true}', '{"version": 1, "mesh": "yes", "recent": [3]}']
-)
-def test_a_damaged_or_foreign_settings_file_leaves_the_defaults(tmp_path, text):
-    (tmp_path / "window.json").write_text(text)
-    settings = Settings(tmp_path / "window.json")
-    assert (settings.mesh.value, settings.recent.value) == (False, [])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the settings by XDG_CONFIG_HOME")

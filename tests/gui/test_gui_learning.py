@@ -9,15 +9,15 @@ def test_learn_my_face_swaps_a_model_in_and_writes_it_only_when_saved(launch, tm
     app.click("Start learning")
     for _ in range(3):
         app.press("]")
-    first = app.shot.number
-    app.until(lambda: app.shot.number > first + 360 and learning.coverage.value)
+    first = app.display_frame.number
+    app.until(lambda: app.display_frame.number > first + 360 and learning.coverage.value)
     app.session.player.speed.set(1.0)
     learning.finish()
-    app.until(lambda: learning.lesson.value or learning.fault.value)
-    lesson = learning.lesson.value
-    assert lesson, learning.fault.value
-    assert 0 < lesson.appearance_rank <= lesson.frame_count
-    app.until(lambda: tracker.model is lesson.model and len(app.shot.rivals) == 2)
+    app.until(lambda: learning.result.value or learning.error.value)
+    result = learning.result.value
+    assert result, learning.error.value
+    assert 0 < result.appearance_rank <= result.frame_count
+    app.until(lambda: tracker.model is result.model and len(app.display_frame.comparisons) == 2)
     assert not list(tmp_path.rglob("*.npz"))
 
     app.press("O")
@@ -25,13 +25,13 @@ def test_learn_my_face_swaps_a_model_in_and_writes_it_only_when_saved(launch, tm
     app.click("Save…")
     app.answer(tmp_path / "me")
     app.until(lambda: "Saved" in app.message)
-    assert aomtrack.Tracker(model=tmp_path / "me.npz").update(app.shot.result.frame.pixels)
+    assert aomtrack.Tracker(model=tmp_path / "me.npz").update(app.display_frame.result.frame.pixels)
 
 
 def test_learning_from_too_little_says_so(launch):
     app = launch("demo").tracking()
     app.press("L")
     app.press("L")
-    app.until(lambda: app.session.learning.fault.value)
-    assert app.session.learning.lesson.value is None
+    app.until(lambda: app.session.learning.error.value)
+    assert app.session.learning.result.value is None
     assert app.window.commands.learn.isEnabled()

@@ -41,11 +41,11 @@ def test_each_camera_fault_has_its_own_message_and_clears_by_itself(launch, came
         (lambda: setattr(camera, "black", True), lambda: setattr(camera, "black", False), "is black"),
     ):
         camera.fault = None
-        app.until(lambda: app.notice == "" and app.shot and app.shot.face)
+        app.until(lambda: app.notice == "" and app.display_frame and app.display_frame.face)
         cause()
         app.until(lambda words=words: words in app.notice)
         cure()
-    app.until(lambda: app.notice == "" and app.shot.face)
+    app.until(lambda: app.notice == "" and app.display_frame.face)
 
 
 def test_cameras_are_chosen_by_name_and_resolution_and_remembered(launch, cameras):
@@ -53,25 +53,25 @@ def test_cameras_are_chosen_by_name_and_resolution_and_remembered(launch, camera
     app.choose(app.window.menus.cameras, "Desk && <b>more")
     app.until(lambda: cameras[2].held and not cameras[0].held)
     app.choose(app.window.menus.resolution, "640×480")
-    app.until(lambda: app.shot and app.shot.result.frame.size == (640, 480))
+    app.until(lambda: app.display_frame and app.display_frame.result.frame.size == (640, 480))
     app.quit()
     again = launch(None).tracking()
-    assert (again.session.player.location.value, again.shot.result.frame.size) == (2, (640, 480))
+    assert (again.session.player.location.value, again.display_frame.result.frame.size) == (2, (640, 480))
 
 
 def test_the_view_is_mirrored_and_the_landmarks_are_not(launch, cameras):
     app = launch(None).tracking()
     app.press("Space")
     app.until(lambda: not cameras[0].held)  # Pausing lets go of the camera.
-    left, right = app.shot.face.points[[36, 45]]
+    left, right = app.display_frame.face.points[[36, 45]]
     assert left[0] < right[0]
-    assert app.on_canvas(left).x() > app.on_canvas(right).x()
+    assert app.on_screen(left).x() > app.on_screen(right).x()
     for key in "PCI":
         app.press(key)
-    mirrored = app.window.canvas.snapshot()[100:].astype(int)
+    mirrored = app.window.picture_area.snapshot()[100:].astype(int)
     app.press("M")
-    assert app.on_canvas(left).x() < app.on_canvas(right).x()
-    assert np.abs(app.window.canvas.snapshot()[100:, ::-1] - mirrored).mean() < 2
+    assert app.on_screen(left).x() < app.on_screen(right).x()
+    assert np.abs(app.window.picture_area.snapshot()[100:, ::-1] - mirrored).mean() < 2
     app.press("Space")
     app.until(lambda: cameras[0].held)
 

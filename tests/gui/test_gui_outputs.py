@@ -141,4 +141,4 @@ def test_snapshots_show_the_view_and_never_replace_each_other(launch, tmp_path):
     app.click("Snapshot")
     app.until(lambda: len([path for path in tmp_path.glob("saved/*.png") if "partial" not in path.name]) == 2)
     for path in tmp_path.glob("saved/*.png"):
-        assert np.array_equal(cv2.imread(str(path)), app.window.canvas.snapshot()[..., :3])
+        assert np.array_equal(cv2.imread(str(path)), app.window.picture_area.snapshot()[..., :3])

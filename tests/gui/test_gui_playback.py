@@ -7,6 +7,7 @@ from PyQt6.QtGui import QColor, QDragEnterEvent, QDropEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
+from aomtrack.config import TrackerConfig
 from aomtrack.landmarks import nme
 from aomtrack.pipeline import FLAT_OUT
 from aomtrack.sources import open_source
@@ -24,10 +25,10 @@ def play_out(app):
 
 def test_the_demo_plays_at_once_with_landmarks_on_their_own_frame(launch):
     app = launch("demo")
-    app.until(lambda: app.shot and app.index >= 10)
-    shot, demo = app.shot, DemoSource()
-    assert np.array_equal(shot.bgra[..., :3], demo.render(app.index))
-    assert nme(shot.face.points, demo.truth(app.index)) < 6
+    app.until(lambda: app.display_frame and app.index >= 10)
+    shown, demo = app.display_frame, DemoSource()
+    assert np.array_equal(shown.bgra[..., :3], demo.render(app.index))
+    assert nme(shown.face.points, demo.truth(app.index)) < 6
     assert "synthetic" in app.window.windowTitle()
 
 
@@ -42,7 +43,7 @@ def test_keys_pause_and_step_by_exact_frames(launch, clip):
         app.press(key)
         app.settle()
         assert app.index == index
-        assert np.array_equal(app.shot.bgra[..., :3], frames[index])
+        assert np.array_equal(app.display_frame.bgra[..., :3], frames[index])
     app.press("Space")
     app.until(lambda: app.index > 2)
 
@@ -56,7 +57,7 @@ def test_scrubbing_seeks_to_the_frame_under_the_pointer(launch, clip):
 
     QTest.mousePress(timeline, LEFT, pos=place(35))
     app.until(lambda: app.index == 35)
-    assert app.shot.result.state == "searching"  # Not "lost": the seek reset the tracker.
+    assert app.display_frame.result.state == "searching"  # Not "lost": the seek reset the tracker.
     QTest.mouseMove(timeline, place(47))
     QTest.mouseRelease(timeline, LEFT, pos=place(47))
     app.until(lambda: "0:01.57 · frame 48 of 60" in app.window.transport.position.text())
@@ -77,7 +78,7 @@ def test_flat_out_fits_every_frame_and_the_timeline_shows_the_lost_stretch(launc
     app.click("Loop")
     app.press("Space")
     seen = []
-    app.session.feed.shot.subscribe(lambda shot: shot and seen.append(shot.number))
+    app.session.feed.display_frame.connect(lambda shown: shown and seen.append(shown.number))
     app.until(lambda: seen and seen[-1] > 3 * CLIP_FRAMES)
 
 
@@ -106,7 +107,7 @@ def test_files_open_by_dialog_by_drop_and_from_the_recent_list(launch, clip, tmp
     QApplication.sendEvent(app.window, QDragEnterEvent(QPoint(300, 300), *how))
     QApplication.sendEvent(app.window, QDropEvent(QPointF(300, 300), *how))
     app.until(lambda: app.session.player.frame_count == 1)
-    assert app.tracking().shot.bgra.shape == (480, 640, 4)
+    assert app.tracking().display_frame.bgra.shape == (480, 640, 4)
     assert app.window.toolbar.source.text() == "R&&D.png"
     assert app.session.settings.recent.value == [str(photo), str(clip)]
 
@@ -130,15 +131,15 @@ def test_a_bad_file_gets_a_message_and_an_offer(launch, tmp_path, content, cause
 
 def test_a_bad_model_gets_a_message_and_an_offer(launch, tmp_path):
     (tmp_path / "bad.npz").write_bytes(b"not a model")
-    app = launch("demo", model=tmp_path / "bad.npz")
+    app = launch("demo", config=TrackerConfig(model=tmp_path / "bad.npz"))
     app.until(lambda: "bad.npz" in app.notice)
     app.click("Try the default model and settings")
-    model = app.tracking().session.fitting.model.value
+    model = app.tracking().session.setup.model.value
 
     app.choose(app.window.menus.tracker, "Load a model")
     app.answer(tmp_path / "bad.npz")
     app.until(lambda: "bad.npz" in app.message)
-    assert app.session.fitting.model.value is model
+    assert app.session.setup.model.value is model
 
 
 def test_a_damaged_file_plays_as_far_as_it_can_and_can_be_wound_back(launch, tmp_path):
@@ -151,4 +152,4 @@ def test_a_damaged_file_plays_as_far_as_it_can_and_can_be_wound_back(launch, tmp
     app = launch(path)
     app.until(lambda: "Playback has stopped" in app.notice and "cut.avi" in app.notice)
     app.press("Home")
-    app.until(lambda: app.index == 0 and app.shot.face and not app.notice)
+    app.until(lambda: app.index == 0 and app.display_frame.face and not app.notice)

@@ -11,9 +11,9 @@ import aomtrack
 from aomtrack.config import FITTER_NAMES
 from aomtrack.landmarks import eye_span, nme
 from aomtrack.sources.demo import DemoSource
-from aomtrack_gui.session.fields import look_inside
-from aomtrack_gui.session.shot import View
-from aomtrack_gui.views.ink import Ink, bounds, qimage, qpoints
+from aomtrack_gui.session.display_frame import View
+from aomtrack_gui.session.images import inside_images
+from aomtrack_gui.views.painter import Painter, bounds, qimage, qpoints
 from aomtrack_gui.views.viewport import Viewport
 
 
@@ -28,17 +28,17 @@ def test_a_point_is_drawn_on_its_own_pixel(application, width, height, ratio, mi
     picture = np.zeros((30, 40, 4), np.uint8)
     picture[..., 3] = picture[11, 7] = 255
     viewport = Viewport.fitting(bounds(picture), QRectF(0, 0, width, height), mirrored)
-    place = viewport.to_canvas(np.array([[7.0, 11.0]]))
+    place = viewport.to_widget(np.array([[7.0, 11.0]]))
     centres = []
     for draw in (
-        lambda ink: ink.picture(picture, viewport),
-        lambda ink: ink.dots(qpoints(place), "white", 3),
+        lambda painter: painter.picture(picture, viewport),
+        lambda painter: painter.dots(qpoints(place), "white", 3),
     ):
         screen = np.zeros((round(height * ratio), round(width * ratio), 4), np.uint8)
         image = qimage(screen)
         image.setDevicePixelRatio(ratio)
-        with QPainter(image) as painter:
-            draw(Ink(painter))
+        with QPainter(image) as qt:
+            draw(Painter(qt))
         centres.append(centre_of_brightness(screen[..., 1]))
     assert centres[0] == pytest.approx(centres[1], abs=0.3)
     assert viewport.to_image(QPointF(*place[0])) == pytest.approx([7, 11])
@@ -48,12 +48,12 @@ def test_each_part_of_the_overlay_has_its_switch(launch):
     app = launch("demo").paused_on(0)
     for key in "PCI":
         app.press(key)
-    bare = app.window.canvas.snapshot()
+    bare = app.window.picture_area.snapshot()
     for button in ("Points", "Contours", "Mesh", "Labels", "Axes"):
         app.click(button)
-        assert (app.window.canvas.snapshot() != bare).any(axis=2).sum() > 100
+        assert (app.window.picture_area.snapshot() != bare).any(axis=2).sum() > 100
         app.click(button)
-        assert np.array_equal(app.window.canvas.snapshot(), bare)
+        assert np.array_equal(app.window.picture_area.snapshot(), bare)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".avi"])
@@ -70,34 +70,34 @@ def test_a_click_picks_the_primary_face(launch, tmp_path, suffix):
             writer.write(pair)
         writer.release()
     app = launch(path)
-    app.until(lambda: app.shot and len(app.shot.result.faces) == 2)
+    app.until(lambda: app.display_frame and len(app.display_frame.result.faces) == 2)
     app.press("M")
-    other = app.shot.result.faces[1]
-    QTest.mouseClick(app.window.canvas, LEFT, pos=app.on_canvas(other.points[30]))
-    app.until(lambda: app.shot.face.id == other.id)
+    other = app.display_frame.result.faces[1]
+    QTest.mouseClick(app.window.picture_area, LEFT, pos=app.on_screen(other.points[30]))
+    app.until(lambda: app.display_frame.face.id == other.id)
     app.press("Right")
     app.settle()
-    assert app.shot.face.id == other.id
+    assert app.display_frame.face.id == other.id
 
 
 def test_a_key_searches_afresh(launch, monkeypatch):
     resets, reset = [], aomtrack.Tracker.reset
     app = launch("demo").paused_on(2)
     monkeypatch.setattr(aomtrack.Tracker, "reset", lambda tracker: resets.append(reset(tracker)))
-    before = app.shot
+    before = app.display_frame
     app.press("R")
-    app.until(lambda: app.shot is not before)
-    assert len(resets) == 1 and app.index == 2 and app.shot.face
+    app.until(lambda: app.display_frame is not before)
+    assert len(resets) == 1 and app.index == 2 and app.display_frame.face
 
 
 def test_the_inside_is_worked_out_only_while_it_is_shown(launch):
     app = launch("demo").paused_on(0)
-    assert app.shot.inside is None
+    assert app.display_frame.inside is None
     app.click("Inside")
-    app.until(lambda: app.shot.inside)
-    assert all(image.std() > 10 for image in app.shot.inside)
+    app.until(lambda: app.display_frame.inside)
+    assert all(image.std() > 10 for image in app.display_frame.inside)
     app.press("1")
-    app.until(lambda: app.shot.inside is None)
+    app.until(lambda: app.display_frame.inside is None)
 
 
 def test_a_hand_over_the_face_is_an_outlier_region(application):
@@ -112,7 +112,7 @@ def test_a_hand_over_the_face_is_an_outlier_region(application):
     ]
 
     def orange(picture):
-        agreement = look_inside(picture, points, aomtrack.load_model()).agreement.astype(int)
+        agreement = inside_images(picture, points, aomtrack.load_model()).agreement.astype(int)
         return agreement[..., 2] - agreement[..., 0] > 60
 
     clear, hidden = orange(image), orange(covered)
@@ -122,33 +122,33 @@ def test_a_hand_over_the_face_is_an_outlier_region(application):
 
 def test_a_frozen_fit_is_stepped_through_and_converges_after_a_drag(launch):
     app = launch("demo").tracking()
-    probe, canvas = app.session.probe, app.window.canvas
+    stepper, area = app.session.stepper, app.window.picture_area
     app.press("F")
     app.settle()
-    app.until(lambda: probe.descent)
-    face = probe.shot.face
+    app.until(lambda: stepper.trajectory)
+    face = stepper.display_frame.face
     assert app.session.player.paused.value
     for key, iteration in (("Right", 1), ("Right", 2), ("Left", 1)):
         app.press(key)
-        assert np.array_equal(probe.shape, probe.descent.shapes[iteration])
+        assert np.array_equal(stepper.shape, stepper.trajectory.shapes[iteration])
 
-    grip = app.on_canvas(face.points[30])
-    drop = app.on_canvas(face.points[30] + 0.25 * eye_span(face.points))
-    QTest.mousePress(canvas, LEFT, pos=grip)
-    QTest.mouseMove(canvas, drop)
-    assert nme(probe.shape, face.points) > 25
-    QTest.mouseRelease(canvas, LEFT, pos=drop)
-    app.until(lambda: probe.playing.value and probe.position > 0)
-    assert nme(probe.descent.shapes[0], face.points) > 25
-    assert nme(probe.descent.shapes[-1], face.points) < 4
+    grip = app.on_screen(face.points[30])
+    drop = app.on_screen(face.points[30] + 0.25 * eye_span(face.points))
+    QTest.mousePress(area, LEFT, pos=grip)
+    QTest.mouseMove(area, drop)
+    assert nme(stepper.shape, face.points) > 25
+    QTest.mouseRelease(area, LEFT, pos=drop)
+    app.until(lambda: stepper.playing.value and stepper.position > 0)
+    assert nme(stepper.trajectory.shapes[0], face.points) > 25
+    assert nme(stepper.trajectory.shapes[-1], face.points) < 4
 
     app.click("Unfreeze")
-    assert not app.session.player.paused.value and not probe.playing.value
+    assert not app.session.player.paused.value and not stepper.playing.value
 
 
 def test_sliders_move_the_shape_along_its_modes(launch):
     app = launch("demo").tracking()
-    modes, model = app.session.modes, app.session.fitting.model.value.shape
+    modes, model = app.session.shape_modes, app.session.setup.model.value.shape
     app.press("4")
     assert any(modes.weights.value)  # They follow the face.
     app.click("Mean")
@@ -175,23 +175,29 @@ def test_every_fitter_is_in_the_menu_and_switches_live(launch):
 def test_two_fitters_run_side_by_side_on_the_same_frames(launch):
     app = launch("demo").tracking()
     app.click("Compare")
-    app.until(lambda: app.shot.rivals and app.shot.rivals[0].faces and app.session.feed.reading.rivals)
-    own, (rival,) = app.shot.result, app.shot.rivals
-    assert rival.frame is own.frame and rival.fit_time > 0
-    assert 0 < nme(rival.faces[0].points, own.faces[0].points) < 15
+    app.until(
+        lambda: (
+            app.display_frame.comparisons
+            and app.display_frame.comparisons[0].faces
+            and app.session.feed.reading.comparisons
+        )
+    )
+    own, (comparison,) = app.display_frame.result, app.display_frame.comparisons
+    assert comparison.frame is own.frame and comparison.fit_time > 0
+    assert 0 < nme(comparison.faces[0].points, own.faces[0].points) < 15
     app.press("1")
-    app.until(lambda: not app.shot.rivals)
+    app.until(lambda: not app.display_frame.comparisons)
 
 
 def test_every_view_paints_with_no_face_and_at_the_smallest_size(launch, tmp_path):
     cv2.imwrite(str(tmp_path / "dot.png"), np.full((1, 1), 200, np.uint8))
     app = launch(tmp_path / "dot.png")
-    app.until(lambda: app.shot and app.shot.result.fit_time)
+    app.until(lambda: app.display_frame and app.display_frame.result.fit_time)
     app.window.resize(1, 1)
     for view in View:
         assert app.session.view.value == view
         app.settle()
-        assert (app.window.canvas.snapshot()[..., :3] == 200).all(axis=2).mean() > 0.1
+        assert (app.window.picture_area.snapshot()[..., :3] == 200).all(axis=2).mean() > 0.1
         app.press("PgDown")
 
 
@@ -200,8 +206,8 @@ def test_a_very_large_photo_is_reduced_and_stays_under_its_landmarks(launch, tmp
     photo[700:800, 4000:4100] = 255
     cv2.imwrite(str(tmp_path / "wide.png"), photo)
     app = launch(tmp_path / "wide.png")
-    app.until(lambda: app.shot)
-    assert app.shot.bgra.shape[1] < 2000
-    mark = app.window.canvas.snapshot()[..., 0] > 250
-    place = app.window.canvas.viewport.to_canvas(np.array([4049.5, 749.5]))
+    app.until(lambda: app.display_frame)
+    assert app.display_frame.bgra.shape[1] < 2000
+    mark = app.window.picture_area.snapshot()[..., 0] > 250
+    place = app.window.picture_area.viewport.to_widget(np.array([4049.5, 749.5]))
     assert centre_of_brightness(mark) + 0.5 == pytest.approx(place, abs=0.6)

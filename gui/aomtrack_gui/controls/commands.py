@@ -8,10 +8,10 @@ from PyQt6.QtWidgets import QWidget
 
 from aomtrack_gui.controls.dialogs import Dialogs
 from aomtrack_gui.controls.icons import icon
+from aomtrack_gui.session.display_frame import View
 from aomtrack_gui.session.learning import Phase
-from aomtrack_gui.session.observable import Value, on_any
 from aomtrack_gui.session.session import Session
-from aomtrack_gui.session.shot import View
+from aomtrack_gui.session.value import Value, connect_all
 
 SKIP_SECONDS = 5
 
@@ -30,7 +30,7 @@ class Commands:
         self, window: QWidget, session: Session, dialogs: Dialogs, snapshot: Callable[[], object]
     ) -> None:
         self._window, self._session = window, session
-        self.for_stage: list[QAction] = []
+        self.for_presentation: list[QAction] = []
         """Those that never open a dialog."""
         self._add_sources(dialogs)
         self._add_playback()
@@ -39,15 +39,15 @@ class Commands:
         self._add_outputs(dialogs)
         self.snapshot = self.add("Save a snapshot", "S Ctrl+S", snapshot, short="Snapshot")
         player, learning = session.player, session.learning
-        on_any(
+        connect_all(
             self._refresh,
-            *(player.source, player.pipeline, player.paused, session.view, session.probe.playing),
+            *(player.source, player.pipeline, player.paused, session.view, session.stepper.playing),
             *(
-                session.fitting.model,
+                session.setup.model,
                 session.export.path,
                 session.feed.centre,
                 learning.phase,
-                learning.lesson,
+                learning.result,
             ),
         )
 
@@ -59,9 +59,9 @@ class Commands:
         *,
         short: str = "",
         shows: Value[bool] | None = None,
-        on_stage: bool = True,
+        while_presenting: bool = True,
     ) -> QAction:
-        """Spaces part the `keys`. `short` is its name on a button. It is ticked while `shows` is true."""
+        """`keys` is space-separated. `short` is the name on a button. It is ticked while `shows` is true."""
         action = QAction(text, self._window)
         action.setShortcuts([QKeySequence(key) for key in keys.split()])
         action.setIconText(short)
@@ -75,8 +75,8 @@ class Commands:
             shows.bind(action.setChecked)
             action.triggered.connect(lambda: action.setChecked(shows.value))
         self._window.addAction(action)
-        if on_stage and not text.endswith("…"):
-            self.for_stage.append(action)
+        if while_presenting and not text.endswith("…"):
+            self.for_presentation.append(action)
         return action
 
     def _switch(
@@ -98,7 +98,7 @@ class Commands:
         self.demo = self.add("Play the demo", "Ctrl+D", sources.open_demo)
         self.stop = self.add("Stop", "Ctrl+W", sources.stop)
         self.stop.setIcon(icon("stop"))
-        self.present = self._switch("Stage mode", "F5 Shift+F5 F11", session.on_stage, short="Present")
+        self.present = self._switch("Stage mode", "F5 Shift+F5 F11", session.presenting, short="Present")
         # A clicker's "blank" button sends B or a full stop.
         self.standby = self._switch("Standby clip", "B .", sources.standing_by, sources.set_standing_by)
         self.choose_standby = self.add("Choose the standby clip…", "", dialogs.choose_standby_clip)
@@ -130,8 +130,8 @@ class Commands:
             session.view.bind(partial(lambda view, showing, now: showing.set(now == view), view, showing))
             show = partial(session.view.set, view)
             self.views[view] = self.add(_VIEWS[view], str(number), show, short=view.value, shows=showing)
-        self.next_view = self.add("Next view", "PgDown", partial(session.turn_page, 1))
-        self.previous_view = self.add("Previous view", "PgUp", partial(session.turn_page, -1))
+        self.next_view = self.add("Next view", "PgDown", partial(session.cycle_view, 1))
+        self.previous_view = self.add("Previous view", "PgUp", partial(session.cycle_view, -1))
         self.freeze = self.add("Freeze the frame, or go on", "F", session.toggle_freeze, short="Unfreeze")
         self.knock = self.add("Knock the shape away", "K", session.knock, short="Knock it away")
         self.overlays = [
@@ -145,8 +145,8 @@ class Commands:
 
     def _add_tracking(self, dialogs: Dialogs) -> None:
         session, learning = self._session, self._session.learning
-        self.search = self.add("Search afresh", "R", session.search_afresh)
-        self.next_fitter = self.add("Next fitter", "T", session.fitting.next_fitter)
+        self.search = self.add("Search afresh", "R", session.reset_tracker)
+        self.next_fitter = self.add("Next fitter", "T", session.setup.next_fitter)
         self.centre = self.add("Set this pose as centre", "Z", session.centre_pose, short="Centre the pose")
         self.uncentre = self.add("Clear the centre", "Shift+Z", partial(session.feed.centre.set, None))
         self.learn = self.add("Start or finish learning", "L", session.toggle_learning)
@@ -155,9 +155,7 @@ class Commands:
         self.save_personal = self.add("Save my model…", "", dialogs.save_personal_model, short="Save…")
         self.forget_personal = self.add("Forget my model", "", learning.forget, short="Forget")
         self.load_model = self.add("Load a model…", "", dialogs.load_model)
-        self.built_in_model = self.add(
-            "Use the built-in model", "", partial(session.fitting.load_model, None)
-        )
+        self.built_in_model = self.add("Use the built-in model", "", partial(session.setup.load_model, None))
 
     def _add_outputs(self, dialogs: Dialogs) -> None:
         session, recorder = self._session, self._session.recorder
@@ -170,15 +168,18 @@ class Commands:
         self.choose_folder = self.add("Folder for recordings and snapshots…", "", dialogs.choose_save_folder)
         self.streams = [
             self.add(
-                f"Stream to {stream.name}…", "", partial(dialogs.toggle_stream, stream), shows=stream.sending
+                f"Stream to {stream.protocol.label}…",
+                "",
+                partial(dialogs.toggle_stream, stream),
+                shows=stream.sending,
             )
-            for stream in (session.osc, session.opentrack)
+            for stream in session.streams
         ]
 
     def _refresh(self) -> None:
         session, player, learning = self._session, self._session.player, self._session.learning
-        seekable, gathering = player.frame_count > 1, learning.phase.value == Phase.GATHERING
-        tracking = player.pipeline.value is not None and session.fitting.model.value is not None
+        seekable, collecting = player.frame_count > 1, learning.phase.value == Phase.COLLECTING
+        tracking = player.pipeline.value is not None and session.setup.model.value is not None
         for actions, enabled in (
             ([self.play], seekable or player.live or session.frozen),
             ([self.back, self.forward], seekable or session.frozen),
@@ -186,10 +187,10 @@ class Commands:
             ([self.search, self.centre], tracking),
             ([self.uncentre], session.feed.centre.value is not None),
             ([self.learn], tracking and learning.phase.value != Phase.SOLVING),
-            ([self.cancel_learning], gathering),
+            ([self.cancel_learning], learning.phase.value != Phase.IDLE),
             (
                 [self.personal, self.save_personal, self.forget_personal],
-                bool(learning.lesson.value) and not gathering,
+                bool(learning.result.value) and not collecting,
             ),
             ([self.record], session.recorder.possible),
             ([self.export], session.export.possible),
@@ -197,5 +198,5 @@ class Commands:
             for action in actions:
                 action.setEnabled(enabled)
         running = player.source.value is not None and not player.paused.value
-        self.play.setIcon(self._play_icons[session.probe.playing.value if session.frozen else running])
-        self.learn.setIconText("Finish" if gathering else "Start learning")
+        self.play.setIcon(self._play_icons[session.stepper.playing.value if session.frozen else running])
+        self.learn.setIconText("Finish" if collecting else "Start learning")

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QDialog, QFileDialog, QInputDialog, QWidget
 from aomtrack.outputs import FILE_FORMATS, LABEL_FORMATS
 from aomtrack.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_url
 from aomtrack_gui.session.session import Session
-from aomtrack_gui.session.streams import Stream
+from aomtrack_gui.session.streams import StreamSender
 
 _MODEL_FILTER = "Models (*.npz)"
 
@@ -37,7 +37,7 @@ class Dialogs:
             if is_url(url):
                 self._session.sources.open(url)
             else:
-                self._session.messages.complain("A stream's address starts with rtsp://, http:// or the like")
+                self._session.messages.error("A stream's address starts with rtsp://, http:// or the like")
 
         self._ask_for_text(
             "Open a stream", "The address of a network camera (rtsp://… or http://…):", "", open_it
@@ -50,7 +50,7 @@ class Dialogs:
         self._ask_for_folder("Folder for recordings and snapshots", self._session.settings.save_folder.set)
 
     def load_model(self) -> None:
-        self._ask_for_file("Load a model", [_MODEL_FILTER], self._session.fitting.load_model)
+        self._ask_for_file("Load a model", [_MODEL_FILTER], self._session.setup.load_model)
 
     def save_personal_model(self) -> None:
         self._ask_where_to_save("Save my model", "me", {_MODEL_FILTER: ".npz"}, self._session.learning.save)
@@ -66,12 +66,14 @@ class Dialogs:
         stem = Path(str(self._session.player.location.value)).stem
         self._ask_where_to_save("Export", f"{stem}-tracked", formats, self._session.export.start)
 
-    def toggle_stream(self, stream: Stream) -> None:
+    def toggle_stream(self, stream: StreamSender) -> None:
         if stream.sending.value:
             stream.stop()
         else:
-            question = f"Send {stream.name} over UDP to HOST:PORT:"
-            self._ask_for_text(f"Stream to {stream.name}", question, stream.address.value, stream.start)
+            question = f"Send {stream.protocol.label} over UDP to HOST:PORT:"
+            self._ask_for_text(
+                f"Stream to {stream.protocol.label}", question, stream.address.value, stream.start
+            )
 
     def _file_dialog(self, title: str) -> QFileDialog:
         recent = (Path(entry).parent for entry in self._session.settings.recent.value if not is_url(entry))

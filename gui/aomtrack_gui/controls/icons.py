@@ -4,7 +4,7 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QIcon, QPainter, QPixmap
 
 from aomtrack_gui import theme
-from aomtrack_gui.views.ink import Ink
+from aomtrack_gui.views.painter import Painter
 
 _GRID = 16
 _PIXELS = 64
@@ -39,16 +39,16 @@ def icon(name: str) -> QIcon:
 def _draw(name: str, colour: str) -> QPixmap:
     pixmap = QPixmap(_PIXELS, _PIXELS)
     pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.scale(_PIXELS / _GRID, _PIXELS / _GRID)
-        ink = Ink(painter)
+    with QPainter(pixmap) as qt:
+        qt.scale(_PIXELS / _GRID, _PIXELS / _GRID)
+        painter = Painter(qt)
         if name == "app":
-            ink.box(QRectF(0, 0, _GRID, _GRID), theme.PANEL, 3)
-            ink.dots([QPointF(x, y) for x, y in _FACE], theme.ACCENT, 0.85)
+            painter.box(QRectF(0, 0, _GRID, _GRID), theme.PANEL, 3)
+            painter.dots([QPointF(x, y) for x, y in _FACE], theme.ACCENT, 0.85)
         elif name == "record":
-            ink.dots([QPointF(8, 8)], colour, 5)
+            painter.dots([QPointF(8, 8)], colour, 5)
         else:
-            ink.fill_with(colour)
+            painter.fill_with(colour)
             for polygon in _POLYGONS[name]:
-                painter.drawPolygon(*(QPointF(x, y) for x, y in polygon))
+                qt.drawPolygon(*(QPointF(x, y) for x, y in polygon))
     return pixmap

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QMenu, QWidget
 
 from aomtrack.config import FITTER_NAMES
 from aomtrack.pipeline import FLAT_OUT
-from aomtrack.sources.camera import RESOLUTIONS
+from aomtrack.sources.camera import FRAME_RATES, RESOLUTIONS
 from aomtrack.sources.names import is_url
 from aomtrack_gui.controls.commands import Commands
 from aomtrack_gui.controls.widgets import add_entry, choice_menu
@@ -25,12 +25,14 @@ class Menus:
         settings, c = session.settings, commands
         fitters = {name: name for name in FITTER_NAMES}
         sizes = {"": "Automatic"} | {
-            f"{width}×{height}": f"{width}×{height}" for width, height in RESOLUTIONS
+            f"{width}x{height}": f"{width}×{height}" for width, height in RESOLUTIONS
         }
-        self.fitter = choice_menu("Fitter", window, session.fitting.fitter, fitters)
-        self.rival = choice_menu("Compare with", window, session.fitting.rival, fitters)
+        rates: dict[float, str] = {0: "Fastest"} | {rate: f"{rate} fps" for rate in FRAME_RATES}
+        self.fitter = choice_menu("Fitter", window, session.setup.fitter, fitters)
+        self.compared_fitter = choice_menu("Compare with", window, session.setup.compared_fitter, fitters)
         self.speed = choice_menu("Speed", window, session.player.speed, SPEED_NAMES)
         self.resolution = choice_menu("Camera resolution", window, settings.resolution, sizes)
+        self.fps = choice_menu("Camera frame rate", window, settings.fps, rates)
         self.cameras, self.recent = QMenu("Cameras", window), QMenu("Recent", window)
         self.displays = QMenu("Display", window)
         session.sources.cameras.bind(lambda _: self._list_cameras())
@@ -40,7 +42,7 @@ class Menus:
 
         self.source = self._menu(
             "&Source",
-            [c.camera, self.cameras, self.resolution],
+            [c.camera, self.cameras, self.resolution, self.fps],
             [c.open_file, c.open_folder, c.open_url, self.recent, c.demo],
             [c.stop],
         )
@@ -55,13 +57,13 @@ class Menus:
         )
         self.tracker = self._menu(
             "&Tracker",
-            [self.fitter, self.rival, c.next_fitter],
+            [self.fitter, self.compared_fitter, c.next_fitter],
             [c.search, c.centre, c.uncentre],
             [c.learn, c.cancel_learning, c.personal, c.save_personal, c.forget_personal],
             [c.load_model, c.built_in_model],
         )
         self.output = self._menu("&Output", c.streams, [c.export], [c.record, c.snapshot, c.choose_folder])
-        self.stage = self._menu("Sta&ge", [c.present, self.displays], [c.standby, c.choose_standby])
+        self.presentation = self._menu("Sta&ge", [c.present, self.displays], [c.standby, c.choose_standby])
         self.window = self._menu("&Window")
         self.help = self._menu("&Help")
         self.all = [
@@ -70,7 +72,7 @@ class Menus:
             self.view,
             self.tracker,
             self.output,
-            self.stage,
+            self.presentation,
             self.window,
             self.help,
         ]
@@ -115,7 +117,7 @@ class Menus:
 
 
 def _empty(menu: QMenu) -> None:
-    """Later, because the entry that is being triggered may be among them."""
+    """Deletion is deferred, because one of the entries may be the one being triggered."""
     for action in menu.actions():
         menu.removeAction(action)
         action.deleteLater()

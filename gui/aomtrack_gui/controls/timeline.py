@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from aomtrack_gui import theme
 from aomtrack_gui.session.session import Session
-from aomtrack_gui.views.ink import Ink, qimage
+from aomtrack_gui.views.painter import Painter, qimage
 
 _HEIGHT = 26
 
@@ -38,16 +38,16 @@ class Timeline(QWidget):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         feed = self._session.feed
-        confidence, shot = feed.history.timeline, feed.shot.value
+        confidence, shown = feed.history.timeline, feed.display_frame.value
         if not len(confidence):
             return
         strip = confidence_strip(confidence, self.width(), _HEIGHT - 6)
-        with QPainter(self) as painter:
-            painter.drawImage(QRectF(self.rect()).adjusted(0, 3, 0, -3), qimage(strip))
-            index = self._held_at if self._held_at is not None else shot.result.frame.index if shot else 0
+        with QPainter(self) as qt:
+            qt.drawImage(QRectF(self.rect()).adjusted(0, 3, 0, -3), qimage(strip))
+            index = self._held_at if self._held_at is not None else shown.result.frame.index if shown else 0
             place = min(max((index + 0.5) / len(confidence) * self.width(), 1), self.width() - 1)
-            Ink(painter).pen(theme.TEXT, 2)
-            painter.drawLine(QLineF(place, 1, place, _HEIGHT - 1))
+            Painter(qt).pen(theme.TEXT, 2)
+            qt.drawLine(QLineF(place, 1, place, _HEIGHT - 1))
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and event.button() == Qt.MouseButton.LeftButton:

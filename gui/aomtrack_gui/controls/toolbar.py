@@ -24,7 +24,7 @@ class MainBar(QToolBar):
         self.source.setFixedWidth(_SOURCE_WIDTH)
         session.player.source.bind(lambda _: self._name_source(session.player.title or "Choose a source"))
         self.fitter = menu_button(menus.fitter, "Choose the fitter (T takes the next)")
-        session.fitting.fitter.bind(lambda name: self.fitter.setText(f"Fitter: {name}"))
+        session.setup.fitter.bind(lambda name: self.fitter.setText(f"Fitter: {name}"))
 
         self.addWidget(self.source)
         self.addWidget(self.fitter)

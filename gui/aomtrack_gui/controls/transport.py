@@ -8,8 +8,8 @@ from aomtrack_gui.controls.menus import SPEED_NAMES, Menus
 from aomtrack_gui.controls.timeline import Timeline
 from aomtrack_gui.controls.widgets import Bar, menu_button, plain_label
 from aomtrack_gui.session.jobs import Throttle
-from aomtrack_gui.session.observable import on_any
 from aomtrack_gui.session.session import Session
+from aomtrack_gui.session.value import connect_all
 
 _REFRESH_INTERVAL = 1 / 15
 
@@ -27,7 +27,7 @@ class Transport(Bar):
         self.position = plain_label(muted=True)
         self.camera_note = plain_label()
         self.camera_note.setStyleSheet(f"color: {theme.WARNING}; padding-left: 8px")
-        session.feed.measured.subscribe(lambda _: self.camera_note.setText(session.feed.camera_note))
+        session.feed.measured.connect(lambda: self.camera_note.setText(session.feed.camera_note))
         speed = menu_button(menus.speed, "Playback speed ([ and ])")
         session.player.speed.bind(lambda value: speed.setText(SPEED_NAMES[value]))
 
@@ -37,8 +37,8 @@ class Transport(Bar):
         self.addWidget(self.camera_note)
         self._for_files += [self.addWidget(speed), self.add_button(commands.loop)]
         refreshing = Throttle(session.jobs, _REFRESH_INTERVAL, self._refresh)
-        session.feed.shot.when(lambda _: self.isVisible(), refreshing.request)
-        on_any(self._arrange, session.player.source, session.on_stage)
+        session.feed.display_frame.connect(lambda: refreshing.request() if self.isVisible() else None)
+        connect_all(self._arrange, session.player.source, session.presenting)
 
     def _arrange(self) -> None:
         count = self._session.player.frame_count
@@ -51,14 +51,14 @@ class Transport(Bar):
         self._refresh()
 
     def _refresh(self) -> None:
-        shot, player = self._session.feed.shot.value, self._session.player
-        if shot is None:
+        shown, player = self._session.feed.display_frame.value, self._session.player
+        if shown is None:
             self.position.clear()
         elif player.frame_count > 1:
-            self.position.setText(self._words(shot.result.frame.index, shot.result.frame.timestamp))
+            self.position.setText(self._words(shown.result.frame.index, shown.result.frame.timestamp))
             self.timeline.update()
         else:
-            width, height = shot.result.frame.size
+            width, height = shown.result.frame.size
             self.position.setText(f"  {'Live' if player.live else 'Photo'} · {width}×{height}")
 
     def _words(self, index: int, timestamp: float) -> str:

@@ -8,10 +8,10 @@ from PyQt6.QtWidgets import QGridLayout, QSlider, QWidget
 from aomtrack_gui.controls.commands import Commands
 from aomtrack_gui.controls.menus import Menus
 from aomtrack_gui.controls.widgets import Bar, menu_button, plain_label, spacer
-from aomtrack_gui.session.modes import MODE_COUNT, REACH, Modes
-from aomtrack_gui.session.probe import Probe
+from aomtrack_gui.session.display_frame import View
 from aomtrack_gui.session.session import Session
-from aomtrack_gui.session.shot import View
+from aomtrack_gui.session.shape_modes import MAX_WEIGHT, MODE_COUNT, ShapeModes
+from aomtrack_gui.session.stepper import FitStepper
 
 _NOTCHES_PER_DEVIATION = 20
 
@@ -27,18 +27,18 @@ def view_bars(session: Session, commands: Commands, menus: Menus) -> dict[View, 
     bars[View.INSIDE].addWidget(spacer())
     bars[View.INSIDE].addWidget(plain_label("Try a hand over part of your face", muted=True))
 
-    bars[View.STEP].addWidget(plain_label("Iteration "))
-    bars[View.STEP].addWidget(IterationSlider(session.probe))
+    bars[View.STEP].addWidget(plain_label("Step "))
+    bars[View.STEP].addWidget(StepSlider(session.stepper))
     bars[View.STEP].addWidget(plain_label("  Drag the shape away, and let go  ", muted=True))
     bars[View.STEP].addActions([c.knock, c.freeze])
 
-    _add_modes(bars[View.SHAPES], session.modes)
+    _add_modes(bars[View.SHAPES], session.shape_modes)
 
-    rival = menu_button(menus.rival, "Choose the fitter on the right")
-    session.fitting.rival.bind(lambda name: rival.setText(f"Compare with: {name}"))
+    comparison = menu_button(menus.compared_fitter, "Choose the fitter on the right")
+    session.setup.compared_fitter.bind(lambda name: comparison.setText(f"Compare with: {name}"))
     bars[View.COMPARE].addActions(c.overlays)
     bars[View.COMPARE].addWidget(spacer())
-    bars[View.COMPARE].addWidget(rival)
+    bars[View.COMPARE].addWidget(comparison)
 
     bars[View.LEARN].addActions([c.learn, c.cancel_learning])
     if start := bars[View.LEARN].widgetForAction(c.learn):
@@ -51,39 +51,39 @@ def view_bars(session: Session, commands: Commands, menus: Menus) -> dict[View, 
         for view in sorted(bars, key=lambda view: view == shown):
             bars[view].setHidden(view != shown)
 
-    session.view.subscribe(show_only)
+    session.view.connect(show_only)
     for view in set(View) - {session.view.value}:
         bars[view].hide()
     return bars
 
 
-class IterationSlider(QSlider):
-    def __init__(self, probe: Probe) -> None:
+class StepSlider(QSlider):
+    def __init__(self, stepper: FitStepper) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._probe = probe
-        self.setToolTip("The iteration on show (Left and Right; Space plays them)")
+        self._stepper = stepper
+        self.setToolTip("The stage or iteration on show (Left and Right; Space plays them)")
         self.setPageStep(1)
-        self.valueChanged.connect(probe.show_iteration)
-        probe.changed.subscribe(self._follow)
+        self.valueChanged.connect(stepper.show_step)
+        stepper.changed.connect(self._follow)
 
-    def _follow(self, _: None) -> None:
+    def _follow(self) -> None:
         with QSignalBlocker(self):
-            self.setRange(0, self._probe.descent.iterations if self._probe.descent else 0)
-            self.setValue(round(self._probe.position))
+            self.setRange(0, self._stepper.trajectory.step_count if self._stepper.trajectory else 0)
+            self.setValue(round(self._stepper.position))
 
 
-def _add_modes(bar: Bar, modes: Modes) -> None:
+def _add_modes(bar: Bar, modes: ShapeModes) -> None:
     holder = QWidget()
     holder.setSizePolicy(spacer().sizePolicy())
     grid = QGridLayout(holder)
     grid.setContentsMargins(0, 0, 8, 0)
     grid.setVerticalSpacing(4)
     sliders = [QSlider(Qt.Orientation.Horizontal) for _ in range(MODE_COUNT)]
-    reach = round(REACH * _NOTCHES_PER_DEVIATION)
+    reach = round(MAX_WEIGHT * _NOTCHES_PER_DEVIATION)
     for mode, slider in enumerate(sliders):
         slider.setRange(-reach, reach)
         slider.setMinimumWidth(40)
-        slider.setToolTip(f"Mode {mode + 1}, from −{REACH:g} to +{REACH:g} standard deviations")
+        slider.setToolTip(f"Mode {mode + 1}, from −{MAX_WEIGHT:g} to +{MAX_WEIGHT:g} standard deviations")
         slider.valueChanged.connect(
             partial(lambda mode, at: modes.set_weight(mode, at / _NOTCHES_PER_DEVIATION), mode)
         )
@@ -97,7 +97,7 @@ def _add_modes(bar: Bar, modes: Modes) -> None:
             with QSignalBlocker(slider):
                 slider.setValue(round(weight * _NOTCHES_PER_DEVIATION))
 
-    modes.weights.subscribe(follow)
+    modes.weights.connect(follow)
     bar.addWidget(holder)
     tip = "Let the primary face move the sliders"
     following = bar.add_command(

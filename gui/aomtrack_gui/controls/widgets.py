@@ -6,7 +6,7 @@ from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QLabel, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
-from aomtrack_gui.session.observable import T, Value
+from aomtrack_gui.session.value import T, Value
 
 
 def plain_label(text: str = "", *, muted: bool = False) -> QLabel:

@@ -1,1 +1,1 @@
-"""The dockable instruments."""
+"""The dockable panels."""

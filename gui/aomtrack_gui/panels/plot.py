@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import pyqtgraph as pg
+from psygnal import SignalInstance
 from PyQt6.QtCore import QSize
 from PyQt6.QtGui import QFont
 from PyQt6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout
@@ -10,7 +11,6 @@ from PyQt6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout
 from aomtrack_gui import theme
 from aomtrack_gui.controls.widgets import plain_label
 from aomtrack_gui.panels.panel import Panel
-from aomtrack_gui.session.observable import Event
 from aomtrack_gui.session.session import Session
 
 REFRESH_INTERVAL = 1 / 15
@@ -30,9 +30,9 @@ class PlotPanel(Panel):
     """One curve and one readout for each colour."""
 
     def __init__(
-        self, title: str, tip: str, session: Session, colours: Sequence[str], *events: Event
+        self, title: str, tip: str, session: Session, colours: Sequence[str], *signals: SignalInstance
     ) -> None:
-        super().__init__(title, tip, session, REFRESH_INTERVAL, session.feed.shot, *events)
+        super().__init__(title, tip, session, REFRESH_INTERVAL, session.feed.display_frame, *signals)
         self.plot = _Plot(background=theme.PANEL, enableMenu=False)
         self.plot.setMouseEnabled(False, False)
         self.plot.hideButtons()
@@ -49,6 +49,10 @@ class PlotPanel(Panel):
         column.setSpacing(0)
         column.addLayout(row)
         column.addWidget(self.plot)
+
+    def no_face_text(self) -> str:
+        shown = self.session.feed.display_frame.value
+        return "Primary face hidden" if shown and shown.result.faces and not shown.face else "No face"
 
     def add_curve(self, colour: str) -> pg.PlotCurveItem:
         curve = pg.PlotCurveItem(pen=pg.mkPen(colour), antialias=True)

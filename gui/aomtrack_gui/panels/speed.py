@@ -7,7 +7,8 @@ from PyQt6.QtWidgets import QGridLayout, QLabel, QSizePolicy
 from aomtrack.sources.base import Source
 from aomtrack_gui.controls.widgets import plain_label
 from aomtrack_gui.panels.panel import Panel
-from aomtrack_gui.session.meters import FIT_COUNT, milliseconds, per_second, rate_allowed
+from aomtrack_gui.session.messages import counted
+from aomtrack_gui.session.metrics import FIT_COUNT, milliseconds, per_second, rate_allowed
 from aomtrack_gui.session.session import Session
 
 _TIPS = {
@@ -51,7 +52,7 @@ class SpeedPanel(Panel):
             "Fit time": milliseconds(reading.fit_time),
             "Fit allows": rate_allowed(reading.fit_time),
             "Frame age": milliseconds(reading.frame_age),
-            "Dropped": f"{reading.dropped:,} frame{'' if reading.dropped == 1 else 's'}",
+            "Dropped": counted(reading.dropped, "frame"),
         }.items():
             self.figures[name].setText(text)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from aomtrack_gui import theme
 from aomtrack_gui.panels.plot import PlotPanel
-from aomtrack_gui.session.history import TRACE_SECONDS, Topic
+from aomtrack_gui.session.history import TRACE_SECONDS, Series
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.views.overlay import AXIS_COLOURS
 
@@ -20,22 +20,24 @@ _TIME_TICKS = {
 
 
 class TracePanel(PlotPanel):
-    def __init__(self, title: str, tip: str, session: Session, topic: Topic, colours: Sequence[str]) -> None:
+    def __init__(
+        self, title: str, tip: str, session: Session, series: Series, colours: Sequence[str]
+    ) -> None:
         super().__init__(title, tip, session, colours, session.feed.centre)
-        self._topic = topic
+        self._series = series
         self.set_axis("bottom", -TRACE_SECONDS, 0, _TIME_TICKS)
 
     def watch(self, watched: bool) -> None:
         super().watch(watched)
-        topics = self.session.feed.watched
-        (topics.add if watched else topics.discard)(self._topic)
+        all_watched = self.session.feed.watched
+        (all_watched.add if watched else all_watched.discard)(self._series)
 
     def refresh(self) -> None:
-        shot = self.session.feed.shot.value
-        times, rows = self.session.feed.history.traces[self._topic].read()
+        shown = self.session.feed.display_frame.value
+        times, rows = self.session.feed.history.traces[self._series].read()
         for curve, values in zip(self.curves, rows, strict=True):
             curve.setData(times, values, connect="finite")
-        words = self.describe(shot.face) if shot and shot.face else ["No face"]
+        words = self.describe(shown.face) if shown and shown.face else [self.no_face_text()]
         for place, readout in enumerate(self.readouts):
             readout.setText(words[place] if place < len(words) else "")
 
@@ -46,7 +48,7 @@ class TracePanel(PlotPanel):
 class ConfidencePanel(TracePanel):
     def __init__(self, session: Session) -> None:
         tip = "How sure the tracker is that its primary fit is a face"
-        super().__init__("Confidence", tip, session, Topic.CONFIDENCE, [theme.GOOD])
+        super().__init__("Confidence", tip, session, Series.CONFIDENCE, [theme.GOOD])
         self.set_axis("left", 0, 1, {0: "0%", 0.5: "50%", 1: "100%"})
 
     def describe(self, face: "Face") -> list[str]:
@@ -56,15 +58,15 @@ class ConfidencePanel(TracePanel):
 class PosePanel(TracePanel):
     def __init__(self, session: Session) -> None:
         tip = "Nodding down, turning to the image's left and tilting clockwise are positive"
-        super().__init__("Head pose", tip, session, Topic.POSE, AXIS_COLOURS)
+        super().__init__("Head pose", tip, session, Series.POSE, AXIS_COLOURS)
         self.set_axis("left", -50, 50, {-45: "−45°", 0: "0°", 45: "45°"})
         self._position = self.add_line()
 
     def refresh(self) -> None:
         super().refresh()
-        shot, feed, words = self.session.feed.shot.value, self.session.feed, ""
-        if shot and shot.face:
-            x, y, z = feed.history.pose_of(shot.face).position
+        shown, feed, words = self.session.feed.display_frame.value, self.session.feed, ""
+        if shown and shown.face:
+            x, y, z = feed.history.pose_of(shown.face).position
             origin = "centre" if feed.centre.value else "camera"
             words = f"x {x:+z.0f}, y {y:+z.0f}, z {z:+z.0f} mm from the {origin}"
         self._position.setText(words)
@@ -80,27 +82,27 @@ class ExpressionPanel(TracePanel):
     def __init__(self, session: Session) -> None:
         tip = "Distances on a face of average size. Pairs are left, right, as in the unmirrored image"
         super().__init__(
-            "Expressions", tip, session, Topic.EXPRESSION, [theme.ACCENT, theme.PINK, theme.YELLOW]
+            "Expressions", tip, session, Series.EXPRESSION, [theme.ACCENT, theme.PINK, theme.YELLOW]
         )
         self.set_axis("left", 0, 30, {0: "0", 15: "15 mm", 30: "30 mm"})
         self._others = self.add_line()
 
     def refresh(self) -> None:
         super().refresh()
-        shot, blinks, words = self.session.feed.shot.value, self.session.feed.history.blinks, ""
-        if shot and shot.face:
-            seen = shot.face.expression
+        shown, blinks, words = self.session.feed.display_frame.value, self.session.feed.history.blinks, ""
+        if shown and shown.face:
+            expression = shown.face.expression
             words = (
                 f"Blinks {blinks['left']}, {blinks['right']}"
-                f" · brows {seen.left_brow:.0f}, {seen.right_brow:.0f} mm"
-                f" · lips {seen.mouth_width:.0f} mm wide"
+                f" · brows {expression.left_brow:.0f}, {expression.right_brow:.0f} mm"
+                f" · lips {expression.mouth_width:.0f} mm wide"
             )
         self._others.setText(words)
 
     def describe(self, face: "Face") -> list[str]:
-        seen = face.expression
+        expression = face.expression
         return [
-            f"Left eye {seen.left_eye:.0f} mm",
-            f"Right eye {seen.right_eye:.0f} mm",
-            f"Mouth {seen.mouth_opening:.0f} mm",
+            f"Left eye {expression.left_eye:.0f} mm",
+            f"Right eye {expression.right_eye:.0f} mm",
+            f"Mouth {expression.mouth_opening:.0f} mm",
         ]

@@ -1,4 +1,4 @@
-"""Work that must not hold the GUI thread, and the way back to it."""
+"""Background jobs, whose results are delivered on the GUI thread."""
 
 import threading
 import time
@@ -20,7 +20,11 @@ class Scheduler(Protocol):
         """From the GUI thread: do `action` after a delay."""
 
 
-class Jobs:
+def ignore(_: object) -> None:
+    """The callback for a result that nobody needs."""
+
+
+class JobRunner:
     """Runs each job on a thread of its own, and reports on the GUI thread."""
 
     def __init__(self, scheduler: Scheduler) -> None:
@@ -45,30 +49,71 @@ class Jobs:
         thread.start()
         return thread
 
-    def post(self, listener: Callable[[T], object], value: T) -> None:
-        """From any thread: have the GUI thread call `listener(value)`, unless the app has closed by then."""
+    def post(self, callback: Callable[[T], object], value: T) -> None:
+        """From any thread: have the GUI thread call `callback(value)`, unless the app has closed by then."""
         if not self._closed:
-            self._scheduler.post(lambda: self._closed or listener(value))
+            self._scheduler.post(lambda: self._closed or callback(value))
 
     def later(self, seconds: float, action: Callable[[], object]) -> None:
         self._scheduler.later(seconds, lambda: self._closed or action())
 
-    def close(self, patience: float) -> None:
-        """Report nothing more, and wait for running jobs, but no longer than `patience` seconds in all."""
+    def close(self, timeout: float) -> None:
+        """Report nothing more, and wait for running jobs, but no longer than `timeout` seconds in all."""
         self._closed = True
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0))
 
 
-class Throttle:
-    """Collapses a burst of requests into one call each `interval` seconds. It is silent between bursts."""
+class CancellableJob:
+    """Work whose callbacks are dropped once it is cancelled, so that a late result changes nothing.
 
-    def __init__(self, jobs: Jobs, interval: float, action: Callable[[], object]) -> None:
+    A thread cannot be interrupted, so the work itself runs on unless it watches `cancelled`.
+    """
+
+    def __init__(self, runner: JobRunner) -> None:
+        self._runner = runner
+        self.cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        self.cancelled.set()
+
+    def replace(self) -> "CancellableJob":
+        """Cancel this job, and return a new one."""
+        self.cancel()
+        return CancellableJob(self._runner)
+
+    def run(
+        self,
+        name: str,
+        work: Callable[[], T],
+        done: Callable[[T], object],
+        failed: Callable[[str], object],
+        discard: Callable[[T], object] = ignore,
+    ) -> threading.Thread:
+        """As `JobRunner.run`. A result that comes too late goes to `discard`, which can close it."""
+        return self._runner.run(name, work, self._guard(done, discard), self._guard(failed))
+
+    def post(self, callback: Callable[[T], object], value: T) -> None:
+        self._runner.post(self._guard(callback), value)
+
+    def later(self, seconds: float, action: Callable[[], object]) -> None:
+        self._runner.later(seconds, lambda: self.cancelled.is_set() or action())
+
+    def _guard(
+        self, callback: Callable[[T], object], otherwise: Callable[[T], object] = ignore
+    ) -> Callable[[T], object]:
+        return lambda value: otherwise(value) if self.cancelled.is_set() else callback(value)
+
+
+class Throttle:
+    """Collapses a burst of requests into one call each `interval` seconds. No timer runs between bursts."""
+
+    def __init__(self, jobs: JobRunner, interval: float, action: Callable[[], object]) -> None:
         self._jobs, self._interval, self._action = jobs, interval, action
         self._pending = False
 
-    def request(self, _: object = None) -> None:
+    def request(self) -> None:
         if not self._pending:
             self._pending = True
             self._jobs.later(self._interval, self._fire)

@@ -11,20 +11,20 @@ import aomtrack
 from aomtrack.outputs.base import Output, Result
 from aomtrack.outputs.safety import safe_output
 from aomtrack.sources.base import State
-from aomtrack_gui.session.fields import Image, full_strength, orientation_image
-from aomtrack_gui.session.fitting import Fitting
-from aomtrack_gui.session.jobs import Jobs
+from aomtrack_gui.session.images import Image, full_strength, orientation_image
+from aomtrack_gui.session.jobs import CancellableJob, JobRunner
 from aomtrack_gui.session.messages import Messages
-from aomtrack_gui.session.observable import Value
 from aomtrack_gui.session.player import Player
+from aomtrack_gui.session.tracker_setup import TrackerSetup
+from aomtrack_gui.session.value import Value
 
 if TYPE_CHECKING:
     from aomtrack.model.model import Model
     from aomtrack.training.personal import KeyFrames
 
-FEWEST_FRAMES = 120
-MOST_FRAMES = 900
-"""Of the face. Gathering ends between the two once everything is covered, or when the user says."""
+MIN_FRAMES = 120
+MAX_FRAMES = 900
+"""Frames of the face. Between the two, collection ends as soon as every pose is covered."""
 REPORT_EVERY = 5
 SAMPLE_COUNT = 5
 PERSONAL_FITTER = "cascade"
@@ -35,11 +35,11 @@ Coverage = dict[str, float]
 
 class Phase(Enum):
     IDLE = auto()
-    GATHERING = auto()
+    COLLECTING = auto()
     SOLVING = auto()
 
 
-class Lesson(NamedTuple):
+class PersonalisationResult(NamedTuple):
     model: "Model"
     frame_count: int
     appearance_rank: int
@@ -50,36 +50,40 @@ class Lesson(NamedTuple):
     sparse: Image
 
 
-class _Gatherer(Output):
-    """Takes the primary face's frames on the pipeline's thread, and hands them over when it is closed."""
+class _KeyFrameCollector(Output):
+    """Collects the primary face's frames on the pipeline's thread, and calls `finish` when it is closed.
+
+    It starts again if another person becomes primary, so that a model never mixes two people.
+    """
 
     def __init__(
         self,
         model: "Model",
         report: Callable[[int, Coverage], object],
-        finish: Callable[["_Gatherer"], object],
+        finish: Callable[["KeyFrames | None"], object],
     ) -> None:
         self._model, self._report, self._finish = model, report, finish
-        self.key_frames: KeyFrames | None = None
+        self._key_frames: KeyFrames | None = None
+        self._face_id: int | None = None
         self._count = 0
 
     def write(self, result: Result) -> None:
         from aomtrack.training.personal import KeyFrames  # Slow to import, so not on the GUI thread.
 
-        if not result.faces:
+        if (face := result.primary) is None:
             return
-        if self.key_frames is None:
-            self.key_frames = KeyFrames(self._model)
-        self.key_frames.add(result.frame.pixels, result.faces[0])
+        if self._key_frames is None or (face.id != self._face_id and not result.still):
+            self._key_frames, self._face_id, self._count = KeyFrames(self._model), face.id, 0
+        self._key_frames.add(result.frame.pixels, face)
         if self._count % REPORT_EVERY == 0:
-            self._report(self._count, self.key_frames.coverage())
+            self._report(self._count, self._key_frames.coverage())
         self._count += 1
 
     def close(self, complete: bool = True) -> None:
-        self._finish(self)
+        self._finish(self._key_frames)
 
 
-def solve(key_frames: "KeyFrames | None") -> Lesson:
+def solve(key_frames: "KeyFrames | None") -> PersonalisationResult:
     from aomtrack.training.personal import personalise
 
     if key_frames is None:
@@ -93,96 +97,100 @@ def solve(key_frames: "KeyFrames | None") -> Lesson:
         np.hstack([orientation_image(field, ensemble.mask, strength) for field in fields[samples]])
         for fields in (ensemble.aligned, ensemble.low_rank, ensemble.sparse)
     )
-    return Lesson(personal.model, count, ensemble.appearance_rank, ensemble.shape_rank, *rows)
+    return PersonalisationResult(personal.model, count, ensemble.appearance_rank, ensemble.shape_rank, *rows)
 
 
 class Learning:
     """A personal model holds a likeness, so it stays in memory unless the user saves it."""
 
-    def __init__(self, jobs: Jobs, player: Player, fitting: Fitting, messages: Messages) -> None:
-        self._jobs, self._player, self._fitting, self._messages = jobs, player, fitting, messages
+    def __init__(self, jobs: JobRunner, player: Player, setup: TrackerSetup, messages: Messages) -> None:
+        self._jobs, self._player, self._setup, self._messages = jobs, player, setup, messages
         self.phase = Value(Phase.IDLE)
         self.coverage: Value[Coverage] = Value({})
-        self.lesson: Value[Lesson | None] = Value(None)
+        self.result: Value[PersonalisationResult | None] = Value(None)
         self.in_use = Value(False)
-        self.fault = Value("")
-        self._gatherer: _Gatherer | None = None
-        player.pipeline.subscribe(lambda _: self.cancel())
-        player.status.when(lambda status: status and status.state == State.ENDED, self.finish)
-        fitting.generic.subscribe(lambda _: self.forget())
+        self.error = Value("")
+        self._collector: _KeyFrameCollector | None = None
+        self._job = CancellableJob(jobs)
+        # A solve needs no source, so it outlasts a change of source.
+        player.pipeline.connect(lambda: self.cancel() if self.phase.value == Phase.COLLECTING else None)
+        player.status.connect(
+            lambda status: self.finish() if status and status.state == State.ENDED else None
+        )
+        setup.model_loaded.connect(self.forget)
 
     def start(self) -> None:
-        pipeline, model = self._player.pipeline.value, self._fitting.generic.value
+        pipeline, model = self._player.pipeline.value, self._setup.generic.value
         if pipeline is None or model is None or self.phase.value != Phase.IDLE:
             return
         self.use(False)
         self.coverage.set({})
-        self._gatherer = _Gatherer(
+        job = self._job = self._job.replace()
+        self._collector = _KeyFrameCollector(
             model,
-            lambda count, coverage: self._jobs.post(self._note, (count, coverage)),
-            lambda gatherer: self._jobs.post(self._solve, gatherer),
+            lambda count, coverage: job.post(self._update_coverage, (count, coverage)),
+            lambda key_frames: job.post(self._solve, key_frames),
         )
-        pipeline.add_output(self._gatherer)
-        self.phase.set(Phase.GATHERING)
+        pipeline.add_output(self._collector)
+        self.phase.set(Phase.COLLECTING)
         self._player.set_paused(False)
 
     def finish(self) -> None:
-        if self.phase.value == Phase.GATHERING:
+        if self.phase.value == Phase.COLLECTING:
             self.phase.set(Phase.SOLVING)
             self._detach()
 
     def cancel(self) -> None:
-        if self.phase.value == Phase.GATHERING:
-            self._detach()
-            self._gatherer = None
-            self.phase.set(Phase.IDLE)
+        """Stop collecting, or drop the result of the solve that is running."""
+        self._job.cancel()
+        self._detach()
+        self.phase.set(Phase.IDLE)
 
     def use(self, in_use: bool) -> None:
-        lesson = self.lesson.value if in_use else None
-        self.fault.set("")
-        self.in_use.set(lesson is not None)
-        if lesson:
-            self._fitting.fitter.set(PERSONAL_FITTER)
-        self._fitting.model.set(lesson.model if lesson else self._fitting.generic.value)
+        result = self.result.value if in_use else None
+        self.error.set("")
+        self.in_use.set(result is not None)
+        if result:
+            self._setup.fitter.set(PERSONAL_FITTER)
+        self._setup.model.set(result.model if result else self._setup.generic.value)
 
     def forget(self) -> None:
         self.cancel()
         self.use(False)
-        self.lesson.set(None)
+        self.result.set(None)
 
     def save(self, path: Path) -> None:
-        """Replaces the file: ask first."""
-        if (lesson := self.lesson.value) is None:
+        """Replaces any file at `path`, so the caller must ask first."""
+        if (result := self.result.value) is None:
             return
 
         def write() -> None:
             with safe_output(path, force=True) as partial:
-                aomtrack.save_model(lesson.model, partial)
+                aomtrack.save_model(result.model, partial)
 
-        self._jobs.run("save", write, lambda _: self._messages.say(f"Saved {path}"), self._messages.complain)
+        self._jobs.run("save", write, lambda _: self._messages.info(f"Saved {path}"), self._messages.error)
 
     def _detach(self) -> None:
-        if self._gatherer and (pipeline := self._player.pipeline.value):
-            pipeline.remove_output(self._gatherer)
+        if self._collector and (pipeline := self._player.pipeline.value):
+            pipeline.remove_output(self._collector)
+        self._collector = None
 
-    def _note(self, report: tuple[int, Coverage]) -> None:
+    def _update_coverage(self, report: tuple[int, Coverage]) -> None:
         count, coverage = report
-        if self.phase.value == Phase.GATHERING:
+        if self.phase.value == Phase.COLLECTING:
             self.coverage.set(coverage)
-            if count >= (FEWEST_FRAMES if min(coverage.values()) >= 1 else MOST_FRAMES):
+            if count >= (MIN_FRAMES if min(coverage.values()) >= 1 else MAX_FRAMES):
                 self.finish()
 
-    def _solve(self, gatherer: _Gatherer) -> None:
-        if gatherer is self._gatherer:
-            self._gatherer = None
-            self._jobs.run("learn", lambda: solve(gatherer.key_frames), self._adopt, self._fail)
+    def _solve(self, key_frames: "KeyFrames | None") -> None:
+        self._job.run("learn", lambda: solve(key_frames), self._use_result, self._fail)
 
-    def _adopt(self, lesson: Lesson) -> None:
-        self.lesson.set(lesson)
+    def _use_result(self, result: PersonalisationResult) -> None:
+        self.result.set(result)
         self.use(True)
         self.phase.set(Phase.IDLE)
-        self._messages.say("Learnt your face. It is not on disk unless you save it.")
+        self._messages.info("Learnt your face. It is not on disk unless you save it.")
 
     def _fail(self, message: str) -> None:
         self.phase.set(Phase.IDLE)
-        self.fault.set(message)
+        self.error.set(message)

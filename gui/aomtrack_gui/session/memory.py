@@ -19,7 +19,7 @@ def share_one_heap() -> None:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
 
 
-def give_back() -> None:
+def release_memory() -> None:
     gc.collect()  # A pipeline and its callbacks refer to each other.
     if _GLIBC:
         _GLIBC.malloc_trim(0)

@@ -1,35 +1,39 @@
-"""Passing messages: a line over the picture, where a dialog would get in the way."""
+"""Brief messages: a line over the picture, where a dialog would get in the way."""
 
 from typing import NamedTuple
 
-from aomtrack_gui.session.jobs import Jobs
-from aomtrack_gui.session.observable import Value
+from aomtrack_gui.session.jobs import JobRunner
+from aomtrack_gui.session.value import Value
 
-NEWS_SECONDS = 4.0
-FAULT_SECONDS = 10.0
+INFO_SECONDS = 4.0
+ERROR_SECONDS = 10.0
 
 
 def sentence(message: str) -> str:
-    """The library words its errors for a terminal, in lower case. A file name at the start keeps its case."""
+    """Capitalise one of the library's lower-case errors, unless it starts with a file name."""
     first = message.partition(" ")[0]
     return message[:1].upper() + message[1:] if first.rstrip(":").isalpha() else message
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 class Message(NamedTuple):
     text: str
-    is_fault: bool = False
+    is_error: bool = False
 
 
 class Messages:
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, jobs: JobRunner) -> None:
         self._jobs = jobs
         self.current: Value[Message | None] = Value(None)
 
-    def say(self, text: str) -> None:
-        self._show(Message(text), NEWS_SECONDS)
+    def info(self, text: str) -> None:
+        self._show(Message(text), INFO_SECONDS)
 
-    def complain(self, text: str) -> None:
-        self._show(Message(sentence(text), is_fault=True), FAULT_SECONDS)
+    def error(self, text: str, seconds: float = ERROR_SECONDS) -> None:
+        self._show(Message(sentence(text), is_error=True), seconds)
 
     def _show(self, message: Message, seconds: float) -> None:
         self.current.set(None)

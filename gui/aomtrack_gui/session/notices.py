@@ -4,17 +4,18 @@ from enum import Enum
 from typing import NamedTuple
 
 from aomtrack.sources.base import State, Status
-from aomtrack_gui.session.fitting import Fitting
-from aomtrack_gui.session.jobs import Jobs
+from aomtrack_gui.session.jobs import JobRunner
 from aomtrack_gui.session.messages import sentence
-from aomtrack_gui.session.observable import Value, on_any
 from aomtrack_gui.session.player import Player
+from aomtrack_gui.session.tracker_setup import TrackerSetup
+from aomtrack_gui.session.value import Value, connect_all
 
 OPENING_GRACE = 0.4
 """Seconds. A source that opens sooner gets no notice, which would only flash."""
 
 
-class Offer(Enum):
+class NoticeAction(Enum):
+    RETRY = "Try again"
     CAMERA = "Use the camera"
     FILE = "Open a file…"
     DEMO = "Play the demo"
@@ -24,12 +25,12 @@ class Offer(Enum):
 class Notice(NamedTuple):
     title: str
     detail: str = ""
-    offers: tuple[Offer, ...] = ()
-    is_fault: bool = True
+    offers: tuple[NoticeAction, ...] = ()
+    is_error: bool = True
 
 
-_ELSEWHERE = (Offer.FILE, Offer.DEMO)
-_ANYWHERE = (Offer.CAMERA, *_ELSEWHERE)
+_OTHER_SOURCES = (NoticeAction.FILE, NoticeAction.DEMO)
+_ALL_SOURCES = (NoticeAction.CAMERA, *_OTHER_SOURCES)
 _RETRYING = "Still trying."
 
 _TITLES = {
@@ -43,14 +44,14 @@ _TITLES = {
 
 
 class Notices:
-    def __init__(self, jobs: Jobs, player: Player, fitting: Fitting) -> None:
-        self._jobs, self._player, self._fitting = jobs, player, fitting
+    def __init__(self, jobs: JobRunner, player: Player, setup: TrackerSetup) -> None:
+        self._jobs, self._player, self._setup = jobs, player, setup
         self.current: Value[Notice | None] = Value(None)
-        on_any(self._update, player.status, fitting.fault)
+        connect_all(self._update, player.status, setup.error)
 
     def _update(self) -> None:
         status = self._player.status.value
-        if status and status.state == State.OPENING and not self._fitting.fault.value:
+        if status and status.state == State.OPENING and not self._setup.error.value:
             self.current.set(None)
             self._jobs.later(OPENING_GRACE, lambda: self._show(status))
         else:
@@ -58,24 +59,28 @@ class Notices:
 
     def _show(self, status: Status | None) -> None:
         if status is self._player.status.value:
-            self.current.set(_notice_for(status, self._player, self._fitting.fault.value))
+            self.current.set(_notice_for(status, self._player, self._setup.error.value))
 
 
-def _notice_for(status: Status | None, player: Player, tracker_fault: str) -> Notice | None:
-    if tracker_fault:
-        return Notice("The tracker could not start", sentence(tracker_fault), (Offer.DEFAULTS,))
+def _notice_for(status: Status | None, player: Player, tracker_error: str) -> Notice | None:
+    if tracker_error:
+        return Notice("The tracker could not start", sentence(tracker_error), (NoticeAction.DEFAULTS,))
     if status is None:
         return Notice(
-            "Nothing is open", "Choose a source, or drop a video or a photo here.", _ANYWHERE, False
+            "Nothing is open", "Choose a source, or drop a video or a photo here.", _ALL_SOURCES, False
         )
     if status.state == State.OPENING:
-        return Notice(status.message or "Opening…", is_fault=False)
+        return Notice(status.message or "Opening…", is_error=False)
+    kind = "camera" if isinstance(player.location.value, int) else "stream"
+    if status.state == State.BROKEN and (player.live or kind == "camera"):
+        return Notice(
+            f"The {kind} has failed", sentence(status.message), (NoticeAction.RETRY, *_OTHER_SOURCES)
+        )
     if status.state == State.BROKEN:
         title = "Playback has stopped" if player.frame_count else "This cannot be played"
-        return Notice(title, sentence(status.message), _ANYWHERE)
+        return Notice(title, sentence(status.message), _ALL_SOURCES)
     if status.state in _TITLES:
-        kind = "camera" if isinstance(player.location.value, int) else "stream"
         waits = status.state in (State.MISSING, State.BUSY)
         detail = f"{status.message} {_RETRYING}" if waits else status.message
-        return Notice(_TITLES[status.state].format(kind), detail, _ELSEWHERE)
+        return Notice(_TITLES[status.state].format(kind), detail, _OTHER_SOURCES)
     return None

@@ -2,52 +2,57 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+
+from psygnal import Signal
 
 from aomtrack.outputs.base import Output, Result
 from aomtrack.pipeline import FLAT_OUT, Pipeline
 from aomtrack.sources import open_source
 from aomtrack.sources.base import Source, State, Status
 from aomtrack.sources.names import DEMO, is_url, without_password
-from aomtrack_gui.session.jobs import Jobs, Throttle
-from aomtrack_gui.session.memory import give_back
-from aomtrack_gui.session.observable import Event, Value
+from aomtrack_gui.session.jobs import CancellableJob, JobRunner, Throttle, ignore
+from aomtrack_gui.session.memory import release_memory
 from aomtrack_gui.session.settings import Settings
+from aomtrack_gui.session.value import Value
 
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, FLAT_OUT)
-TIDY_AFTER = 1.0
-"""Seconds, by when a stopped pipeline has let go of its source."""
+RELEASE_MEMORY_AFTER = 1.0
+"""Seconds, by when a stopped pipeline has closed its source."""
 
 Location = str | int
 """A camera's number, a URL, a path, or `DEMO`."""
 
 
 class Player:
-    """`watch` is asked, for each new pipeline, for the function that takes its results on its thread."""
+    """`attach` is called with each new pipeline, and returns the callback for its results."""
+
+    output_failed = Signal(Output, str)
 
     def __init__(
-        self, jobs: Jobs, settings: Settings, watch: Callable[[Pipeline], Callable[[Result], object]]
+        self, jobs: JobRunner, settings: Settings, attach: Callable[[Pipeline], Callable[[Result], object]]
     ) -> None:
-        self._jobs, self._settings, self._watch = jobs, settings, watch
+        self._jobs, self._settings, self._attach = jobs, settings, attach
         self.location: Value[Location | None] = Value(None)
         self.pipeline: Value[Pipeline | None] = Value(None)
         self.source: Value[Source | None] = Value(None)
         """Outlives the pipeline while a live source is paused."""
         self.status: Value[Status | None] = Value(Status(State.OPENING))
         self.paused = Value(False)
-        self.held = Value(True)
+        self.waiting_for_tracker = Value(True)
         """A file waits on its first frame until there is a tracker, so that none goes by unfitted."""
         self.speed = Value(1.0)
-        self.output_faults: Event[tuple[Output, str]] = Event()
         self.looping = Value(settings.loop.value)
         self._always_loop = False
-        self._turn = 0  # Tells the reports of the present source from late ones of earlier sources.
+        self.job = CancellableJob(jobs)
+        """Work for the present source. It is cancelled when the source stops or changes."""
         self._threads: list[threading.Thread] = []
-        self._tidying = Throttle(jobs, TIDY_AFTER, give_back)
-        self.held.subscribe(lambda _: self._apply_pause())
-        self.speed.subscribe(lambda speed: self._tell(lambda pipeline: pipeline.set_speed(speed)))
-        self.looping.subscribe(lambda _: self._apply_loop())
-        settings.loop.subscribe(self.looping.set)
+        self._memory_release = Throttle(jobs, RELEASE_MEMORY_AFTER, release_memory)
+        self.waiting_for_tracker.connect(self._apply_pause)
+        self.speed.connect(lambda speed: self._if_running(lambda pipeline: pipeline.set_speed(speed)))
+        self.looping.connect(self._apply_loop)
+        settings.loop.connect(self.looping.set)
 
     @property
     def live(self) -> bool:
@@ -71,16 +76,20 @@ class Player:
         self.location.set(location)
         self._connect(location)
 
+    def reopen(self) -> None:
+        if self.location.value is not None:
+            self.open(self.location.value, always_loop=self._always_loop)
+
     def stop(self) -> None:
-        """Returns at once: the pipeline's own thread lets go of the source."""
-        self._retire()
+        """Returns at once: the pipeline's own thread closes the source."""
+        self._stop_pipeline()
         self.source.set(None)
         self.location.set(None)
         self.status.set(None)
         self.paused.set(False)
 
     def set_paused(self, paused: bool) -> None:
-        """A paused camera is let go of, so that its light goes out and it costs nothing."""
+        """A paused camera is released, so that its light goes out and it costs nothing."""
         location = self.location.value
         if location is None or self.source.value is None or paused == self.paused.value:
             return
@@ -88,7 +97,7 @@ class Player:
         if not self.live:
             self._apply_pause()
         elif paused:
-            self._retire()
+            self._stop_pipeline()
             self.status.set(Status(State.RUNNING))
         else:
             self._connect(location)
@@ -96,10 +105,10 @@ class Player:
     def step(self, frames: int) -> None:
         if not self.live:
             self.set_paused(True)
-            self._tell(lambda pipeline: pipeline.step(frames))
+            self._if_running(lambda pipeline: pipeline.step(frames))
 
     def seek(self, index: int) -> None:
-        self._tell(lambda pipeline: pipeline.seek(index))
+        self._if_running(lambda pipeline: pipeline.seek(index))
 
     def set_looping(self, looping: bool) -> None:
         """The demo and the standby clip always begin by looping, so the choice is kept for other files."""
@@ -111,86 +120,78 @@ class Player:
         self.speed.set(SPEEDS[min(max(SPEEDS.index(self.speed.value) + notches, 0), len(SPEEDS) - 1)])
 
     def _connect(self, location: Location) -> None:
-        turn = self._turn
         self.status.set(Status(State.OPENING))
+        job, resolution, fps = self.job, self._settings.camera_size, self._settings.fps.value or None
         earlier = self._threads = [thread for thread in self._threads if thread.is_alive()]
 
-        def prepare() -> Source | None:
+        def open_it() -> Source | None:
             if isinstance(location, str):
                 return open_source(location)
             for thread in earlier:  # One of them may hold this very camera.
                 thread.join()
-            return None
+            return None if job.cancelled.is_set() else open_source(location, resolution=resolution, fps=fps)
 
-        def start(source: Source | None) -> None:
-            if turn == self._turn:
-                # Opening a camera does not block, and macOS wants it done on the main thread.
-                self._start(source or open_source(location, resolution=self._resolution()), location)
-            elif source:
-                self._jobs.run("close", source.close, lambda _: None, lambda _: None)
-
-        self._jobs.run(
-            "open", prepare, start, lambda message: self._hear(turn, Status(State.BROKEN, message))
+        job.run(
+            "open",
+            open_it,
+            lambda source: self._start(source, location) if source else None,
+            lambda message: self._set_status(Status(State.BROKEN, message)),
+            discard=lambda source: source and self._jobs.run("close", source.close, ignore, ignore),
         )
 
     def _start(self, source: Source, location: Location) -> None:
-        turn, jobs = self._turn, self._jobs
+        job, jobs = self.job, self._jobs
         pipeline = Pipeline(
             source,
             None,
             speed=self.speed.value,
             interactive=True,
-            on_result=lambda result: take(result),
-            on_status=lambda status: jobs.post(lambda status: self._hear(turn, status), status),
-            on_error=lambda output, error: jobs.post(self.output_faults.emit, (output, str(error))),
+            on_result=lambda result: on_result(result),
+            on_status=lambda status: job.post(self._set_status, status),
+            on_error=lambda output, error: jobs.post(partial(self.output_failed.emit, output), str(error)),
         )
         self.source.set(source)
-        take = self._watch(pipeline)
+        on_result = self._attach(pipeline)
         self.pipeline.set(pipeline)
         self._apply_loop()
         self.paused.set(source.stills)
-        if source.stills or (self.held.value and not source.live):
+        if source.stills or (self.waiting_for_tracker.value and not source.live):
             pipeline.step()
         if isinstance(location, str) and not self._always_loop:
-            self._settings.remember(
+            self._settings.add_recent(
                 without_password(location) if is_url(location) else str(Path(location).absolute())
             )
-        thread = jobs.run(
-            "pipeline", pipeline.run, lambda _: None, lambda message: self._collapse(turn, message)
-        )
-        self._threads = [*self._threads, thread]
+        self._threads = [*self._threads, job.run("pipeline", pipeline.run, ignore, self._fail)]
 
-    def _hear(self, turn: int, status: Status) -> None:
-        if turn == self._turn:
-            if status.state in (State.ENDED, State.BROKEN):
-                self.paused.set(True)
-            self.status.set(status)
+    def _set_status(self, status: Status) -> None:
+        if status.state in (State.ENDED, State.BROKEN):
+            self.paused.set(True)
+            if self.live:  # It will not come back by itself. Play connects again.
+                self._stop_pipeline()
+        self.status.set(status)
 
-    def _collapse(self, turn: int, message: str) -> None:
-        if turn == self._turn:
-            self._retire()
-            self.source.set(None)
-            self.status.set(Status(State.BROKEN, message))
+    def _fail(self, message: str) -> None:
+        self._stop_pipeline()
+        self.source.set(None)
+        self.status.set(Status(State.BROKEN, message))
 
-    def _retire(self) -> None:
-        self._turn += 1
+    def _stop_pipeline(self) -> None:
+        self.job = self.job.replace()
         if self.pipeline.value:
             self.pipeline.value.stop()
-            self._tidying.request()
+            self._memory_release.request()
         self.pipeline.set(None)
 
     def _apply_pause(self) -> None:
         if not self.live:
-            self._tell(lambda pipeline: pipeline.set_paused(self.paused.value or self.held.value))
+            self._if_running(
+                lambda pipeline: pipeline.set_paused(self.paused.value or self.waiting_for_tracker.value)
+            )
 
     def _apply_loop(self) -> None:
         if self.pipeline.value:
             self.pipeline.value.loop = self.looping.value
 
-    def _tell(self, command: Callable[[Pipeline], object]) -> None:
+    def _if_running(self, command: Callable[[Pipeline], object]) -> None:
         if self.pipeline.value:
             command(self.pipeline.value)
-
-    def _resolution(self) -> tuple[int, int] | None:
-        width, _, height = self._settings.resolution.value.partition("×")
-        return (int(width), int(height)) if width.isdecimal() and height.isdecimal() else None

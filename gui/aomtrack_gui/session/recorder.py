@@ -10,18 +10,18 @@ import platformdirs
 
 from aomtrack.outputs.base import Output, Result
 from aomtrack.outputs.safety import partial_path, safe_output
-from aomtrack_gui.session.fields import Image
-from aomtrack_gui.session.jobs import Jobs
+from aomtrack_gui.session.images import Image
+from aomtrack_gui.session.jobs import JobRunner
 from aomtrack_gui.session.messages import Messages
-from aomtrack_gui.session.observable import Value
 from aomtrack_gui.session.player import Player
 from aomtrack_gui.session.settings import Settings
+from aomtrack_gui.session.value import Value
 
 
-class _Take(Output):
+class _LazyRecording(Output):
     """A recording that opens its files on the pipeline's thread, and says when they are whole."""
 
-    def __init__(self, path: Path, jobs: Jobs, messages: Messages) -> None:
+    def __init__(self, path: Path, jobs: JobRunner, messages: Messages) -> None:
         self._path, self._jobs, self._messages = path, jobs, messages
         self._recording: Output | None = None
         self.closed = False
@@ -41,19 +41,19 @@ class _Take(Output):
             self.closed = True
         if complete:
             news = f"Saved {self._path}, and its CSV" if self._recording else "No frame came to be recorded"
-            self._jobs.post(self._messages.say, news)
+            self._jobs.post(self._messages.info, news)
 
 
 class Recorder:
-    def __init__(self, jobs: Jobs, settings: Settings, player: Player, messages: Messages) -> None:
+    def __init__(self, jobs: JobRunner, settings: Settings, player: Player, messages: Messages) -> None:
         self._jobs, self._settings, self._player, self._messages = jobs, settings, player, messages
         self.recording = Value(False)
         self.started_at = 0.0
-        self._take: _Take | None = None
-        self._takes: list[_Take] = []
+        self._current: _LazyRecording | None = None
+        self._unfinished: list[_LazyRecording] = []
         self._named: set[Path] = set()
-        player.pipeline.subscribe(lambda _: self._forget())  # A pipeline closes its outputs as it ends.
-        player.output_faults.when(lambda fault: fault[0] is self._take, self._forget)
+        player.pipeline.connect(self._on_stopped)  # A pipeline closes its outputs as it ends.
+        player.output_failed.connect(lambda output: self._on_stopped() if output is self._current else None)
 
     @property
     def possible(self) -> bool:
@@ -62,37 +62,37 @@ class Recorder:
     @property
     def writing(self) -> bool:
         """Whether any recording is unfinished, which it is for a moment after it is stopped."""
-        return any(not take.closed for take in self._takes)
+        return any(not each.closed for each in self._unfinished)
 
     def set_recording(self, recording: bool) -> None:
         pipeline = self._player.pipeline.value
-        if pipeline and self._take and not recording:
-            pipeline.remove_output(self._take)
-            self._forget()
-        elif pipeline and self.possible and recording and not self._take:
-            path = self._fresh_path(platformdirs.user_videos_path(), ".mp4", ".csv")
-            self._take = _Take(path, self._jobs, self._messages)
-            self._takes = [take for take in (*self._takes, self._take) if not take.closed]
-            pipeline.add_output(self._take)
+        if pipeline and self._current and not recording:
+            pipeline.remove_output(self._current)
+            self._on_stopped()
+        elif pipeline and self.possible and recording and not self._current:
+            path = self._unused_path(platformdirs.user_videos_path(), ".mp4", ".csv")
+            self._current = _LazyRecording(path, self._jobs, self._messages)
+            self._unfinished = [each for each in (*self._unfinished, self._current) if not each.closed]
+            pipeline.add_output(self._current)
             self.started_at = time.monotonic()
             self.recording.set(True)
 
     def save_snapshot(self, bgra: Image) -> None:
-        path = self._fresh_path(platformdirs.user_pictures_path(), ".png")
+        path = self._unused_path(platformdirs.user_pictures_path(), ".png")
 
         def write() -> None:
             with safe_output(path) as partial:
                 partial.write_bytes(cv2.imencode(".png", bgra[..., :3])[1].tobytes())
 
         self._jobs.run(
-            "snapshot", write, lambda _: self._messages.say(f"Saved {path}"), self._messages.complain
+            "snapshot", write, lambda _: self._messages.info(f"Saved {path}"), self._messages.error
         )
 
-    def _forget(self) -> None:
-        self._take = None
+    def _on_stopped(self) -> None:
+        self._current = None
         self.recording.set(False)
 
-    def _fresh_path(self, usual_folder: Path, *suffixes: str) -> Path:
+    def _unused_path(self, usual_folder: Path, *suffixes: str) -> Path:
         """Named for the time, and numbered if that name is taken with any of the suffixes."""
         folder = Path(self._settings.save_folder.value or usual_folder)
         stem = time.strftime("aomtrack-%Y-%m-%d-%H%M%S")

@@ -1,101 +1,108 @@
 """The whole state of the app, and the commands that reach across its parts."""
 
-from typing import Any
+from dataclasses import replace
 
-from aomtrack.outputs.streams import OpentrackOutput, OscOutput
+from aomtrack.config import TrackerConfig
+from aomtrack.outputs.streams import PROTOCOLS
+from aomtrack_gui.session.display_frame import DisplayFrame, View
 from aomtrack_gui.session.export import Export
 from aomtrack_gui.session.feed import Feed
-from aomtrack_gui.session.fitting import Fitting
-from aomtrack_gui.session.jobs import Jobs, Scheduler
+from aomtrack_gui.session.jobs import JobRunner, Scheduler
+from aomtrack_gui.session.keep_awake import KeepAwake
 from aomtrack_gui.session.learning import PERSONAL_FITTER, Learning, Phase
 from aomtrack_gui.session.messages import Messages
-from aomtrack_gui.session.modes import Modes
 from aomtrack_gui.session.notices import Notices
-from aomtrack_gui.session.observable import Value, on_any
 from aomtrack_gui.session.player import Player
-from aomtrack_gui.session.probe import Probe
 from aomtrack_gui.session.recorder import Recorder
 from aomtrack_gui.session.settings import Settings
-from aomtrack_gui.session.shot import Shot, View
+from aomtrack_gui.session.shape_modes import ShapeModes
 from aomtrack_gui.session.sources import Sources
-from aomtrack_gui.session.streams import Stream
-from aomtrack_gui.session.wakefulness import Wakefulness
+from aomtrack_gui.session.stepper import FitStepper
+from aomtrack_gui.session.streams import StreamSender
+from aomtrack_gui.session.tracker_setup import TrackerSetup
+from aomtrack_gui.session.value import Value, connect_all
 
-QUIT_PATIENCE = 0.7
-WRITING_PATIENCE = 30.0
+QUIT_TIMEOUT = 0.7
+WRITING_TIMEOUT = 30.0
 """Seconds that quitting waits for threads: briefly, unless one has a file to finish."""
+SETTINGS_ERROR_SECONDS = 30.0
 
 
 class Session:
-    def __init__(self, scheduler: Scheduler, settings: Settings, tracker_options: dict[str, Any]) -> None:
+    def __init__(self, scheduler: Scheduler, settings: Settings, config: TrackerConfig) -> None:
         self.settings = settings
-        jobs = self.jobs = Jobs(scheduler)
+        jobs = self.jobs = JobRunner(scheduler)
         messages = self.messages = Messages(jobs)
         feed = self.feed = Feed(jobs)
         player = self.player = Player(jobs, settings, feed.attach)
         self.sources = Sources(jobs, settings, player, messages)
-        fitting = self.fitting = Fitting(jobs, player, messages, tracker_options)
-        self.probe = Probe(jobs, fitting, messages)
-        self.modes = Modes()
-        self.learning = Learning(jobs, player, fitting, messages)
+        setup = self.setup = TrackerSetup(jobs, player, messages, config)
+        self.stepper = FitStepper(jobs, setup, messages)
+        self.shape_modes = ShapeModes()
+        self.learning = Learning(jobs, player, setup, messages)
         self.recorder = Recorder(jobs, settings, player, messages)
-        self.export = Export(jobs, player, fitting, messages)
-        self.osc = Stream("OSC", OscOutput, settings.osc_address, jobs, player, feed, messages)
-        self.opentrack = Stream(
-            "opentrack", OpentrackOutput, settings.opentrack_address, jobs, player, feed, messages
-        )
+        self.export = Export(jobs, player, setup, messages)
+        self.streams = [
+            StreamSender(protocol, settings.addresses[protocol.name], jobs, player, feed, messages)
+            for protocol in PROTOCOLS
+        ]
 
         self.view = Value(View.TRACK)
-        self.on_stage = Value(False)
+        self.presenting = Value(False)
         self.mirrored = Value(False)
-        self.notice = Notices(jobs, player, fitting).current
+        self._notices = Notices(jobs, player, setup)
+        self.notice = self._notices.current
+        self._keep_awake = KeepAwake(jobs, messages)
         self._resume_after_freeze = False
 
-        on_any(
+        connect_all(
             lambda: self.mirrored.set(self._mirror.value),
             player.source,
             settings.mirror_live,
             settings.mirror_files,
         )
-        on_any(
-            self._brief_analyst,
+        connect_all(
+            self._configure_processor,
             self.view,
             player.pipeline,
-            fitting.model,
-            fitting.rival,
-            self.learning.lesson,
+            setup.model,
+            setup.compared_fitter,
+            self.learning.result,
         )
-        on_any(self._pace_analyst, player.pipeline, player.speed, player.paused)
-        player.location.subscribe(lambda _: self._clear_picture())
-        player.output_faults.subscribe(lambda fault: messages.complain(fault[1]))
-        self.learning.fault.when(bool, lambda: self.view.set(View.LEARN))
-        self.view.subscribe(self._freeze_or_thaw)
-        feed.shot.subscribe(self._take)
-        self.modes.following.subscribe(lambda _: self._take(feed.shot.value))
-        self.on_stage.subscribe(Wakefulness(jobs, messages).hold)
-        self.on_stage.when(bool, lambda: self.modes.following.set(True))  # The stage has no sliders.
+        connect_all(self._update_fast_forward, player.pipeline, player.speed, player.paused)
+        player.location.connect(self._clear_picture)
+        player.output_failed.connect(lambda _, message: messages.error(message))
+        self.learning.error.connect(lambda error: self.view.set(View.LEARN) if error else None)
+        self.view.connect(self._update_freeze)
+        feed.display_frame.connect(self._follow_frame)
+        self.shape_modes.following.connect(lambda: self._follow_frame(feed.display_frame.value))
+        self.presenting.connect(self._keep_awake.hold)
+        # Stage mode has no sliders.
+        self.presenting.connect(lambda on: self.shape_modes.following.set(True) if on else None)
 
     def start(self, source: str | None) -> None:
         if source is None:
             self.sources.open_usual_camera()
         else:
             self.sources.open(source)
-        self.fitting.prepare()
+        self.setup.prepare()
+        if self.settings.load_error:
+            self.messages.error(self.settings.load_error, SETTINGS_ERROR_SECONDS)
 
     def close(self) -> None:
-        """Raises OSError if the settings cannot be saved, but only after all else is done."""
+        """Raises AomtrackError if the settings cannot be saved, but only after all else is done."""
         writing = self.recorder.writing or self.export.path.value is not None
-        self.on_stage.set(False)
+        self.presenting.set(False)
         self.export.cancel()
         self.player.stop()
-        self.jobs.close(WRITING_PATIENCE if writing else QUIT_PATIENCE)
+        self.jobs.close(WRITING_TIMEOUT if writing else QUIT_TIMEOUT)
         self.settings.save()
 
     @property
     def frozen(self) -> bool:
         return self.view.value == View.STEP
 
-    def turn_page(self, pages: int) -> None:
+    def cycle_view(self, pages: int) -> None:
         views = list(View)
         self.view.set(views[(views.index(self.view.value) + pages) % len(views)])
 
@@ -104,25 +111,25 @@ class Session:
 
     def toggle_play(self) -> None:
         if self.frozen:
-            self.probe.set_playing(not self.probe.playing.value)
+            self.stepper.set_playing(not self.stepper.playing.value)
         else:
             self.player.set_paused(not self.player.paused.value)
 
     def step(self, steps: int) -> None:
-        """By iterations in a frozen frame, and otherwise by frames."""
-        (self.probe if self.frozen else self.player).step(steps)
+        """By steps of the fit in a frozen frame, and otherwise by frames."""
+        (self.stepper if self.frozen else self.player).step(steps)
 
     def skip(self, seconds: float) -> None:
-        if (shot := self.feed.shot.value) and (source := self.player.source.value):
-            self.player.seek(shot.result.frame.index + round(seconds * source.frame_rate))
+        if (shown := self.feed.display_frame.value) and (source := self.player.source.value):
+            self.player.seek(shown.result.frame.index + round(seconds * source.frame_rate))
 
     def knock(self) -> None:
         self.view.set(View.STEP)
-        self.probe.knock()
+        self.stepper.knock()
 
     def toggle_learning(self) -> None:
         self.view.set(View.LEARN)
-        if self.learning.phase.value == Phase.GATHERING:
+        if self.learning.phase.value == Phase.COLLECTING:
             self.learning.finish()
         else:
             self.learning.start()
@@ -131,19 +138,19 @@ class Session:
         self._mirror.set(mirrored)
 
     def choose_primary(self, face_id: int) -> None:
-        if self.feed.analyst:
-            self.feed.analyst.choose_primary(face_id)
+        if self.feed.processor:
+            self.feed.processor.choose_primary(face_id)
 
-    def search_afresh(self) -> None:
-        if self.feed.analyst:
-            self.feed.analyst.search_afresh()
+    def reset_tracker(self) -> None:
+        if self.feed.processor:
+            self.feed.processor.reset_tracker()
 
     def centre_pose(self) -> None:
-        if (shot := self.feed.shot.value) and shot.face:
-            self.feed.centre.set(shot.face.pose)
-            self.messages.say("This pose is now the centre")
+        if (shown := self.feed.display_frame.value) and shown.face:
+            self.feed.centre.set(shown.face.pose)
+            self.messages.info("This pose is now the centre")
         else:
-            self.messages.complain("There is no face to take the centre from")
+            self.messages.error("There is no face to take the centre from")
 
     @property
     def _mirror(self) -> Value[bool]:
@@ -155,29 +162,29 @@ class Session:
             self.view.set(View.TRACK)
         self.feed.clear()
 
-    def _brief_analyst(self) -> None:
-        model, lesson = self.fitting.model.value, self.learning.lesson.value
-        if self.feed.analyst is None or model is None:
+    def _configure_processor(self) -> None:
+        model, result = self.setup.model.value, self.learning.result.value
+        if self.feed.processor is None or model is None:
             return
-        rivals = []
+        comparisons = []
         if self.view.value == View.COMPARE:
-            rivals = [self.fitting.recipe(fitter=self.fitting.rival.value)]
-        elif self.view.value == View.LEARN and lesson:
-            models = self.fitting.generic.value, lesson.model
-            bare = {"fitter": PERSONAL_FITTER, "smoothing": 0, "max_faces": 1}
-            rivals = [self.fitting.recipe(model=each, **bare) for each in models]
-        self.feed.analyst.ask_for(model if self.view.value == View.INSIDE else None, rivals)
+            comparisons = [replace(self.setup.config, fitter=self.setup.compared_fitter.value)]
+        elif self.view.value == View.LEARN and result:
+            models = self.setup.generic.value, result.model
+            unsmoothed = replace(self.setup.config, fitter=PERSONAL_FITTER, smoothing=0)
+            comparisons = [replace(unsmoothed, model=each) for each in models]
+        self.feed.processor.configure(model if self.view.value == View.INSIDE else None, comparisons)
 
-    def _pace_analyst(self) -> None:
-        if analyst := self.feed.analyst:
-            was_hurried = analyst.hurried
-            analyst.hurried = (
+    def _update_fast_forward(self) -> None:
+        if processor := self.feed.processor:
+            was_fast_forward = processor.fast_forward
+            processor.fast_forward = (
                 not (self.player.live or self.player.paused.value) and self.player.speed.value > 1
             )
-            if was_hurried:
-                analyst.catch_up()
+            if was_fast_forward:
+                processor.catch_up()
 
-    def _freeze_or_thaw(self, view: View) -> None:
+    def _update_freeze(self, view: View) -> None:
         """A file pauses. A camera goes on behind the frozen frame, and so do its recording and streams."""
         if view == View.STEP and not self.player.live:
             self._resume_after_freeze = not self.player.paused.value
@@ -185,17 +192,17 @@ class Session:
         elif self._resume_after_freeze:
             self._resume_after_freeze = False
             self.player.set_paused(False)
-        self.probe.freeze(self.feed.shot.value if view == View.STEP else None)
-        self._take(self.feed.shot.value)
+        self.stepper.freeze(self.feed.display_frame.value if view == View.STEP else None)
+        self._follow_frame(self.feed.display_frame.value)
 
-    def _take(self, shot: Shot | None) -> None:
-        if shot is None:
+    def _follow_frame(self, shown: DisplayFrame | None) -> None:
+        if shown is None:
             return
         if self.frozen:
-            self.feed.meters.note_unwanted(shot)
-            held = self.probe.shot
-            moved = held and not self.player.live and held.result.frame is not shot.result.frame
-            if held is None or held.face is None or moved:
-                self.probe.freeze(shot)
-        elif self.view.value == View.SHAPES and shot.face and (model := self.fitting.model.value):
-            self.modes.follow(shot.face, model.shape)
+            self.feed.metrics.record_frozen(shown)
+            frozen = self.stepper.display_frame
+            moved = frozen and not self.player.live and frozen.result.frame is not shown.result.frame
+            if frozen is None or frozen.face is None or moved:
+                self.stepper.freeze(shown)
+        elif self.view.value == View.SHAPES and shown.face and (model := self.setup.model.value):
+            self.shape_modes.follow(shown.face, model.shape)

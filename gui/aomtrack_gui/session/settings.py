@@ -1,24 +1,59 @@
 """What the app remembers between runs, in one versioned JSON file."""
 
+import filecmp
+import itertools
 import json
-from contextlib import suppress
+import os
+import re
+import shutil
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
-from aomtrack.outputs.streams import OPENTRACK_PORT, OSC_PORT
-from aomtrack_gui.session.observable import Value
+from aomtrack.errors import AomtrackError
+from aomtrack.outputs.safety import safe_output
+from aomtrack.outputs.streams import PROTOCOLS
+from aomtrack.sources.camera import MAX_FPS, MIN_FPS
+from aomtrack_gui.session.value import Value
 
 VERSION = 1
 RECENT_COUNT = 10
+MAX_FILE_BYTES = 1_000_000
+_MAX_NAMES_REPORTED = 5
 
 
 def default_path() -> Path:
     return platformdirs.user_config_path("aomtrack", appauthor=False) / "window.json"
 
 
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and "\0" not in value
+
+
+def _matches(pattern: str) -> Callable[[object], bool]:
+    return lambda value: isinstance(value, str) and re.fullmatch(pattern, value, re.ASCII) is not None
+
+
+_IS_BASE64 = _matches(r"[\w+/=]*")
+_CHECKS: dict[str, Callable[[Any], bool]] = {
+    "resolution": _matches(r"|[1-9]\d{0,4}[x×][1-9]\d{0,4}"),
+    "fps": lambda value: type(value) in (int, float) and (value == 0 or MIN_FPS <= value <= MAX_FPS),
+    "recent": lambda value: isinstance(value, list) and all(map(_is_text, value)),
+    "geometry": _IS_BASE64,
+    "layout": _IS_BASE64,
+}
+
+
+def _is_valid(name: str, value: object, default: object) -> bool:
+    if name in _CHECKS:
+        return _CHECKS[name](value)
+    return _is_text(value) if isinstance(default, str) else type(value) is type(default)
+
+
 class Settings:
-    """Whether to record or to stream is never among them: that is asked for afresh in each run."""
+    """Whether to record or to stream is never saved: the user asks for that in each run."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -32,43 +67,85 @@ class Settings:
         self.loop = Value(False)
         self.camera = Value("")
         self.resolution = Value("")
+        """As "1280x720", or empty for automatic."""
+        self.fps: Value[float] = Value(0)
+        """The camera's frame rate, or 0 for its fastest."""
         self.recent: Value[list[str]] = Value([])
         self.standby_clip = Value("")
         self.stage_display = Value("")
         self.save_folder = Value("")
-        self.osc_address = Value(f"127.0.0.1:{OSC_PORT}")
-        self.opentrack_address = Value(f"127.0.0.1:{OPENTRACK_PORT}")
+        self.addresses = {protocol.name: Value(protocol.default_address) for protocol in PROTOCOLS}
         self.geometry = Value("")
         self.layout = Value("")
-        self._load()
+        self.load_error = ""
+        """For the user: what was wrong with the file, and where its copy is."""
+        self._may_overwrite = True
+        if fault := self._load():
+            self.load_error = f"the settings file {fault}. {self._back_up()}"
 
-    def remember(self, location: str) -> None:
+    @property
+    def camera_size(self) -> tuple[int, int] | None:
+        width, _, height = self.resolution.value.partition("x")
+        return (int(width), int(height)) if width else None
+
+    def add_recent(self, location: str) -> None:
         others = [entry for entry in self.recent.value if entry != location]
         self.recent.set([location, *others][:RECENT_COUNT])
 
     def reset(self) -> None:
-        for setting in self._all().values():
+        for setting in self._by_key().values():
             setting.set(setting.default)
 
     def save(self) -> None:
-        """Raises OSError, and then leaves the earlier file as it was."""
-        stored = {"version": VERSION} | {name: setting.value for name, setting in self._all().items()}
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        partial = self._path.with_suffix(".partial.json")
-        partial.write_text(json.dumps(stored, indent=1), encoding="utf-8")
-        partial.replace(self._path)
+        """Raises AomtrackError if it fails, and then leaves the earlier file as it was."""
+        if not self._may_overwrite:
+            raise AomtrackError(f"{self._path} could be neither loaded nor copied, so it is left as it is")
+        stored = {"version": VERSION} | {key: setting.value for key, setting in self._by_key().items()}
+        with safe_output(self._path, force=True) as partial:
+            partial.write_text(json.dumps(stored, indent=1), encoding="utf-8")
 
-    def _all(self) -> dict[str, Value]:
-        return {name: setting for name, setting in vars(self).items() if isinstance(setting, Value)}
+    def _by_key(self) -> dict[str, Value]:
+        plain = {name: setting for name, setting in vars(self).items() if isinstance(setting, Value)}
+        return plain | {f"{name.replace('-', '_')}_address": each for name, each in self.addresses.items()}
 
-    def _load(self) -> None:
-        """A file that is missing, damaged or of another version leaves the defaults."""
-        stored = None
-        with suppress(OSError, ValueError):
+    def _load(self) -> str:
+        """Take every valid setting from the file. Returns what was wrong with it, if anything."""
+        try:
+            if self._path.stat().st_size > MAX_FILE_BYTES:
+                return f"is over the limit of {MAX_FILE_BYTES // 10**6} MB, so the defaults are in use"
             stored = json.loads(self._path.read_bytes())
-        if not isinstance(stored, dict) or stored.get("version") != VERSION:
-            return
-        for name, setting in self._all().items():
-            if type(stored.get(name)) is type(setting.default):
-                setting.set(stored[name])
-        self.recent.set([entry for entry in self.recent.value if isinstance(entry, str)][:RECENT_COUNT])
+        except (FileNotFoundError, NotADirectoryError):
+            return ""
+        except OSError as error:
+            return f"cannot be read ({error.strerror}), so the defaults are in use"
+        except (ValueError, RecursionError) as error:
+            return f"is damaged ({error}), so the defaults are in use"
+        if not isinstance(stored, dict) or stored.pop("version", None) != VERSION:
+            return f"is not of version {VERSION}, so the defaults are in use"
+        settings, rejected = self._by_key(), []
+        for key, value in stored.items():
+            if key in settings and _is_valid(key, value, settings[key].default):
+                settings[key].set(value)
+            else:
+                rejected.append(f"{key[:30]!r}")
+        self.recent.set(self.recent.value[:RECENT_COUNT])
+        self.resolution.set(self.resolution.value.replace("×", "x"))  # As the first release wrote it.
+        names = ", ".join(rejected[:_MAX_NAMES_REPORTED]) + (
+            " and more" * (len(rejected) > _MAX_NAMES_REPORTED)
+        )
+        return f"has unknown or invalid entries, which were ignored: {names}" if rejected else ""
+
+    def _back_up(self) -> str:
+        """Copy the file, without replacing an earlier copy. Returns a sentence about the outcome."""
+        try:
+            for number in itertools.count(1):
+                copy = self._path.with_suffix(f".backup-{number}.json")
+                if not os.path.lexists(copy):
+                    shutil.copy(self._path, copy)
+                    break
+                if filecmp.cmp(self._path, copy, shallow=False):
+                    break
+        except OSError:
+            self._may_overwrite = False
+            return f"No copy could be made, so {self._path} will not be overwritten."
+        return f"A copy is in {copy}"

@@ -1,23 +1,24 @@
-"""Choosing what to watch: a camera by name, anything else by location, and the standby clip."""
+"""Chooses the source: a camera by name, anything else by location, or the standby clip."""
 
 from aomtrack.sources.base import State, Status
 from aomtrack.sources.camera import CameraInfo, list_cameras
 from aomtrack.sources.names import DEMO, is_camera
-from aomtrack_gui.session.jobs import Jobs
+from aomtrack_gui.session.jobs import JobRunner
 from aomtrack_gui.session.messages import Messages
-from aomtrack_gui.session.observable import Value
 from aomtrack_gui.session.player import Location, Player
 from aomtrack_gui.session.settings import Settings
+from aomtrack_gui.session.value import Value
 
 
 class Sources:
-    def __init__(self, jobs: Jobs, settings: Settings, player: Player, messages: Messages) -> None:
+    def __init__(self, jobs: JobRunner, settings: Settings, player: Player, messages: Messages) -> None:
         self._jobs, self._settings, self._player, self._messages = jobs, settings, player, messages
         self.cameras: Value[list[CameraInfo]] = Value([])
         self.standing_by = Value(False)
         self._before_standby: Location | None = None
-        settings.resolution.subscribe(lambda _: self._reopen_camera())
-        player.status.subscribe(self._fall_back)
+        settings.resolution.connect(self._reopen_camera)
+        settings.fps.connect(self._reopen_camera)
+        player.status.connect(self._fall_back)
 
     def open(self, location: Location) -> None:
         """A string of digits is a camera's number, as on the command line."""
@@ -38,21 +39,17 @@ class Sources:
     def open_usual_camera(self) -> None:
         """The one last chosen, by name since numbers change from day to day; failing that, the first."""
         self.stop()
-        opening = Status(State.OPENING)
-        self._player.status.set(opening)
+        self._player.status.set(Status(State.OPENING))
 
         def choose(cameras: list[CameraInfo]) -> None:
             self.cameras.set(cameras)
-            if self._player.status.value is opening:  # Nothing else was chosen meanwhile.
-                usual = [
-                    camera for camera in cameras if camera.name == self._settings.camera.value
-                ] or cameras
-                self.open(usual[0].number if usual else 0)
+            usual = [camera for camera in cameras if camera.name == self._settings.camera.value] or cameras
+            self.open(usual[0].number if usual else 0)
 
-        self._jobs.run("cameras", list_cameras, choose, lambda _: choose([]))
+        self._player.job.run("cameras", list_cameras, choose, lambda _: choose([]), discard=self.cameras.set)
 
     def look_for_cameras(self) -> None:
-        self._jobs.run("cameras", list_cameras, self.cameras.set, self._messages.complain)
+        self._jobs.run("cameras", list_cameras, self.cameras.set, self._messages.error)
 
     def set_standing_by(self, standing_by: bool) -> None:
         """Loop the standby clip, or the demo if none was chosen; or go back to what was showing before."""
@@ -71,9 +68,9 @@ class Sources:
         """The standby key must show something, even if the clip has been moved."""
         broken = status is not None and status.state == State.BROKEN
         if status and broken and self.standing_by.value and self._player.location.value != DEMO:
-            self._messages.complain(status.message)
+            self._messages.error(status.message)
             self._jobs.post(self._player.open, DEMO)
 
     def _reopen_camera(self) -> None:
-        if isinstance(location := self._player.location.value, int):
-            self._player.open(location)
+        if isinstance(self._player.location.value, int):
+            self._player.reopen()

@@ -1,1 +1,1 @@
-"""The picture area: each view paints the session on a canvas, in the window or on the stage."""
+"""The picture area: each view paints the session, in the main window or in stage mode."""

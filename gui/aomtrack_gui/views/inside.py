@@ -2,7 +2,7 @@
 
 from PyQt6.QtCore import QRectF
 
-from aomtrack_gui.views.scene import Scene
+from aomtrack_gui.views.context import PaintContext
 from aomtrack_gui.views.viewport import Viewport
 
 _CAPTIONS = (
@@ -13,11 +13,11 @@ _CAPTIONS = (
 )
 
 
-def paint(scene: Scene, area: QRectF) -> Viewport:
-    ink = scene.ink
-    left, right = ink.columns(ink.inset(area, 0.6), 2, 3)
-    cells = [cell for row in ink.rows(right, 1, 1) for cell in ink.columns(row, 1, 1)]
-    images = scene.shot.inside or (None,) * len(cells)
+def paint(context: PaintContext, area: QRectF) -> Viewport:
+    painter = context.painter
+    left, right = painter.columns(painter.inset(area, 0.6), 2, 3)
+    cells = [cell for row in painter.rows(right, 1, 1) for cell in painter.columns(row, 1, 1)]
+    images = context.display_frame.inside or (None,) * len(cells)
     for cell, image, caption in zip(cells, images, _CAPTIONS, strict=True):
-        ink.tile(cell, image, caption, scene.mirrored)
-    return scene.pane(left)
+        painter.tile(cell, image, caption, context.mirrored)
+    return context.draw_pane(left)

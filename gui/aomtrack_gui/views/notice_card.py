@@ -6,28 +6,28 @@ from PyQt6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidg
 
 from aomtrack_gui import theme
 from aomtrack_gui.controls.widgets import plain_label
-from aomtrack_gui.session.notices import Notice, Offer
-from aomtrack_gui.views.ink import breakable
+from aomtrack_gui.session.notices import Notice, NoticeAction
+from aomtrack_gui.views.painter import breakable
 
 _WIDTH = 480
 _PADDING = 24
-_STAGE_HINT = "Press B for the standby clip."
+_PRESENTATION_HINT = "Press B for the standby clip."
 
 
 class NoticeCard(QFrame):
-    accepted = pyqtSignal(Offer)
+    accepted = pyqtSignal(NoticeAction)
 
-    def __init__(self, parent: QWidget, on_stage: bool) -> None:
+    def __init__(self, parent: QWidget, presenting: bool) -> None:
         super().__init__(parent)
         self.setObjectName("notice")
-        self._on_stage = on_stage
+        self._presenting = presenting
         self.title, self.detail = plain_label(), plain_label(muted=True)
         self._column = QVBoxLayout(self)
         for label in (self.title, self.detail):
             label.setWordWrap(True)
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
             self._column.addWidget(label)
-        self.buttons = {offer: QPushButton(offer.value) for offer in Offer}
+        self.buttons = {offer: QPushButton(offer.value) for offer in NoticeAction}
         row = QHBoxLayout()
         row.setSpacing(8)
         row.addStretch()
@@ -39,13 +39,13 @@ class NoticeCard(QFrame):
         self._column.addLayout(row)
 
     def present(self, notice: Notice | None, scale: float) -> None:
-        canvas = self.parentWidget()
+        parent = self.parentWidget()
         self.setVisible(notice is not None)
-        if notice is None or canvas is None:
+        if notice is None or parent is None:
             return
-        hint = f"\n\n{_STAGE_HINT}" if self._on_stage and Offer.DEMO in notice.offers else ""
+        hint = f"\n\n{_PRESENTATION_HINT}" if self._presenting and NoticeAction.DEMO in notice.offers else ""
         self.title.setText(notice.title)
-        self.title.setStyleSheet(f"color: {theme.WARNING if notice.is_fault else theme.TEXT}")
+        self.title.setStyleSheet(f"color: {theme.WARNING if notice.is_error else theme.TEXT}")
         self.detail.setText(breakable(notice.detail) + hint)
         self.detail.setVisible(bool(notice.detail))
         for label, size in ((self.title, 20), (self.detail, 14)):
@@ -54,10 +54,10 @@ class NoticeCard(QFrame):
             font.setBold(label is self.title)
             label.setFont(font)
         for offer, button in self.buttons.items():
-            button.setVisible(offer in notice.offers and not self._on_stage)
+            button.setVisible(offer in notice.offers and not self._presenting)
         padding = round(_PADDING * scale)
         self._column.setContentsMargins(padding, padding, padding, padding)
         self._column.setSpacing(padding * 2 // 3)
-        width = min(round(_WIDTH * scale), canvas.width())
+        width = min(round(_WIDTH * scale), parent.width())
         height = self._column.totalHeightForWidth(width)
-        self.setGeometry((canvas.width() - width) // 2, (canvas.height() - height) // 2, width, height)
+        self.setGeometry((parent.width() - width) // 2, (parent.height() - height) // 2, width, height)

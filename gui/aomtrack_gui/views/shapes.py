@@ -3,44 +3,44 @@
 from PyQt6.QtCore import QRectF
 
 from aomtrack_gui import theme
-from aomtrack_gui.session.modes import MODE_COUNT, REACH
-from aomtrack_gui.views.ink import Align
+from aomtrack_gui.session.shape_modes import MAX_WEIGHT, MODE_COUNT
+from aomtrack_gui.views.context import PaintContext
 from aomtrack_gui.views.overlay import draw_contours, draw_mesh, draw_points
-from aomtrack_gui.views.scene import Scene
+from aomtrack_gui.views.painter import Align
 from aomtrack_gui.views.viewport import Viewport
 
 _MODEL_FRAME = QRectF(-1.5, -1.3, 4, 4)
 """In face radii, with the half pixel that a viewport adds."""
 
 
-def paint(scene: Scene, area: QRectF) -> Viewport:
-    ink, modes, model = scene.ink, scene.session.modes, scene.session.fitting.model.value
-    left, card = ink.columns(ink.inset(area, 0.6), 2, 3)
-    if scene.on_stage:
-        card, strip = scene.split_off_figures(card)
-        _draw_weights(scene, strip)
-    ink.box(card, theme.PANEL)
+def paint(context: PaintContext, area: QRectF) -> Viewport:
+    painter, modes, model = context.painter, context.session.shape_modes, context.session.setup.model.value
+    left, card = painter.columns(painter.inset(area, 0.6), 2, 3)
+    if context.presenting:
+        card, strip = context.split_off_figures(card)
+        _draw_weights(context, strip)
+    painter.box(card, theme.PANEL)
     if model:
-        viewport = Viewport.fitting(_MODEL_FRAME, ink.inset(card), scene.mirrored)
-        points = viewport.to_canvas(modes.shape(model.shape))
-        ink.painter.save()
-        ink.painter.setClipRect(card)
-        draw_contours(ink, viewport.to_canvas(model.shape.mean), theme.DISABLED, 1.5)
-        draw_mesh(ink, points, model.shape.triangles, theme.translucent(theme.ACCENT, 0.5))
-        draw_contours(ink, points, theme.ACCENT, 2.5)
-        draw_points(ink, points, theme.TEXT)
-        ink.painter.restore()
+        viewport = Viewport.fitting(_MODEL_FRAME, painter.inset(card), context.mirrored)
+        points = viewport.to_widget(modes.shape(model.shape))
+        painter.qt.save()
+        painter.qt.setClipRect(card)
+        draw_contours(painter, viewport.to_widget(model.shape.mean), theme.DISABLED, 1.5)
+        draw_mesh(painter, points, model.shape.triangles, theme.translucent(theme.ACCENT, 0.5))
+        draw_contours(painter, points, theme.ACCENT, 2.5)
+        draw_points(painter, points, theme.TEXT)
+        painter.qt.restore()
     caption = f"The mean shape (grey), moved along its first {MODE_COUNT} modes"
-    ink.text(ink.inset(card), caption, align=Align.AlignHCenter | Align.AlignBottom)
-    return scene.pane(left)
+    painter.text(painter.inset(card), caption, align=Align.AlignHCenter | Align.AlignBottom)
+    return context.draw_pane(left)
 
 
-def _draw_weights(scene: Scene, strip: QRectF) -> None:
-    """The stage has no sliders."""
-    ink = scene.ink
-    ink.box(strip, theme.PANEL)
-    cells = ink.columns(ink.inset(strip), *[1] * MODE_COUNT)
-    for cell, weight in zip(cells, scene.session.modes.weights.value, strict=True):
-        gauge, label = ink.rows(cell, 1, 2)
-        ink.bar(gauge, 0.5, 0.5 + weight / (2 * REACH), theme.ACCENT)
-        ink.text(label, f"{weight:+z.1f} σ")
+def _draw_weights(context: PaintContext, strip: QRectF) -> None:
+    """Gauges in place of the sliders, which stage mode lacks."""
+    painter = context.painter
+    painter.box(strip, theme.PANEL)
+    cells = painter.columns(painter.inset(strip), *[1] * MODE_COUNT)
+    for cell, weight in zip(cells, context.session.shape_modes.weights.value, strict=True):
+        gauge, label = painter.rows(cell, 1, 2)
+        painter.gauge(gauge, 0.5, 0.5 + weight / (2 * MAX_WEIGHT), theme.ACCENT)
+        painter.text(label, f"{weight:+z.1f} σ")

@@ -1,57 +1,70 @@
-"""A frozen frame, close up, with the fit at one of its iterations."""
+"""A frozen frame, close up, with the fit after one of its stages or iterations."""
 
 from PyQt6.QtCore import QRectF
 
-from aomtrack.landmarks import nme
+from aomtrack.landmarks import as_points, nme
 from aomtrack_gui import theme
-from aomtrack_gui.views.ink import Align
+from aomtrack_gui.session.stepper import FitTrajectory
+from aomtrack_gui.views.context import PaintContext
 from aomtrack_gui.views.overlay import colour_of, draw_contours, draw_mesh, draw_points
-from aomtrack_gui.views.scene import Scene
+from aomtrack_gui.views.painter import Align
 from aomtrack_gui.views.viewport import Viewport, close_up
 
 _CLOSE_UP_RADII = 5.0
 
 
-def paint(scene: Scene, area: QRectF) -> Viewport:
-    ink, probe, face = scene.ink, scene.session.probe, scene.shot.face
+def paint(context: PaintContext, area: QRectF) -> Viewport:
+    painter, stepper, face = context.painter, context.session.stepper, context.display_frame.face
     if face is None:
-        return scene.whole(area)
-    left, right = ink.columns(ink.inset(area, 0.6), 5, 2)
-    pane, strip = scene.split_off_figures(left)
-    region = close_up(face.points, scene.extent, pane, _CLOSE_UP_RADII)
-    viewport = Viewport.fitting(region, pane, scene.mirrored)
-    ink.picture(scene.shot.bgra, viewport, scene.extent)
-    _draw_shapes(scene, viewport, colour_of(face).name())
-    ink.pill(ink.inset(pane), Align.AlignLeft | Align.AlignTop, "Frozen", theme.ACCENT)
+        return context.draw_frame(area)
+    left, right = painter.columns(painter.inset(area, 0.6), 5, 2)
+    pane, strip = context.split_off_figures(left)
+    region = close_up(face.points, context.extent, pane, _CLOSE_UP_RADII)
+    viewport = Viewport.fitting(region, pane, context.mirrored)
+    painter.picture(context.display_frame.bgra, viewport, context.extent)
+    _draw_shapes(context, viewport, colour_of(face).name())
+    title = "Frozen: the tracker's fit" if stepper.is_trackers_fit else "Frozen: a new fit"
+    painter.pill(painter.inset(pane), Align.AlignLeft | Align.AlignTop, title, theme.ACCENT)
 
-    descent, iteration = probe.descent if probe.loose is None else None, round(probe.position)
-    inside = descent.insides[iteration] if descent else None
-    upper, lower = ink.rows(right, 1, 1)
-    ink.tile(upper, inside and inside.face, "Shape-free face", scene.mirrored)
-    ink.tile(lower, inside and inside.agreement, "Agreement", scene.mirrored)
-    shape = probe.shape
-    scene.figures(
+    trajectory, step = stepper.trajectory if stepper.dragged is None else None, round(stepper.position)
+    inside = trajectory.insides[step] if trajectory else None
+    upper, lower = painter.rows(right, 1, 1)
+    painter.tile(upper, inside and inside.face, "Shape-free face", context.mirrored)
+    painter.tile(lower, inside and inside.agreement, "Agreement", context.mirrored)
+    shape, tracked = stepper.shape, as_points(face.convergence.shapes[-1])
+    context.draw_figures(
         strip,
         [
-            (f"{iteration} of {descent.iterations}" if descent else "–", "iteration"),
-            (f"{descent.steps[iteration - 1]:.2f}%" if descent and iteration else "–", "step, of eye span"),
-            ("–" if shape is None else f"{nme(shape, face.points):.1f}%", "from the tracked fit"),
+            _progress(trajectory, step),
+            (f"{trajectory.steps[step - 1]:.2f}%" if trajectory and step else "–", "move, of eye span"),
+            ("–" if shape is None else f"{nme(shape, tracked):.1f}%", "from the tracker's result"),
         ],
     )
     return viewport
 
 
-def _draw_shapes(scene: Scene, viewport: Viewport, colour: str) -> None:
-    ink, probe, model = scene.ink, scene.session.probe, scene.session.fitting.model.value
-    if (shape := probe.shape) is None:
+def _progress(trajectory: FitTrajectory | None, step: int) -> tuple[str, str]:
+    """A figure and its caption. Stages and iterations are counted separately."""
+    if trajectory is None or step == 0:
+        return "Start" if trajectory else "–", "of the fit"
+    is_stage = trajectory.is_stage[step - 1]
+    same_kind = trajectory.is_stage == is_stage
+    return f"{same_kind[:step].sum()} of {same_kind.sum()}", "learned stage" if is_stage else "iteration"
+
+
+def _draw_shapes(context: PaintContext, viewport: Viewport, colour: str) -> None:
+    painter, stepper, model = context.painter, context.session.stepper, context.session.setup.model.value
+    if (shape := stepper.shape) is None:
         return
-    ink.painter.save()
-    ink.painter.setClipRect(viewport.target)
-    if probe.descent and probe.loose is None:
-        draw_contours(ink, viewport.to_canvas(probe.descent.shapes[0]), theme.translucent(theme.TEXT, 0.5), 1)
-    points = viewport.to_canvas(shape)
-    if scene.session.settings.mesh.value and model:
-        draw_mesh(ink, points, model.shape.triangles, colour)
-    draw_contours(ink, points, colour)
-    draw_points(ink, points, theme.TEXT)
-    ink.painter.restore()
+    painter.qt.save()
+    painter.qt.setClipRect(viewport.target)
+    if stepper.trajectory and stepper.dragged is None:
+        draw_contours(
+            painter, viewport.to_widget(stepper.trajectory.shapes[0]), theme.translucent(theme.TEXT, 0.5), 1
+        )
+    points = viewport.to_widget(shape)
+    if context.session.settings.mesh.value and model:
+        draw_mesh(painter, points, model.shape.triangles, colour)
+    draw_contours(painter, points, colour)
+    draw_points(painter, points, theme.TEXT)
+    painter.qt.restore()

@@ -1,4 +1,4 @@
-"""Where an image's pixels fall on the canvas."""
+"""Where an image's pixels fall in the picture area."""
 
 from dataclasses import dataclass
 
@@ -46,7 +46,7 @@ class Viewport:
         (scale_x, scale_y), (shift_x, shift_y) = self._scale_and_shift()
         return QTransform(scale_x, 0, 0, scale_y, shift_x, shift_y)
 
-    def to_canvas(self, points: Points) -> Points:
+    def to_widget(self, points: Points) -> Points:
         """Landmarks count from the first pixel's centre, hence the half."""
         scale, shift = self._scale_and_shift()
         return (points + 0.5) * scale + shift

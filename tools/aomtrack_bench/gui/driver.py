@@ -57,7 +57,9 @@ def wait_for(what: str, condition: Callable[[], object]) -> None:
 
 def wait_for_a_face(window: MainWindow) -> None:
     feed, notice = window.session.feed, window.session.notice
-    wait_for("a face", lambda: feed.shot.value and feed.shot.value.face and not notice.value)
+    wait_for(
+        "a face", lambda: feed.display_frame.value and feed.display_frame.value.face and not notice.value
+    )
 
 
 def write_clip(path: Path, demo: DemoSource, frame_count: int) -> str:

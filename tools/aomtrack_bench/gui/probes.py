@@ -1,4 +1,4 @@
-"""Measures of a running window that do not rely on its own meters."""
+"""Measures of a running window that do not rely on its own metrics."""
 
 import time
 
@@ -6,9 +6,9 @@ import psutil
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QPaintEvent
 
+from aomtrack_gui.session.display_frame import DisplayFrame
 from aomtrack_gui.session.session import Session
-from aomtrack_gui.session.shot import Shot
-from aomtrack_gui.views.canvas import Canvas
+from aomtrack_gui.views.picture_area import PictureArea
 
 HEARTBEAT_MS = 2
 NOTABLE_CORES = 0.25
@@ -51,19 +51,19 @@ class Crowding:
 
 
 class PaintLog:
-    """The age of each new frame once its paint has been handed to the display, on any canvas."""
+    """The age of each new frame once its paint has been handed to the display, on any picture area."""
 
     def __init__(self, session: Session) -> None:
         self.ages: list[float] = []
-        self._last: Shot | None = None
-        paint = Canvas.paintEvent
+        self._last: DisplayFrame | None = None
+        paint = PictureArea.paintEvent
 
-        def logged(canvas: Canvas, event: QPaintEvent | None) -> None:
-            paint(canvas, event)
-            shot = session.feed.shot.value
-            if shot and (self._last is None or shot.result.frame is not self._last.result.frame):
-                self._last, arrival = shot, shot.result.frame.arrival
+        def logged(area: PictureArea, event: QPaintEvent | None) -> None:
+            paint(area, event)
+            shown = session.feed.display_frame.value
+            if shown and (self._last is None or shown.result.frame is not self._last.result.frame):
+                self._last, arrival = shown, shown.result.frame.arrival
                 # Qt flushes after the paint, so the clock is read on the next turn of the loop.
                 QTimer.singleShot(0, lambda: self.ages.append(time.perf_counter() - arrival))
 
-        Canvas.paintEvent = logged  # type: ignore[method-assign, assignment]
+        PictureArea.paintEvent = logged  # type: ignore[method-assign, assignment]

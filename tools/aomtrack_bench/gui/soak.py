@@ -26,8 +26,8 @@ from aomtrack_bench.gui.driver import open_window, report, wait, wait_for, wait_
 from aomtrack_bench.table import Row, at_least, at_most
 from aomtrack_cli.console import say
 from aomtrack_cli.mjpeg import MjpegServer
-from aomtrack_gui.session.memory import give_back, share_one_heap
-from aomtrack_gui.session.shot import View
+from aomtrack_gui.session.display_frame import View
+from aomtrack_gui.session.memory import release_memory, share_one_heap
 from aomtrack_gui.window import MainWindow
 
 LAP = 250
@@ -103,7 +103,7 @@ def _long_run(count: int) -> Iterator[Row]:
         faces += len(result.faces) * (result.frame.index >= WARM_UP_LAPS * LAP)
         if place == 0 and lap in (WARM_UP_LAPS, WARM_UP_LAPS + laps):
             if not usages:
-                give_back()  # Or what the start left free could hide a leak.
+                release_memory()  # Or what the start left free could hide a leak.
             usages.append(Usage.now())
         if place == 0 and lap >= WARM_UP_LAPS:
             clocks.append(time.thread_time())
@@ -178,7 +178,7 @@ def _fail_and_recover(window: MainWindow, camera: MjpegServer) -> int:
         fault()
         _wait_for_state(window, state)
         camera.resume()
-        window.session.feed.shot.set(None)
+        window.session.feed.display_frame.set(None)
         wait_for_a_face(window)
     return len(faults)
 
@@ -191,7 +191,9 @@ def _frame_cost(window: MainWindow) -> float:
     wait_for_a_face(window)
     began = time.process_time()
     wait(DURATION)
-    return (time.process_time() - began) / (session.feed.shot.value.number if session.feed.shot.value else 1)
+    return (time.process_time() - began) / (
+        session.feed.display_frame.value.number if session.feed.display_frame.value else 1
+    )
 
 
 def _usage_at_rest(window: MainWindow) -> Usage:

@@ -20,7 +20,7 @@ from aomtrack_bench.gui.probes import Crowding, Heartbeat, PaintLog
 from aomtrack_bench.table import Row, at_least, at_most
 from aomtrack_cli.console import say
 from aomtrack_cli.mjpeg import MjpegServer
-from aomtrack_gui.session.shot import View
+from aomtrack_gui.session.display_frame import View
 from aomtrack_gui.window import MainWindow
 
 START_COUNT = 3
@@ -103,7 +103,9 @@ def _hidden_panel_rows(window: MainWindow, log: PaintLog, seconds: float) -> Ite
 
     shown = cost_of_a_frame()
     refreshes: list[object] = []
-    window.canvas.setFixedSize(window.canvas.size())  # Or the picture would grow into the panels' room.
+    window.picture_area.setFixedSize(
+        window.picture_area.size()
+    )  # Or the picture would grow into the panels' room.
     for panel in window.panels:
         panel.hide()
         panel.refresh = partial(refreshes.append, panel)  # type: ignore[method-assign]
@@ -122,7 +124,7 @@ def _tour(window: MainWindow, clip: str, camera: str) -> Row:
         *(partial(session.view.set, view) for view in View),
         session.knock,
         partial(session.view.set, View.TRACK),
-        *(partial(session.fitting.fitter.set, name) for name in reversed(FITTER_NAMES)),
+        *(partial(session.setup.fitter.set, name) for name in reversed(FITTER_NAMES)),
         *(commands.snapshot.trigger, commands.record.trigger, commands.record.trigger),
         *(commands.learn.trigger, partial(wait, 6), session.learning.finish, partial(wait, 2)),
         *(session.learning.forget, commands.present.trigger),

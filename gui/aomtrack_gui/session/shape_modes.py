@@ -6,19 +6,19 @@ import numpy as np
 
 from aomtrack.landmarks import Points, as_complex, as_points
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
-from aomtrack_gui.session.observable import Value
+from aomtrack_gui.session.value import Value
 
 if TYPE_CHECKING:
     from aomtrack.face import Face
 
 MODE_COUNT = 8
-REACH = 3.0
+MAX_WEIGHT = 3.0
 """Standard deviations."""
 
 _SHOWN = slice(SIMILARITY_MODES, SIMILARITY_MODES + MODE_COUNT)
 
 
-class Modes:
+class ShapeModes:
     def __init__(self) -> None:
         self.weights: Value[tuple[float, ...]] = Value((0.0,) * MODE_COUNT)
         """In standard deviations."""

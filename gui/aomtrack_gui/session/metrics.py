@@ -1,4 +1,4 @@
-"""Measured rates and times. The pipeline's thread and the canvas note events, and the panels read."""
+"""Measured rates and times. The pipeline's thread and the picture area record events, and the panels read."""
 
 import time
 from collections import deque
@@ -9,15 +9,15 @@ import numpy as np
 
 from aomtrack.landmarks import Points, jitter
 from aomtrack.outputs.base import Result
-from aomtrack_gui.session.shot import Shot
+from aomtrack_gui.session.display_frame import DisplayFrame
 
 RATE_SECONDS = 1.0
 FIT_COUNT = 30
 JITTER_COUNT = 90
-_MOST_EVENTS = 4096
+_MAX_EVENTS = 4096
 
 
-class Standing(NamedTuple):
+class TrackerStats(NamedTuple):
     fit_time: float | None
     jitter: float | None
     """In % of the eye span."""
@@ -31,23 +31,26 @@ class Reading(NamedTuple):
     fit_time: float | None = None
     frame_age: float | None = None
     dropped: int = 0
-    rivals: tuple[Standing, ...] = ()
+    comparisons: tuple[TrackerStats, ...] = ()
 
 
-class Score:
-    """One tracker's recent cost and steadiness."""
+class RollingStats:
+    """One tracker's recent fit times, and its primary face's jitter."""
 
     def __init__(self) -> None:
         self._times: deque[float] = deque(maxlen=FIT_COUNT)
         self._track: deque[Points] = deque(maxlen=JITTER_COUNT)
+        self._face_id: int | None = None
 
-    def note(self, result: Result, fresh: bool) -> None:
+    def add(self, result: Result, fresh: bool) -> None:
         if result.fit_time:
             self._times.append(result.fit_time)
-        if not result.faces:
+        face = result.primary
+        if face is None or face.id != self._face_id:
             self._track.clear()
-        elif fresh:
-            self._track.append(result.faces[0].points)
+        self._face_id = face.id if face else None
+        if face and fresh:
+            self._track.append(face.points)
 
     @property
     def fit_time(self) -> float | None:
@@ -60,50 +63,50 @@ class Score:
         return jitter(np.array(track)) if len(track) >= JITTER_COUNT // 3 else None
 
 
-class Meters:
+class Metrics:
     """For one source. Appending to a deque and copying it are atomic, so there is no lock."""
 
     def __init__(self) -> None:
-        self._score = Score()
-        self._rival_scores: list[Score] = []
-        self._arrivals: deque[tuple[float, int]] = deque(maxlen=_MOST_EVENTS)  # When, and frames so far.
-        self._paints: deque[tuple[float, float]] = deque(maxlen=_MOST_EVENTS)  # When, and the frame's age.
+        self._stats = RollingStats()
+        self._comparison_stats: list[RollingStats] = []
+        self._arrivals: deque[tuple[float, int]] = deque(maxlen=_MAX_EVENTS)  # When, and frames so far.
+        self._paints: deque[tuple[float, float]] = deque(maxlen=_MAX_EVENTS)  # When, and the frame's age.
         self._fitted = self._unread = self._unpainted = self._last_painted = 0
 
-    def note_fit(self, result: Result, rivals: Sequence[Result], fresh: bool) -> None:
+    def record_fit(self, result: Result, comparisons: Sequence[Result], fresh: bool) -> None:
         if fresh:
             self._fitted += 1
             self._unread = result.frame.dropped
             self._arrivals.append((result.frame.arrival, self._fitted + self._unread))
-        self._score.note(result, fresh)
-        if len(self._rival_scores) != len(rivals):
-            self._rival_scores = [Score() for _ in rivals]
-        for score, rival in zip(self._rival_scores, rivals, strict=True):
-            score.note(rival, fresh)
+        self._stats.add(result, fresh)
+        if len(self._comparison_stats) != len(comparisons):
+            self._comparison_stats = [RollingStats() for _ in comparisons]
+        for stats, comparison in zip(self._comparison_stats, comparisons, strict=True):
+            stats.add(comparison, fresh)
 
-    def forget_rivals(self) -> None:
-        self._rival_scores = []
+    def clear_comparisons(self) -> None:
+        self._comparison_stats = []
 
-    def note_paint(self, shot: Shot) -> None:
-        if shot.number > self._last_painted:
+    def record_paint(self, shown: DisplayFrame) -> None:
+        if shown.number > self._last_painted:
             now = time.perf_counter()
-            self._unpainted += shot.number - self._last_painted - 1
-            self._last_painted = shot.number
-            self._paints.append((now, now - shot.result.frame.arrival))
+            self._unpainted += shown.number - self._last_painted - 1
+            self._last_painted = shown.number
+            self._paints.append((now, now - shown.result.frame.arrival))
 
-    def note_unwanted(self, shot: Shot) -> None:
+    def record_frozen(self, shown: DisplayFrame) -> None:
         """A frame that passed while the picture was frozen was not dropped."""
-        self._last_painted = shot.number
+        self._last_painted = shown.number
 
     def read(self) -> Reading:
         arrivals, paints = _recent(self._arrivals), _recent(self._paints)
         return Reading(
             source_rate=_rate(arrivals, arrivals[-1][1] - arrivals[0][1]) if arrivals else None,
             display_rate=_rate(paints, len(paints) - 1),
-            fit_time=self._score.fit_time,
+            fit_time=self._stats.fit_time,
             frame_age=float(np.median([age for _, age in paints])) if paints else None,
             dropped=self._unread + self._unpainted,
-            rivals=tuple(Standing(score.fit_time, score.jitter) for score in self._rival_scores),
+            comparisons=tuple(TrackerStats(stats.fit_time, stats.jitter) for stats in self._comparison_stats),
         )
 
 

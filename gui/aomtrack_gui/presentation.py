@@ -1,4 +1,4 @@
-"""Stage mode: the canvas alone, large, on the whole of one display."""
+"""Stage mode: the picture area alone, large, on the whole of one display."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QCloseEvent, QGuiApplication, QKeySequence, QScreen, QShortcut
 
 from aomtrack_gui.session.session import Session
-from aomtrack_gui.views.canvas import Canvas
+from aomtrack_gui.views.picture_area import PictureArea
 
 
 def choose_screen(name: str, home: QScreen | None) -> QScreen | None:
@@ -17,18 +17,18 @@ def choose_screen(name: str, home: QScreen | None) -> QScreen | None:
     return next(iter(named + others), home)
 
 
-class Stage(Canvas):
+class PresentationWindow(PictureArea):
     def __init__(self, session: Session, actions: Iterable[QAction]) -> None:
-        super().__init__(session, on_stage=True)
+        super().__init__(session, presenting=True)
         self.setWindowTitle("aomtrack stage")
         self.setCursor(Qt.CursorShape.BlankCursor)
         self.addActions(actions)
         self._display: QScreen | None = None
         QShortcut(QKeySequence("Esc"), self).activated.connect(self.close)
         if isinstance(app := QGuiApplication.instance(), QGuiApplication):
-            app.screenRemoved.connect(self._lose_display)
+            app.screenRemoved.connect(self._on_screen_removed)
 
-    def raise_on(self, screen: QScreen | None) -> None:
+    def show_on(self, screen: QScreen | None) -> None:
         self._display = screen
         if screen:
             self.setScreen(screen)
@@ -37,9 +37,9 @@ class Stage(Canvas):
         self.activateWindow()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        self._session.on_stage.set(False)
+        self._session.presenting.set(False)
 
-    def _lose_display(self, screen: QScreen) -> None:
-        if self._session.on_stage.value and screen is self._display:
-            self._session.on_stage.set(False)
-            self._session.messages.complain("The stage's display was unplugged. F5 presents again.")
+    def _on_screen_removed(self, screen: QScreen) -> None:
+        if self._session.presenting.value and screen is self._display:
+            self._session.presenting.set(False)
+            self._session.messages.error("The stage's display was unplugged. F5 presents again.")

@@ -1,4 +1,4 @@
-"""A painter whose lines and lettering grow for the stage."""
+"""A QPainter wrapper that scales lines and text for stage mode."""
 
 import re
 from collections.abc import Sequence
@@ -27,9 +27,7 @@ def qpoints(points: NDArray[np.float64]) -> list[QPointF]:
 def qimage(bgra: NDArray[np.uint8]) -> QImage:
     """A view of a contiguous BGRA array, valid while the array lives. Qt paints this format fastest."""
     height, width = bgra.shape[:2]
-    pixels = cast(
-        bytes, sip.voidptr(bgra.ctypes.data)
-    )  # PyQt takes a pointer, though its stubs do not say so.
+    pixels = cast(bytes, sip.voidptr(bgra.ctypes.data))  # PyQt takes a pointer, despite its stubs.
     return QImage(pixels, width, height, bgra.strides[0], QImage.Format.Format_RGB32)
 
 
@@ -42,38 +40,38 @@ def bounds(image: NDArray) -> QRectF:
     return QRectF(0, 0, image.shape[1], image.shape[0])
 
 
-class Ink:
+class Painter:
     """Every width and size given to it is multiplied by `scale`."""
 
-    def __init__(self, painter: QPainter, scale: float = 1.0) -> None:
-        self.painter = painter
+    def __init__(self, qt: QPainter, scale: float = 1.0) -> None:
+        self.qt = qt
         self.scale = scale
         self.margin = MARGIN * scale
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        qt.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
 
     def pen(self, colour: Colour, width: float = 1.0) -> None:
         """Flat ends and bevelled corners: Qt takes several times as long over round ones."""
         pen = QPen(QColor(colour), width * self.scale)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         pen.setJoinStyle(Qt.PenJoinStyle.BevelJoin)
-        self.painter.setPen(pen)
-        self.painter.setBrush(Qt.BrushStyle.NoBrush)
+        self.qt.setPen(pen)
+        self.qt.setBrush(Qt.BrushStyle.NoBrush)
 
     def box(self, area: QRectF, colour: Colour, rounding: float = 6.0) -> None:
         self.fill_with(colour)
-        self.painter.drawRoundedRect(area, rounding * self.scale, rounding * self.scale)
+        self.qt.drawRoundedRect(area, rounding * self.scale, rounding * self.scale)
 
     def dots(self, centres: Sequence[QPointF], colour: Colour, radius: float) -> None:
         self.fill_with(colour)
         radius *= self.scale
         for centre in centres:
-            self.painter.drawEllipse(centre, radius, radius)
+            self.qt.drawEllipse(centre, radius, radius)
 
     def font(self, size: float = TEXT_SIZE, *, bold: bool = False) -> QFontMetricsF:
-        font = QFont(self.painter.font())
+        font = QFont(self.qt.font())
         font.setPixelSize(round(size * self.scale))
         font.setBold(bold)
-        self.painter.setFont(font)
+        self.qt.setFont(font)
         return QFontMetricsF(font)
 
     def text(
@@ -87,15 +85,15 @@ class Ink:
         bold: bool = False,
     ) -> None:
         self.font(size, bold=bold)
-        self.painter.setPen(QColor(colour))
-        self.painter.drawText(area, align.value | Qt.TextFlag.TextWordWrap.value, words)
+        self.qt.setPen(QColor(colour))
+        self.qt.drawText(area, align.value | Qt.TextFlag.TextWordWrap.value, words)
 
     def pill(self, area: QRectF, align: Align, words: str, dot: Colour | None = None) -> QRectF:
         """Words on a dark ground that reads over any picture, set against one side or corner of `area`."""
         pad, indent = 9 * self.scale, (15 * self.scale if dot else 0)
         room = QRectF(0, 0, max(area.width() - 2 * pad - indent, 1), 0)
-        lettering = self.font().boundingRect(room, Qt.TextFlag.TextWordWrap.value, words)
-        pill = QRectF(0, 0, lettering.width() + 2 * pad + indent + 1, lettering.height() + pad)
+        text_box = self.font().boundingRect(room, Qt.TextFlag.TextWordWrap.value, words)
+        pill = QRectF(0, 0, text_box.width() + 2 * pad + indent + 1, text_box.height() + pad)
         pill.moveCenter(area.center())
         if align & Align.AlignLeft:
             pill.moveLeft(area.left())
@@ -115,11 +113,11 @@ class Ink:
         """`whole` is the picture's extent in the viewport's units, if `bgra` is a reduced copy."""
         whole = whole or bounds(bgra)
         reduction = QTransform.fromScale(bgra.shape[1] / whole.width(), bgra.shape[0] / whole.height())
-        self.painter.save()
-        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        self.painter.setTransform(viewport.transform, combine=True)
-        self.painter.drawImage(viewport.region, qimage(bgra), reduction.mapRect(viewport.region))
-        self.painter.restore()
+        self.qt.save()
+        self.qt.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        self.qt.setTransform(viewport.transform, combine=True)
+        self.qt.drawImage(viewport.region, qimage(bgra), reduction.mapRect(viewport.region))
+        self.qt.restore()
 
     def tile(self, area: QRectF, bgra: NDArray[np.uint8] | None, caption: str, mirrored: bool) -> None:
         """An image on a card, with a caption under it."""
@@ -132,8 +130,8 @@ class Ink:
             target = letterboxed(bgra.shape[1], bgra.shape[0], inner)
             self.picture(bgra, Viewport(bounds(bgra), target, mirrored))
 
-    def bar(self, area: QRectF, start: float, end: float, colour: Colour) -> None:
-        """A gauge, filled between two shares of its width."""
+    def gauge(self, area: QRectF, start: float, end: float, colour: Colour) -> None:
+        """A bar, filled between two shares of its width."""
         self.box(area, theme.LINE, 3)
         start, end = sorted(np.clip((start, end), 0, 1) * area.width())
         self.box(QRectF(area.left() + start, area.top(), end - start, area.height()), colour, 3)
@@ -160,5 +158,5 @@ class Ink:
         return [(sum(weights[:i]) * unit + i * gap, weight * unit) for i, weight in enumerate(weights)]
 
     def fill_with(self, colour: Colour) -> None:
-        self.painter.setPen(Qt.PenStyle.NoPen)
-        self.painter.setBrush(QColor(colour))
+        self.qt.setPen(Qt.PenStyle.NoPen)
+        self.qt.setBrush(QColor(colour))

@@ -3,12 +3,12 @@
 from threading import Event
 
 from aomtrack.errors import AomtrackError
-from aomtrack_gui.session.jobs import Jobs
+from aomtrack_gui.session.jobs import JobRunner, ignore
 from aomtrack_gui.session.messages import Messages
 
 
-class Wakefulness:
-    def __init__(self, jobs: Jobs, messages: Messages) -> None:
+class KeepAwake:
+    def __init__(self, jobs: JobRunner, messages: Messages) -> None:
         self._jobs, self._messages = jobs, messages
         self._released = Event()
 
@@ -16,7 +16,7 @@ class Wakefulness:
         self._released.set()
         if held:
             released = self._released = Event()
-            self._jobs.run("awake", lambda: _stay_awake(released), lambda _: None, self._messages.complain)
+            self._jobs.run("awake", lambda: _stay_awake(released), ignore, self._messages.error)
 
 
 def _stay_awake(released: Event) -> None:

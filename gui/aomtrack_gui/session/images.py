@@ -24,22 +24,28 @@ _AGREEMENT_COLOURS = np.array([(20, 100, 255), (40, 90, 190), (90, 62, 30), (250
 _BRIGHTEST_PERCENTILE = 90
 
 
-class Inside(NamedTuple):
+class InsideImages(NamedTuple):
     face: Image
     orientation: Image
     reconstruction: Image
     agreement: Image
 
 
-def look_inside(pixels: Image, points: Points, model: "Model") -> Inside:
+def inside_images(pixels: Image, points: Points, model: "Model") -> InsideImages:
     from aomtrack.fitting.inspection import inspect  # Brings in Numba, which the window must not wait for.
 
-    seen = inspect(pixels, points, model)
-    return Inside(
-        grey_image(seen.grey, seen.mask),
-        orientation_image(seen.orientation, seen.mask, full_strength(seen.orientation, seen.mask)),
-        orientation_image(seen.reconstruction, seen.mask, full_strength(seen.reconstruction, seen.mask)),
-        agreement_image(seen.agreement, seen.mask),
+    appearance = inspect(pixels, points, model)
+    return InsideImages(
+        grey_image(appearance.grey, appearance.mask),
+        orientation_image(
+            appearance.orientation, appearance.mask, full_strength(appearance.orientation, appearance.mask)
+        ),
+        orientation_image(
+            appearance.reconstruction,
+            appearance.mask,
+            full_strength(appearance.reconstruction, appearance.mask),
+        ),
+        agreement_image(appearance.agreement, appearance.mask),
     )
 
 

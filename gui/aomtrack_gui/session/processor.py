@@ -1,0 +1,131 @@
+"""Turns one pipeline's results into display frames and metrics, on the pipeline's thread."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from aomtrack.config import TrackerConfig
+from aomtrack.finders import FaceFinder, finder_for, fit_frame
+from aomtrack.outputs.base import Result
+from aomtrack.pipeline import Pipeline
+from aomtrack_gui.session.display_frame import DisplayFrame, nearest_face
+from aomtrack_gui.session.history import History
+from aomtrack_gui.session.images import for_screen, inside_images
+from aomtrack_gui.session.metrics import Metrics
+from aomtrack_gui.session.tracker_setup import tracker_of
+
+if TYPE_CHECKING:
+    from aomtrack.face import Face
+    from aomtrack.model.model import Model
+
+FAST_FORWARD_INTERVAL = 1 / 60
+"""Above its real pace, a file is fitted on every frame but made ready for the screen only this often."""
+_SAME_FACE_RADII = 1.0
+
+
+def with_primary(result: Result, face_id: int | None) -> Result:
+    """The same result, with this face primary and first."""
+    faces = [
+        face if face.primary == (face.id == face_id) else replace(face, primary=not face.primary)
+        for face in result.faces
+    ]
+    return replace(result, faces=sorted(faces, key=lambda face: not face.primary))
+
+
+def _match_primary(comparison: Result, primary: "Face | None") -> Result:
+    """Make another tracker's primary face the same person, whom it may know by another id."""
+    same = nearest_face(comparison.faces, primary.points.mean(axis=0), _SAME_FACE_RADII) if primary else None
+    return with_primary(comparison, same.id if same else None)
+
+
+class ResultProcessor:
+    """Every method but `process` is called from the GUI thread, and takes effect between two frames."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        history: History,
+        metrics: Metrics,
+        publish: Callable[[DisplayFrame], object],
+    ) -> None:
+        self.fast_forward = False
+        self._pipeline, self._history, self._metrics, self._publish = pipeline, history, metrics, publish
+        self._inspected_model: Model | None = None
+        self._comparisons: list[FaceFinder] = []
+        self._result: Result | None = None
+        self._comparison_results: tuple[Result, ...] = ()
+        self._count = 0
+        self._published_at = 0.0
+
+    def process(self, result: Result) -> None:
+        last, self._result = self._result, result
+        fresh = last is None or result.frame is not last.frame
+        if last and fresh and not self._pipeline.source.live and result.frame.index != last.frame.index + 1:
+            self._history.clear_traces()
+            self._reset_comparisons()
+        self._count += fresh
+        self._run_comparisons(result)
+        self._metrics.record_fit(result, self._comparison_results, fresh)
+        if self._pipeline.tracker:
+            self._history.record(result)
+        if not self.fast_forward or time.perf_counter() - self._published_at >= FAST_FORWARD_INTERVAL:
+            self._show()
+
+    def catch_up(self) -> None:
+        """Show the latest result, which may have been skipped during fast-forward."""
+        self._pipeline.call(self._show)
+
+    def configure(self, inspected_model: "Model | None", comparisons: Sequence[TrackerConfig]) -> None:
+        """Set the extra work that the view needs: inside images from this model, and these other trackers."""
+
+        def change() -> None:
+            self._inspected_model = inspected_model
+            self._comparisons = [finder_for(self._pipeline.source, config) for config in comparisons]
+            self._comparison_results = ()
+            self._metrics.clear_comparisons()
+            if self._result and self._pipeline.paused:
+                self._run_comparisons(self._result)
+                self._metrics.record_fit(self._result, self._comparison_results, fresh=False)
+                self._show()
+
+        self._pipeline.call(change)
+
+    def choose_primary(self, face_id: int) -> None:
+        def change() -> None:
+            if not self._result or all(face.id != face_id for face in self._result.faces):
+                return  # It has gone since the click.
+            if tracker := tracker_of(self._pipeline):
+                tracker.set_primary(face_id)
+            self._result = with_primary(self._result, face_id)
+            self._show()
+
+        self._pipeline.call(change)
+
+    def reset_tracker(self) -> None:
+        self._pipeline.reset_tracking()
+        self._pipeline.call(self._reset_comparisons)
+        self._pipeline.refit()
+
+    def _reset_comparisons(self) -> None:
+        for comparison in self._comparisons:
+            comparison.reset()
+
+    def _run_comparisons(self, result: Result) -> None:
+        self._comparison_results = tuple(
+            _match_primary(fit_frame(comparison, result.frame), result.primary)
+            for comparison in self._comparisons
+        )
+
+    def _show(self) -> None:
+        if (result := self._result) is None:
+            return
+        self._published_at = time.perf_counter()
+        inside = None
+        if result.primary and self._inspected_model:
+            inside = inside_images(result.frame.pixels, result.primary.points, self._inspected_model)
+        self._publish(
+            DisplayFrame(
+                result, for_screen(result.frame.image), self._count, inside, self._comparison_results
+            )
+        )

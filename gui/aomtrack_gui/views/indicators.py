@@ -1,0 +1,56 @@
+"""The indicators over every view: what is being recorded or sent, and passing messages."""
+
+import time
+
+from PyQt6.QtCore import QRectF
+
+from aomtrack.sources.base import State
+from aomtrack.sources.names import DEMO
+from aomtrack_gui import theme
+from aomtrack_gui.session.display_frame import View
+from aomtrack_gui.session.session import Session
+from aomtrack_gui.views.painter import Align, Painter, breakable
+
+_MESSAGE_SIDE = 0.22
+"""The share of the width at each side that messages leave to the indicators."""
+
+
+def draw_indicators(painter: Painter, area: QRectF, session: Session) -> None:
+    room, side = painter.inset(area), area.width() * _MESSAGE_SIDE
+    if session.view.value in (View.TRACK, View.COMPARE):
+        _stack(painter, room, Align.AlignRight | Align.AlignTop, _indicators(session))
+    else:  # The right is taken by the model's images, so they go under the tracker's state.
+        under_state = painter.inset(room, 0.6).adjusted(0, 2.6 * painter.margin, 0, 0)
+        _stack(painter, under_state, Align.AlignLeft | Align.AlignTop, _indicators(session))
+    _stack(painter, room.adjusted(side, 0, -side, 0), Align.AlignTop, _messages(session))
+
+
+def _stack(painter: Painter, room: QRectF, align: Align, indicators: list[tuple[str, str]]) -> None:
+    for words, colour in indicators:
+        room = QRectF(room)
+        room.setTop(painter.pill(room, align, breakable(words), colour).bottom() + painter.margin / 2)
+
+
+def _messages(session: Session) -> list[tuple[str, str]]:
+    lines = [(session.setup.progress.value, theme.ACCENT)]
+    if message := session.messages.current.value:
+        lines.append((message.text, theme.BAD if message.is_error else theme.GOOD))
+    return [(words, colour) for words, colour in lines if words]
+
+
+def _indicators(session: Session) -> list[tuple[str, str]]:
+    player, indicators = session.player, []
+    if session.recorder.recording.value:
+        minutes, seconds = divmod(int(time.monotonic() - session.recorder.started_at), 60)
+        indicators.append((f"Recording {minutes}:{seconds:02}", theme.BAD))
+    for stream in session.streams:
+        if stream.sending.value:
+            indicators.append((f"{stream.protocol.label} to {stream.address.value}", theme.PINK))
+    if session.sources.standing_by.value:
+        indicators.append(("Standby clip", theme.WARNING))
+    if player.location.value == DEMO and session.view.value != View.TRACK:  # Its own label is cropped.
+        indicators.append(("Synthetic demo", theme.MUTED))
+    if player.paused.value and player.frame_count != 1 and not session.frozen and not session.notice.value:
+        ended = player.status.value is not None and player.status.value.state == State.ENDED
+        indicators.append(("Ended" if ended else "Paused", theme.MUTED))
+    return indicators

@@ -1,0 +1,140 @@
+"""The picture area. It paints the present view, and takes clicks on faces and drags of the shape."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PyQt6.QtWidgets import QWidget
+
+from aomtrack_gui import theme
+from aomtrack_gui.session.display_frame import DisplayFrame, View, nearest_face
+from aomtrack_gui.session.images import Image
+from aomtrack_gui.session.session import Session
+from aomtrack_gui.session.value import connect_all
+from aomtrack_gui.views import compare, inside, learn, shapes, step, track
+from aomtrack_gui.views.context import PaintContext
+from aomtrack_gui.views.indicators import draw_indicators
+from aomtrack_gui.views.notice_card import NoticeCard
+from aomtrack_gui.views.painter import Painter, qimage
+from aomtrack_gui.views.viewport import Viewport
+
+_PAINTERS: dict[View, Callable[[PaintContext, QRectF], Viewport]] = {
+    View.TRACK: track.paint,
+    View.INSIDE: inside.paint,
+    View.STEP: step.paint,
+    View.SHAPES: shapes.paint,
+    View.COMPARE: compare.paint,
+    View.LEARN: learn.paint,
+}
+_PRESENTATION_LAYOUT = (780, 440)
+"""Stage mode is laid out as if it were this small, and magnified to the display."""
+_FADED = 0.65
+_CLICK_RADII = 2.0
+
+
+class PictureArea(QWidget):
+    def __init__(self, session: Session, *, presenting: bool = False) -> None:
+        super().__init__()
+        self._session, self._presenting = session, presenting
+        self.viewport: Viewport | None = None
+        """Where the picture was last painted."""
+        self._painted: DisplayFrame | None = None
+        self._drag_position: QPointF | None = None
+        self.card = NoticeCard(self, presenting)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumSize(480, 270)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+        settings, learning, player = session.settings, session.learning, session.player
+        connect_all(
+            self.update,
+            *(settings.points, settings.contours, settings.mesh, settings.labels, settings.axes),
+            *(session.view, session.mirrored, session.notice, session.messages.current),
+            *(session.stepper.changed, session.shape_modes.weights, session.feed.measured),
+            *(learning.phase, learning.result, learning.in_use, learning.error),
+            *(session.recorder.recording, *(stream.sending for stream in session.streams)),
+            *(session.setup.progress, session.sources.standing_by, player.paused, player.status),
+        )
+        session.feed.display_frame.connect(lambda: None if session.frozen else self.update())
+        session.notice.bind(lambda _: self._place_card())
+        if not presenting:
+            session.view.bind(lambda _: self._update_cursor())
+
+    def snapshot(self) -> Image:
+        """The view as BGRA at the screen's own resolution, without indicators or messages."""
+        ratio = self.devicePixelRatioF()
+        bgra = np.empty((round(self.height() * ratio), round(self.width() * ratio), 4), np.uint8)
+        image = qimage(bgra)
+        image.setDevicePixelRatio(ratio)
+        with QPainter(image) as qt:
+            self._paint_view(Painter(qt, self._scale))
+        return bgra
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        session, area = self._session, QRectF(self.rect())
+        with QPainter(self) as qt:
+            painter = Painter(qt, self._scale)
+            self._paint_view(painter)
+            if session.notice.value:
+                qt.fillRect(area, theme.translucent(theme.BACKDROP, _FADED))
+            draw_indicators(painter, area, session)
+        if self._painted and not session.frozen:
+            session.feed.metrics.record_paint(self._painted)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._place_card()
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if not (event and event.button() == Qt.MouseButton.LeftButton and self.viewport and self._painted):
+            return
+        if self._session.frozen:
+            self._drag_position = event.position()
+            self._update_cursor()
+        elif self.viewport.target.contains(event.position()):
+            point = self.viewport.to_image(event.position())
+            if face := nearest_face(self._painted.result.faces, point, _CLICK_RADII):
+                self._session.choose_primary(face.id)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        if event and self._drag_position is not None and self.viewport:
+            self._session.stepper.drag(
+                self.viewport.to_image(event.position()) - self.viewport.to_image(self._drag_position)
+            )
+            self._drag_position = event.position()
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        if self._drag_position is not None:
+            self._drag_position = None
+            self._update_cursor()
+            self._session.stepper.drop()
+
+    @property
+    def _scale(self) -> float:
+        if not self._presenting:
+            return 1.0
+        return min(self.width() / _PRESENTATION_LAYOUT[0], self.height() / _PRESENTATION_LAYOUT[1])
+
+    def _paint_view(self, painter: Painter) -> None:
+        session = self._session
+        painter.qt.fillRect(self.rect(), QColor(theme.BACKDROP))
+        shown = self._painted = (
+            session.stepper.display_frame if session.frozen else session.feed.display_frame.value
+        )
+        paint = _PAINTERS[session.view.value]
+        self.viewport = (
+            paint(PaintContext(painter, session, shown, self._presenting), QRectF(self.rect()))
+            if shown
+            else None
+        )
+
+    def _place_card(self) -> None:
+        self.card.present(self._session.notice.value, self._scale)
+
+    def _update_cursor(self) -> None:
+        if self._presenting:
+            return
+        hand = (
+            Qt.CursorShape.OpenHandCursor if self._drag_position is None else Qt.CursorShape.ClosedHandCursor
+        )
+        self.setCursor(hand if self._session.frozen else Qt.CursorShape.ArrowCursor)
