@@ -1,5 +1,6 @@
 import queue
 import threading
+import weakref
 
 import cv2
 import numpy as np
@@ -7,12 +8,14 @@ import pytest
 
 import aomtrack
 from aomtrack.landmarks import nme
-from aomtrack.sources import State, camera, live, open_source
+from aomtrack.sources import State, capture, live, open_source
 from aomtrack.sources.names import without_password
 from aomtrack_cli.mjpeg import MjpegServer
 from media import faces, wait_until
 
 LIT, DARK = np.full((48, 64, 3), 120, np.uint8), np.zeros((48, 64, 3), np.uint8)
+FAILURES = [None] * capture.MAX_FAILED_READS
+HAND_FED = weakref.WeakSet()
 
 
 @pytest.fixture(autouse=True)
@@ -21,19 +24,27 @@ def impatient(monkeypatch):
         "RETRY_AFTER": 0.01,
         "STALLED_AFTER": 0.2,
         "BLACK_AFTER": 0,
-        "CLOSE_WAIT": 0.1,
+        "CLOSE_WAIT": 0.05,
     }.items():
-        monkeypatch.setattr(live, name, seconds)
+        monkeypatch.setattr(capture, name, seconds)
+    yield
+    for camera in list(HAND_FED):  # Or Python would wait for its thread at exit.
+        camera.images.put(None)
 
 
 class HandFed:
-    """A capture whose read blocks until the test gives it an image, or None to fail."""
+    """A capture whose read blocks until the test gives it an image, an exception, or None to fail."""
 
-    def __init__(self):
+    def __init__(self, *images):
         self.images, self.released = queue.Queue(), threading.Event()
+        for image in images:
+            self.images.put(image)
+        HAND_FED.add(self)
 
     def read(self):
         image = self.images.get()
+        if isinstance(image, Exception):
+            raise image
         return image is not None, image
 
     def release(self):
@@ -74,83 +85,57 @@ def test_a_stream_that_refuses_is_named_without_its_password(capfd):
 
 
 def test_a_slow_reader_gets_the_newest_frame_and_a_count_of_the_rest():
-    capture = HandFed()
-    with live.LiveSource("Camera", lambda: capture) as source:
-        for image in (LIT, LIT + 1, LIT + 2, None):
-            capture.images.put(image)
-        capture.released.wait()
+    camera = HandFed(LIT, LIT + 1, LIT + 2, *FAILURES)
+    with live.LiveSource("Camera", lambda: camera) as source:
+        camera.released.wait()
         frame = source.read()
         assert (frame.image.max(), frame.index, frame.dropped) == (122, 2, 2)
-    capture.images.put(None)
 
 
 def test_closing_does_not_wait_for_a_blocked_read_and_the_camera_is_released_later():
-    capture = HandFed()
-    source = live.LiveSource("Camera", lambda: capture)
-    capture.images.put(LIT)
+    camera = HandFed(LIT)
+    source = live.LiveSource("Camera", lambda: camera)
     reaches(source, State.STALLED)
     source.close()
-    assert not capture.released.is_set()
-    capture.images.put(LIT)
-    assert capture.released.wait(20)
+    assert not camera.released.is_set()
+    camera.images.put(LIT)
+    assert camera.released.wait(20)
 
 
 def test_a_covered_lens_is_told_and_forgotten():
-    capture = HandFed()
-    with live.LiveSource("Camera", lambda: capture) as source:
+    camera = HandFed()
+    with live.LiveSource("Camera", lambda: camera) as source:
         for image, state in ((DARK, State.BLACK), (LIT, State.RUNNING)):
             wait_until(
-                lambda image=image, state=state: capture.images.put(image) or source.status.state == state
+                lambda image=image, state=state: camera.images.put(image) or source.status.state == state
             )
-    capture.images.put(None)
+
+
+def test_an_unexpected_exception_is_reported():
+    camera = HandFed(ValueError("no such\nluck"))
+    with live.LiveSource("Camera", lambda: camera) as source:
+        with pytest.raises(aomtrack.AomtrackError, match=r"^cannot read Camera: ValueError: no such luck$"):
+            next(iter(source))
+        assert camera.released.is_set()
+
+
+def test_a_slow_start_and_a_few_failed_reads_are_no_fault():
+    camera = HandFed(None, None, LIT, cv2.error(), None, LIT + 1)
+    with live.LiveSource("Camera", lambda: camera) as source:
+        assert any(frame.image.max() == 121 for frame in source)
+        assert not camera.released.is_set()
 
 
 @pytest.mark.parametrize(
-    ("listed", "allowed", "state", "words"),
-    [
-        (False, False, State.MISSING, "Camera 3 was not found"),
-        (True, True, State.BUSY, "Desk cam is in use"),
-        (True, False, State.DENIED, "video group"),
-    ],
+    ("patience", "state", "words"),
+    [(60, State.BUSY, "Another program"), (0, State.STALLED, "is open, but sends no pictures")],
 )
-def test_each_reason_for_a_failed_open_has_its_message(monkeypatch, tmp_path, listed, allowed, state, words):
-    monkeypatch.setattr(camera, "list_cameras", lambda: [camera.CameraInfo(3, "Desk cam")] * listed)
-    monkeypatch.setattr(cv2, "VideoCapture", lambda *_, unopened=cv2.VideoCapture: unopened())
-    monkeypatch.setattr(camera, "_BACKEND", cv2.CAP_V4L2)
-    monkeypatch.setattr(camera, "_DEVICES", tmp_path)
-    if allowed:
-        (tmp_path / "video3").touch()
-    with open_source("3") as source:
-        assert words in reaches(source, state)
+def test_reads_that_time_out_are_told_from_reads_that_fail_at_once(monkeypatch, patience, state, words):
+    monkeypatch.setattr(capture, "RECONNECT_AFTER", patience)
+    with live.LiveSource("Camera", lambda: HandFed(*FAILURES)) as source:
+        reaches(source, state)
         with pytest.raises(aomtrack.AomtrackError, match=words):
             next(iter(source))
-
-
-def test_a_camera_is_found_again_by_name_under_another_number(monkeypatch):
-    plugged, opened = {0: "Desk cam"}, []
-
-    class Device(HandFed):
-        def __init__(self, number, backend):
-            super().__init__()
-            self.number, self.settings = number, {}
-            self.set, self.isOpened = self.settings.__setitem__, lambda: True
-            self.images.put(LIT)
-            opened.append(self)
-
-    monkeypatch.setattr(
-        camera, "list_cameras", lambda: [camera.CameraInfo(*each) for each in plugged.items()]
-    )
-    monkeypatch.setattr(cv2, "VideoCapture", Device)
-    monkeypatch.setattr(live, "STALLED_AFTER", 60)
-    with open_source(0, resolution=(640, 480)) as source:
-        reaches(source, State.RUNNING)
-        plugged = {0: "Another camera"}
-        opened[-1].images.put(None)
-        reaches(source, State.UNPLUGGED)
-        plugged = {0: "Another camera", 2: "Desk cam"}
-        reaches(source, State.RUNNING)
-    assert (opened[-1].number, opened[-1].settings[cv2.CAP_PROP_FRAME_WIDTH]) == (2, 640)
-    opened[-1].images.put(None)
 
 
 def test_only_a_slow_camera_is_blamed():

@@ -3,7 +3,7 @@ import threading
 import numpy as np
 import pytest
 
-from aomtrack.sources import live
+from aomtrack.sources import capture
 from aomtrack.sources.base import State
 from aomtrack.sources.demo import DemoSource
 from aomtrack_cli.mjpeg import MjpegServer
@@ -12,7 +12,7 @@ from aomtrack_cli.mjpeg import MjpegServer
 @pytest.fixture(autouse=True)
 def quick_faults(monkeypatch):
     for name, seconds in (("RETRY_AFTER", 0.02), ("STALLED_AFTER", 0.3), ("BLACK_AFTER", 0.1)):
-        monkeypatch.setattr(live, name, seconds)
+        monkeypatch.setattr(capture, name, seconds)
 
 
 def test_with_no_camera_it_says_so_and_offers_a_file_or_the_demo(launch, cameras, clip):
@@ -86,6 +86,7 @@ def test_it_says_when_the_camera_limits_the_rate(launch, cameras):
 def test_stop_and_quit_return_while_a_read_blocks(launch, cameras):
     app = launch(None).tracking()
     cameras[0].flowing.clear()
+    app.wait(0.05)
     app.press("Ctrl+W")
     assert "Nothing is open" in app.notice
     app.until(lambda: "pipeline" not in [thread.name for thread in threading.enumerate()])

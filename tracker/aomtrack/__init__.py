@@ -1,6 +1,7 @@
 """A real-time 68-point face tracker built on Active Orientation Models."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from aomtrack.errors import AomtrackError
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     from aomtrack.model.file import load_model, save_model
     from aomtrack.stills import find_faces
     from aomtrack.tracking.tracker import Tracker
+
+# Cures the slow opening of some cameras on Windows, but only if it is set before cv2 is imported.
+os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
 
 # Names load on first use, so that the window and `--help` do not wait for Numba.
 _HOMES = {

@@ -2,15 +2,15 @@
 
 import os
 import sys
+import sysconfig
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 
 from aomtrack.sources.base import SourceError, State
-from aomtrack.sources.images import quieten_opencv
-from aomtrack.sources.live import LiveSource, Unavailable
+from aomtrack.sources.capture import Capture, Unavailable
+from aomtrack.sources.live import LiveSource
 from aomtrack.sources.names import VIDEO_SUFFIXES, without_password
 from aomtrack.sources.permission import require_camera_permission
 
@@ -24,18 +24,32 @@ DRIVER_BUFFERS = 2
 """More makes frames old, and one halves the rate of some drivers."""
 
 _BACKEND = {"win32": cv2.CAP_MSMF, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
-_DEVICES = Path("/dev")
+_MJPG = cv2.VideoWriter.fourcc(*"MJPG")  # Raw 720p is too much for USB 2.
 
 
 class CameraInfo(NamedTuple):
     number: int
     name: str
+    path: str = ""
+    """The system's own name for the device, which tells two cameras of one model apart."""
+    directshow_index: int | None = None
+    """Set for a Windows camera that only DirectShow can open, such as OBS's virtual one."""
 
 
 def list_cameras() -> list[CameraInfo]:
+    """The cameras in order of number. Those that only DirectShow has come last."""
+    if sysconfig.get_platform() == "win-arm64":
+        return []  # cv2-enumerate-cameras has no build for it. Cameras still open by number.
     from cv2_enumerate_cameras import enumerate_cameras
 
-    return sorted(CameraInfo(camera.index, camera.name) for camera in enumerate_cameras(_BACKEND))
+    found = enumerate_cameras(_BACKEND)
+    cameras = sorted(CameraInfo(each.index, each.name, each.path or "") for each in found)
+    if _BACKEND == cv2.CAP_MSMF:
+        names = {camera.name for camera in cameras}
+        for each in enumerate_cameras(cv2.CAP_DSHOW):
+            if each.name not in names:
+                cameras.append(CameraInfo(len(cameras), each.name, each.path or "", each.index))
+    return cameras
 
 
 def open_camera(
@@ -47,53 +61,98 @@ def open_camera(
     """
     if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
         raise SourceError(f"a camera's frame rate must be from {MIN_FPS} to {MAX_FPS}, not {fps:g}")
-    quieten_opencv()
-    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")  # Cures a slow open on Windows.
-    name = dict(list_cameras()).get(number)
-    connect = partial(_connect_camera, number, name, resolution or DEFAULT_RESOLUTION, fps or MAX_FPS)
-    return LiveSource(name or f"Camera {number}", connect)
+    _silence_opencv()
+    at_start = list_cameras()
+    name = next((camera.name for camera in at_start if camera.number == number), f"Camera {number}")
+    return LiveSource(name, partial(_connect_camera, number, at_start, resolution or DEFAULT_RESOLUTION, fps))
 
 
 def open_url(url: str) -> LiveSource:
-    quieten_opencv()
+    _silence_opencv()
     return LiveSource(without_password(url), partial(_connect_url, url))
 
 
+def _silence_opencv() -> None:
+    """Its log would repeat our errors less clearly, and can show a URL's password."""
+    getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # It moved in OpenCV 4.13.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+
+
 def _connect_camera(
-    number: int, name: str | None, resolution: tuple[int, int], fps: float
-) -> cv2.VideoCapture:
-    cameras = dict(list_cameras())
-    if name and cameras.get(number) != name:
-        # A camera that is plugged in again may get another number, and its old one may go to another camera.
-        number = next((other for other in cameras if cameras[other] == name), -1)
-        if number < 0:
-            raise Unavailable(State.MISSING)
+    number: int, at_start: list[CameraInfo], resolution: tuple[int, int], fps: float | None
+) -> Capture:
+    camera = _find_again(number, at_start)
     if _BACKEND == cv2.CAP_AVFOUNDATION:
         require_camera_permission()
-    capture = cv2.VideoCapture(number, _BACKEND)
+    if camera and camera.directshow_index is not None:
+        index, backend = camera.directshow_index, cv2.CAP_DSHOW
+    else:
+        index, backend = camera.number if camera else number, _BACKEND
+    capture = cv2.VideoCapture(index, backend)
     if not capture.isOpened():
-        raise _why_not(number, listed=number in cameras)
-    if _BACKEND == cv2.CAP_V4L2:
-        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # Raw 720p is too much for USB 2.
-        capture.set(cv2.CAP_PROP_BUFFERSIZE, DRIVER_BUFFERS)
-    capture.set(cv2.CAP_PROP_FRAME_WIDTH, resolution[0])
-    capture.set(cv2.CAP_PROP_FRAME_HEIGHT, resolution[1])
-    capture.set(cv2.CAP_PROP_FPS, fps)  # Last, because the format and the size decide which rates there are.
+        raise _diagnose_failed_open(camera, backend)
+    for setting, value in _settings(backend, resolution, fps).items():
+        capture.set(setting, value)
+    if backend == cv2.CAP_V4L2 and capture.get(cv2.CAP_PROP_FOURCC) == _MJPG:
+        return _JpegCapture(capture)
     return capture
 
 
-def _why_not(number: int, listed: bool) -> Unavailable:
-    """OpenCV gives no reason for a failed open, so it is worked out from what else is known."""
-    if not listed:
+class _JpegCapture:
+    """Decodes a V4L2 camera's JPEGs. OpenCV would pass a damaged one off as a copy of the frame before."""
+
+    def __init__(self, capture: cv2.VideoCapture) -> None:
+        capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
+        self._capture = capture
+
+    def read(self) -> tuple[bool, Any]:
+        delivered, jpeg = self._capture.read()
+        image = cv2.imdecode(jpeg, cv2.IMREAD_COLOR) if delivered else None
+        return image is not None, image
+
+    def release(self) -> None:
+        self._capture.release()
+
+
+def _find_again(number: int, at_start: list[CameraInfo]) -> CameraInfo | None:
+    """The camera that had this number at the start, or else any that has it now.
+
+    A camera that is plugged in again may get another number, and its old one may go to another camera.
+    """
+    cameras = list_cameras()
+    chosen = next((camera for camera in at_start if camera.number == number), None)
+    if chosen is None:
+        return next((camera for camera in cameras if camera.number == number), None)
+    same_model = [camera for camera in cameras if camera.name == chosen.name]
+    taken = {camera.path for camera in at_start if camera.name == chosen.name and camera != chosen}
+    candidates = [camera for camera in same_model if camera.path == chosen.path or camera.path not in taken]
+    if not candidates:
+        raise Unavailable(State.MISSING)
+    return min(candidates, key=lambda camera: (camera.path != chosen.path, camera.number != number))
+
+
+def _settings(backend: int, resolution: tuple[int, int], fps: float | None) -> dict[int, float]:
+    """Capture properties in the order in which they must be set."""
+    size = {cv2.CAP_PROP_FRAME_WIDTH: resolution[0], cv2.CAP_PROP_FRAME_HEIGHT: resolution[1]}
+    if backend == cv2.CAP_DSHOW:
+        # A change of rate or size resets the format. By default a virtual camera keeps its program's rate.
+        return {**({cv2.CAP_PROP_FPS: fps} if fps else {}), **size, cv2.CAP_PROP_FOURCC: _MJPG}
+    v4l2 = {cv2.CAP_PROP_FOURCC: _MJPG, cv2.CAP_PROP_BUFFERSIZE: DRIVER_BUFFERS}
+    # The rate is last, because the format and the size decide which rates there are.
+    return {**(v4l2 if backend == cv2.CAP_V4L2 else {}), **size, cv2.CAP_PROP_FPS: fps or MAX_FPS}
+
+
+def _diagnose_failed_open(camera: CameraInfo | None, backend: int) -> Unavailable:
+    """OpenCV gives no reason, so it is worked out from what else is known."""
+    if camera is None:
         return Unavailable(State.MISSING)
-    if _BACKEND != cv2.CAP_V4L2:
-        return Unavailable(State.DENIED)  # macOS shares cameras, and Windows opens a busy one.
-    device = _DEVICES / f"video{number}"
-    if os.access(device, os.R_OK | os.W_OK):
-        return Unavailable(State.BUSY)
-    return Unavailable(
-        State.DENIED, f"Access to {device} was denied. Join the video group, and log in again."
-    )
+    if backend == cv2.CAP_MSMF:
+        return Unavailable(State.DENIED)  # A busy camera opens, and fails only on reading.
+    if backend == cv2.CAP_V4L2 and not os.access(camera.path, os.R_OK | os.W_OK):
+        return Unavailable(
+            State.DENIED, f"Access to {camera.path} was denied. Join the video group, and log in again."
+        )
+    return Unavailable(State.BUSY)
 
 
 def _connect_url(url: str) -> cv2.VideoCapture:

@@ -5,7 +5,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 from PIL.ImageFile import ImageFile
 
 from aomtrack.sources.base import Frame, Image, Skipped, Source, SourceError, check_frame_size
@@ -13,12 +12,6 @@ from aomtrack.sources.media import find_media
 from aomtrack.sources.photo import open_photo, page_numbers, read_image, reporting_damage, to_bgr
 
 __all__ = ["ImageSource", "read_image"]
-
-
-def quieten_opencv() -> None:
-    """Its log would repeat our errors less clearly, and can show a URL's password."""
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 
 class _Page(NamedTuple):

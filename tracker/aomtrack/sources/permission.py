@@ -1,9 +1,10 @@
 """macOS's permission to use cameras. OpenCV can ask for it only on the main thread, and never waits."""
 
+from concurrent.futures import Future
 from functools import cache
 
 from aomtrack.sources.base import State
-from aomtrack.sources.live import Unavailable
+from aomtrack.sources.capture import Unavailable
 
 # Values of AVAuthorizationStatus.
 NOT_DETERMINED = 0
@@ -15,15 +16,18 @@ def require_camera_permission() -> None:
     from AVFoundation import AVCaptureDevice, AVMediaTypeVideo
 
     status = AVCaptureDevice.authorizationStatusForMediaType_(AVMediaTypeVideo)
-    if status == NOT_DETERMINED:
-        _show_prompt()
-        raise Unavailable(State.OPENING, "Waiting for permission to use the camera. Answer macOS's prompt.")
-    if status != AUTHORIZED:
+    if status == AUTHORIZED:
+        return
+    # Where macOS can show no prompt, it refuses and may leave the status undetermined.
+    if status != NOT_DETERMINED or (_request_access().done() and not _request_access().result()):
         raise Unavailable(State.DENIED)
+    raise Unavailable(State.OPENING, "Waiting for permission to use the camera. Answer macOS's prompt.")
 
 
 @cache
-def _show_prompt() -> None:
+def _request_access() -> Future[bool]:
     from AVFoundation import AVCaptureDevice, AVMediaTypeVideo
 
-    AVCaptureDevice.requestAccessForMediaType_completionHandler_(AVMediaTypeVideo, lambda granted: None)
+    granted: Future[bool] = Future()
+    AVCaptureDevice.requestAccessForMediaType_completionHandler_(AVMediaTypeVideo, granted.set_result)
+    return granted

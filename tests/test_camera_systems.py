@@ -1,0 +1,133 @@
+"""Choosing and opening cameras on each system, with stand-ins for OpenCV's capture and the system's lists."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from aomtrack.sources import SourceError, State, camera, capture, open_source, permission
+from media import wait_until
+
+FPS, WIDTH, HEIGHT = cv2.CAP_PROP_FPS, cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
+DENIED = 2
+
+
+class System:
+    """`cameras` has the name and path of each camera, by backend. `opened` records the captures."""
+
+    def __init__(self, monkeypatch, backend, cameras):
+        self.cameras, self.opened = cameras, []
+        monkeypatch.setattr(camera, "_BACKEND", backend)
+        monkeypatch.setattr(cv2, "VideoCapture", self.open)
+        monkeypatch.setattr(capture, "RETRY_AFTER", 0.01)
+        monkeypatch.setitem(sys.modules, "cv2_enumerate_cameras", self)
+
+    def enumerate_cameras(self, backend):
+        listed = enumerate(self.cameras.get(backend, []))
+        return [SimpleNamespace(index=index, name=name, path=path) for index, (name, path) in listed]
+
+    def open(self, index, backend):
+        device, settings = self.cameras[backend][index], {}
+
+        def read():
+            time.sleep(0.001)
+            return device in self.cameras[backend], np.full((4, 4, 3), 120, np.uint8)
+
+        opened = SimpleNamespace(device=device, backend=backend, settings=settings, read=read)
+        opened.set, opened.isOpened, opened.release = settings.__setitem__, lambda: True, lambda: None
+        opened.thread = threading.current_thread()
+        self.opened.append(opened)
+        return opened
+
+
+@pytest.fixture
+def windows(monkeypatch):
+    desk, obs = ("Desk cam", "usb1"), ("OBS Virtual Camera", "")
+    return System(monkeypatch, cv2.CAP_MSMF, {cv2.CAP_MSMF: [desk], cv2.CAP_DSHOW: [obs, desk]})
+
+
+@pytest.fixture
+def mac(monkeypatch):
+    system = System(monkeypatch, cv2.CAP_AVFOUNDATION, {cv2.CAP_AVFOUNDATION: [("FaceTime", "a")]})
+    system.status, system.prompts = permission.NOT_DETERMINED, []
+    device = SimpleNamespace(
+        authorizationStatusForMediaType_=lambda _: system.status,
+        requestAccessForMediaType_completionHandler_=lambda _, answer: system.prompts.append(answer),
+    )
+    framework = SimpleNamespace(AVCaptureDevice=device, AVMediaTypeVideo="vide")
+    monkeypatch.setitem(sys.modules, "AVFoundation", framework)
+    permission._request_access.cache_clear()
+    return system
+
+
+def test_directshow_cameras_are_listed_once_and_last(windows):
+    assert [each[:2] for each in camera.list_cameras()] == [(0, "Desk cam"), (1, "OBS Virtual Camera")]
+
+
+@pytest.mark.parametrize(
+    ("number", "backend", "order"),
+    [(0, cv2.CAP_MSMF, [WIDTH, HEIGHT, FPS]), (1, cv2.CAP_DSHOW, [FPS, WIDTH, HEIGHT, cv2.CAP_PROP_FOURCC])],
+)
+def test_each_windows_camera_opens_through_its_own_backend(windows, number, backend, order):
+    with open_source(number, fps=60) as source:
+        next(iter(source))
+    (opened,) = windows.opened
+    assert (opened.device[0], opened.backend, list(opened.settings)) == (source.name, backend, order)
+    assert opened.settings[FPS] == 60
+
+
+def test_the_setting_for_windows_is_made_before_opencv_is_imported():
+    name = "OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS"
+    script = f"import os, sys, aomtrack; print(os.environ[{name!r}], 'cv2' in sys.modules)"
+    environment = {key: value for key, value in os.environ.items() if key != name}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [
+        b"0",
+        b"False",
+    ]
+
+
+@pytest.mark.parametrize("other", ["Another camera", "Desk cam"])
+def test_a_camera_is_found_again_under_another_number_and_never_swapped(windows, other):
+    windows.cameras = {cv2.CAP_MSMF: [("Desk cam", "usb1"), (other, "usb2")]}
+    with open_source(0) as source:
+        next(iter(source))
+        del windows.cameras[cv2.CAP_MSMF][0]
+        wait_until(lambda: source.status.state == State.UNPLUGGED)
+        time.sleep(5 * capture.RETRY_AFTER)
+        windows.cameras[cv2.CAP_MSMF].append(("Desk cam", "usb3"))
+        wait_until(lambda: source.status.state == State.RUNNING)
+    assert [opened.device[1] for opened in windows.opened] == ["usb1", "usb3"]
+
+
+def test_macos_is_asked_once_and_waited_for_off_the_callers_thread(mac):
+    with open_source(0) as source:
+        wait_until(lambda: "permission" in source.status.message)
+        assert source.read() is None
+        source.check()
+        mac.status = permission.AUTHORIZED
+        next(iter(source))
+    assert len(mac.prompts) == 1
+    assert [opened.thread.name for opened in mac.opened] == ["capture"]
+
+
+@pytest.mark.parametrize("status", [DENIED, permission.NOT_DETERMINED])
+def test_a_refusal_on_macos_is_named(mac, status):
+    with open_source(0) as source:
+        wait_until(lambda: mac.prompts)
+        mac.status = status
+        mac.prompts[0](False)
+        with pytest.raises(SourceError, match="Access to FaceTime was denied"):
+            next(iter(source))
+    assert not mac.opened
+
+
+@pytest.mark.parametrize("fps", [0, -30, 1000, float("nan")])
+def test_an_impossible_rate_is_refused(fps):
+    with pytest.raises(SourceError, match="from 1 to 240"):
+        open_source(0, fps=fps)
