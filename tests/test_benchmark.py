@@ -7,9 +7,7 @@ from aomtrack_bench.footage.scene import Placement, Scene, portrait
 from aomtrack_bench.runs import Report, Shot, frames_until, mean_error, race, share_held
 from aomtrack_bench.sections import moved
 from aomtrack_bench.sections.expressions import closures
-from aomtrack_bench.sections.hard import APPROACH_FRAMES, off_edge
-from aomtrack_bench.sections.identities import id_changes
-from aomtrack_bench.table import Row, at_least, at_most
+from aomtrack_bench.sections.occlusion import APPROACH_FRAMES, off_edge
 from drawn_head import view
 
 FACE, OTHER = view(), view() + np.array([200, 0])
@@ -63,7 +61,7 @@ def test_motions_are_as_hard_as_stated():
 
 
 def test_a_third_of_the_face_leaves_the_frame(marked):
-    x = list(off_edge(0, marked, axis=0, sign=-1))[APPROACH_FRAMES].truth[0, :, 0]
+    x = list(off_edge(0, marked))[APPROACH_FRAMES].truth[0, :, 0]
     assert -x.min() / np.ptp(x) == pytest.approx(1 / 3)
 
 
@@ -84,20 +82,5 @@ def test_lost_stray_and_doubled_frames_count_against_a_tracker():
     assert (frames_until(run.held[:, 0]), frames_until(run.held[3:, 0])) == (1, np.inf)
 
 
-def test_ids_follow_places_and_not_the_order_of_the_reference():
-    truths = [[FACE, OTHER], [OTHER, FACE], [FACE, OTHER], [FACE, OTHER]]
-    both = {0: FACE, 1: OTHER}
-    assert id_changes(scripted(truths, [both] * 4)) == 0
-    assert id_changes(scripted(truths, [both, both, {0: FACE}, {0: FACE, 2: OTHER}])) == 1
-
-
 def test_a_flutter_is_one_closure():
     assert closures(np.array([1, 0.2, 0.6, 0.2, 1, 0.6, 1, 0.1, 1])) == [(1, 4), (7, 8)]
-
-
-def test_rows_are_judged_before_rounding_and_no_figure_is_a_miss():
-    assert Row("Speed", 9.99, "{:.1f}×", at_least(10), "2 ms").markdown() == (
-        "| Speed | 10.0× | ≥ 10.0× | **missed** | 2 ms |"
-    )
-    assert Row("NME", np.nan, "{}", at_most(3)).missed
-    assert not Row("NME", 3, "{}", at_most(3)).missed

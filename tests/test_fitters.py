@@ -1,5 +1,4 @@
 import dataclasses
-import time
 
 import cv2
 import numpy as np
@@ -12,6 +11,7 @@ from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
 from aomtrack.training.labels import LabelledFace
 from aomtrack_bench.bench import Bench
+from aomtrack_bench.data import Data
 from aomtrack_bench.experiments import fitters
 from aomtrack_bench.runs import Shot
 
@@ -77,11 +77,11 @@ def test_the_papers_fitters_hold_the_talking_clips(shared_data, clip, name):
 
 def test_the_experiment_prints_every_fitter_and_draws_its_curves(tmp_path, monkeypatch, capsys):
     cv2.imwrite(str(tmp_path / "face.png"), IMAGE)
-    bench = Bench(tmp_path, None, None, False, time.process_time, {"model": aomtrack.load_model()})
-    bench.face_sets = {"common": [LabelledFace(tmp_path / "face.png", TRUTH)]}
+    bench = Bench(Data(tmp_path), aomtrack.load_model(), pictures=tmp_path)
+    bench.data.face_sets = {"common": [LabelledFace(tmp_path / "face.png", TRUTH)]}
     shots = [Shot(DEMO.render(index), index / 30, DEMO.truth(index)[None]) for index in range(4)]
-    monkeypatch.setattr(bench, "clip", lambda _: iter(shots))
-    fitters.run(bench, tmp_path)
+    monkeypatch.setattr(bench.data, "clip", lambda _: iter(shots))
+    fitters.run(bench)
     printed = capsys.readouterr().out
     assert all(printed.count(f"| {name} |") == 2 for name in FITTER_NAMES)
     assert "| the start | 0%" in printed

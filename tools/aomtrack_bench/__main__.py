@@ -1,9 +1,8 @@
-"""Measure aomtrack beside MediaPipe and dlib, on the same frames, and print Markdown tables."""
+"""Measure aomtrack beside MediaPipe on the same frames, and print Markdown tables."""
 
 import argparse
 import contextlib
 import importlib
-import os
 import platform
 import re
 import sys
@@ -18,111 +17,107 @@ from threadpoolctl import threadpool_limits
 import aomtrack
 from aomtrack.config import FITTER_NAMES
 from aomtrack_bench.bench import Bench
-from aomtrack_bench.sections import NAMES
-from aomtrack_bench.table import heading
+from aomtrack_bench.data import Data
+from aomtrack_bench.table import table, with_block
 from aomtrack_cli.console import complain, prepare_kernels, say
 
-_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+ACCURACY = (
+    *("photos", "turned", "sweeps", "diverse", "framing", "false-faces", "cuts", "clips", "jitter", "moved"),
+    *("occlusion", "expressions", "pose", "confidence", "visibility"),
+)
+TIMING = ("start", "command", "window", "soak")
+EXPERIMENTS = ("fitters", "ensembles", "personal")
+"""They print their own tables, which the manual does not hold."""
+GROUPS = {"accuracy": ACCURACY, "timing": TIMING, "experiments": EXPERIMENTS}
+
+_ROOT = Path(__file__).resolve().parents[2]
+PAGE = _ROOT / "docs" / "performance.md"
+_CACHE = platformdirs.user_cache_path("aomtrack-benchmark")
+_ON_SCREEN = ("window", "soak")
+_WITHOUT_DATA = {"start", "command", *_ON_SCREEN}
 
 
-_PROGRAMS = {"command": "command", "window": "gui.window", "soak": "gui.soak"}
-
-
-def main() -> int:
-    name = sys.argv[1] if sys.argv[1:] else ""
-    if name in _PROGRAMS:
-        return importlib.import_module(f"aomtrack_bench.{_PROGRAMS[sys.argv.pop(1)]}").main()
-    if name in ("fitters", "ensembles"):
-        return importlib.import_module("aomtrack_bench.experiments.__main__").main()
-    arguments = _arguments()
+def main(words: list[str] | None = None) -> int:
+    arguments = _arguments(words)
     try:
         with contextlib.closing(_bench(arguments)) as bench, threadpool_limits(1):
-            print(_conditions(arguments))
-            verdicts = [
-                met for name in arguments.sections or NAMES for met in _run(name, bench, arguments.detail)
-            ]
-    except aomtrack.AomtrackError as error:
+            cv2.setNumThreads(1)
+            for name in arguments.sections:
+                started = time.perf_counter()
+                _run(name, bench, arguments.write)
+                say(f"({name} took {time.perf_counter() - started:.0f} s)")
+    except (aomtrack.AomtrackError, OSError) as error:
         complain(error)
         return 1
-    print(f"\n{sum(verdicts)} of {len(verdicts)} targets met.")
     return 0
 
 
-def _arguments() -> argparse.Namespace:
+def _arguments(words: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
     add = parser.add_argument
-    peers = os.environ.get("AOMTRACK_PEERS") or platformdirs.user_cache_path("aomtrack-peers")
-    add("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(NAMES)} (default: all)")
-    add("--quick", action="store_true", help="fewer photos, and only the start of each clip")
-    add("--detail", action="store_true", help="add a row for each clip and case")
-    add("--no-peers", action="store_true", help="measure our side alone")
-    add("--peers", type=Path, default=peers, metavar="DIR", help="their environment (default: %(default)s)")
+    listing = "; ".join(f"{group} ({', '.join(names)})" for group, names in GROUPS.items())
     add(
-        "--data",
-        type=Path,
-        default=_DATA,
-        metavar="DIR",
-        help="faces/, clips/ and peers/ (default: %(default)s)",
+        "sections",
+        nargs="*",
+        metavar="SECTION",
+        help=f"groups or their sections: {listing}. Default: accuracy",
     )
-    add(
-        "--faces",
-        type=Path,
-        metavar="DATA",
-        help="labelled faces to use in place of the test sets, for tuning",
-    )
-    add("--model", type=Path, metavar="FILE")
-    add("--fitter", choices=FITTER_NAMES)
-    add("--smoothing", type=float, metavar="X")
-    add("--cpu-time", action="store_true", help="count processor time, which a busy machine disturbs less")
-    arguments = parser.parse_intermixed_args()
-    if unknown := [name for name in arguments.sections if name not in NAMES]:
-        parser.error(f"{unknown[0]!r} is not one of {', '.join(NAMES)}")
-    return arguments
-
-
-def _bench(arguments: argparse.Namespace) -> Bench:
-    if not (arguments.data / "clips").is_dir():
-        raise aomtrack.AomtrackError(
-            f"{arguments.data} has no clips folder: see docs/performance.md and --data"
+    add("--quick", action="store_true", help="a quarter of the photos and scenes, and short clips and runs")
+    add("--no-peers", action="store_true", help="measure aomtrack alone")
+    add("--write", action="store_true", help="also put the tables in docs/performance.md")
+    add("--model", type=Path, metavar="FILE", help="in place of the shipped model")
+    add("--fitter", choices=FITTER_NAMES, default=FITTER_NAMES[0])
+    add("--faces", type=Path, metavar="DATA", help="labelled faces in place of 300-W's test sets, for tuning")
+    add("--pictures", type=Path, metavar="DIR", help="save overlays, and the experiments' curves, here")
+    for option, default, purpose in (
+        ("--data", _ROOT.parent / "shared" / "data", "the test data"),
+        ("--peers", _CACHE / "peers", "MediaPipe's environment, made on first use"),
+        ("--cache", _CACHE / "results", "MediaPipe's saved results"),
+    ):
+        add(option, type=Path, default=default, metavar="DIR", help=f"{purpose} (default: %(default)s)")
+    given = parser.parse_intermixed_args(words)
+    names = (name for word in given.sections or ["accuracy"] for name in GROUPS.get(word, [word]))
+    given.sections = list(dict.fromkeys(names))
+    for name in given.sections:
+        if name not in (*ACCURACY, *TIMING, *EXPERIMENTS):
+            parser.error(f"there is no section {name!r}. Choose from {listing}")
+    changes = ("quick", "no_peers", "model", "fitter", "faces")
+    if given.write and any(getattr(given, name) != parser.get_default(name) for name in changes):
+        parser.error(
+            "--write takes full runs with default settings: the page says that its figures are those"
         )
-    settings = {
-        name: value for name in ("fitter", "smoothing") if (value := getattr(arguments, name)) is not None
-    }
-    settings["model"] = aomtrack.load_model(arguments.model)
+    return given
+
+
+def _bench(given: argparse.Namespace) -> Bench:
+    if not (given.data / "clips").is_dir() and set(given.sections) - _WITHOUT_DATA:
+        raise aomtrack.AomtrackError(f"{given.data} has no clips folder: see docs/performance.md and --data")
+    model, data = aomtrack.load_model(given.model), Data(given.data, given.faces, given.quick)
     prepare_kernels()
-    cv2.setNumThreads(1)
-    if sys.platform == "linux" and not arguments.no_peers:
-        # MediaPipe has no setting for its threads, so both sides get one core: its process inherits ours.
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    peers = None if arguments.no_peers else arguments.peers
-    clock = time.process_time if arguments.cpu_time else time.perf_counter
-    return Bench(arguments.data, arguments.faces, peers, arguments.quick, clock, settings)
+    peers = None if given.no_peers else given.peers
+    return Bench(data, model, given.fitter, peers, given.cache, given.pictures)
 
 
-def _run(name: str, bench: Bench, detail: bool) -> list[bool]:
-    """Print a section as its rows come, and return whether each target was met."""
-    section = importlib.import_module(f"aomtrack_bench.sections.{name}")
-    print(heading(section.__doc__ or name), flush=True)
-    started, verdicts = time.perf_counter(), []
-    for row in section.rows(bench):
-        if detail or not row.detail:
-            print(row.markdown(), flush=True)
-        if row.target:
-            verdicts.append(not row.missed)
-    say(f"({name} took {time.perf_counter() - started:.0f} s)")
-    return verdicts
+def _run(name: str, bench: Bench, write: bool) -> None:
+    if name in EXPERIMENTS:
+        importlib.import_module(f"aomtrack_bench.experiments.{name}").run(bench)
+        return
+    section = importlib.import_module(
+        f"aomtrack_bench.{'gui' if name in _ON_SCREEN else 'sections'}.{name.replace('-', '_')}"
+    )
+    block = table(list(section.rows(bench)))
+    if name in TIMING:
+        block += f"\n\n{_machine()}"
+    print(f"\n### {name}\n\n{block}", flush=True)
+    if write:
+        PAGE.write_text(with_block(PAGE.read_text("utf-8"), name, block), "utf-8")
 
 
-def _conditions(arguments: argparse.Namespace) -> str:
+def _machine() -> str:
     listing = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", listing.read_text()) if listing.exists() else None
-    processor = named[1] if named else platform.machine()
-    clock = "processor" if arguments.cpu_time else "wall-clock"
-    return (
-        f"{processor}, {platform.system()}, Python {platform.python_version()},"
-        f" Numba {version('numba')}; {clock} time"
-        f"{'; quick mode' if arguments.quick else ''}."
-    )
+    software = f"{platform.system()}, Python {platform.python_version()} and Numba {version('numba')}"
+    return f"Measured on {named[1] if named else platform.machine()}, with {software}."
 
 
 if __name__ == "__main__":

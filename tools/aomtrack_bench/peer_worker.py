@@ -1,87 +1,78 @@
-"""Runs in the peers' own environment, and so imports nothing of ours.
+"""Runs MediaPipe in its own environment, and so imports nothing of ours.
 
-Each request is a line of JSON followed by the frames' bytes, and each reply is a line of JSON.
-Only the peer's own call is timed: colour conversion and unpacking are not counted against it.
+Requests and replies are pickled built-in types, since the two sides have different versions of NumPy.
+Only MediaPipe's own call is timed: colour conversion and unpacking are not counted against it.
 """
 
-import json
-import math
 import os
+import pickle
 import sys
 import time
-from collections.abc import Callable
 from typing import Any
 
 import cv2
-import dlib
 import mediapipe
 import numpy as np
 
 
-def face_mesh(**settings: Any) -> Any:
-    mesh = mediapipe.solutions.face_mesh.FaceMesh(**settings)
+class Landmarker:
+    def __init__(self, model: str, max_faces: int, video: bool) -> None:
+        vision = mediapipe.tasks.vision
+        options = vision.FaceLandmarkerOptions(
+            mediapipe.tasks.BaseOptions(model_asset_path=model),
+            running_mode=vision.RunningMode.VIDEO if video else vision.RunningMode.IMAGE,
+            num_faces=max_faces,
+        )
+        self._task, self._video = vision.FaceLandmarker.create_from_options(options), video
+        self._milliseconds = -1
+        self.close = self._task.close
 
-    def run(image: np.ndarray, _box: list[int], timed: Callable[..., Any]) -> list[Any]:
-        height, width = image.shape[:2]
-        faces = timed(mesh.process, cv2.cvtColor(image, cv2.COLOR_BGR2RGB)).multi_face_landmarks or []
-        return [[(at.x * width, at.y * height, at.z * width) for at in face.landmark] for face in faces]
-
-    return run, mesh.close
-
-
-def dlib_predictor(path: str) -> Any:
-    predictor = dlib.shape_predictor(path)
-
-    def run(image: np.ndarray, box: list[int], timed: Callable[..., Any]) -> list[Any]:
-        timed(predictor, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), dlib.rectangle(*box))
-        return []
-
-    return run, lambda: None
-
-
-def dlib_detector() -> Any:
-    detector = dlib.get_frontal_face_detector()
-
-    def run(image: np.ndarray, _box: list[int], timed: Callable[..., Any]) -> list[Any]:
-        timed(detector, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), 0)
-        return []
-
-    return run, lambda: None
+    def run(self, rgb: np.ndarray, timestamp: float) -> tuple[float, list[Any]]:
+        image = mediapipe.Image(mediapipe.ImageFormat.SRGB, rgb)
+        self._milliseconds = max(round(1000 * timestamp), self._milliseconds + 1)
+        started = time.perf_counter()
+        found = (
+            self._task.detect_for_video(image, self._milliseconds)
+            if self._video
+            else self._task.detect(image)
+        )
+        return time.perf_counter() - started, found.face_landmarks
 
 
-KINDS: dict[str, Any] = {"mesh": face_mesh, "predictor": dlib_predictor, "detector": dlib_detector}
+class FaceMesh:
+    def __init__(self) -> None:
+        self._mesh = mediapipe.solutions.face_mesh.FaceMesh(refine_landmarks=True, max_num_faces=1)
+        self.close = self._mesh.close
+
+    def run(self, rgb: np.ndarray, _timestamp: float) -> tuple[float, list[Any]]:
+        started = time.perf_counter()
+        found = self._mesh.process(rgb)
+        return time.perf_counter() - started, [face.landmark for face in found.multi_face_landmarks or []]
 
 
-def serve(clock: Callable[[], float]) -> None:
+def _reply(peer: Any, shape: tuple[int, ...], pixels: bytes, timestamp: float) -> tuple[float, bytes]:
+    """The seconds taken, and the (faces, 478, 3) meshes in pixels."""
+    rgb = cv2.cvtColor(np.frombuffer(pixels, np.uint8).reshape(shape), cv2.COLOR_BGR2RGB)
+    seconds, faces = peer.run(rgb, timestamp)
+    points = np.reshape([(point.x, point.y, point.z) for face in faces for point in face], (-1, 3))
+    return seconds, (points * (shape[1], shape[0], shape[1])).tobytes()
+
+
+def serve() -> None:
     # Libraries print to standard output, so replies take a copy of it that they cannot reach.
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     cv2.setNumThreads(1)
     peers: dict[str, Any] = {}
-    seconds: list[float] = []
-
-    def timed(call: Callable[..., Any], *arguments: Any) -> Any:
-        started = clock()
-        result = call(*arguments)
-        seconds.append(clock() - started)
-        return result
-
-    for line in sys.stdin.buffer:
-        request = json.loads(line)
-        name = request["name"]
-        if "kind" in request:
-            if name in peers:
-                peers[name][1]()
-            peers[name] = KINDS[request["kind"]](**request["settings"])
-        images = [
-            np.frombuffer(sys.stdin.buffer.read(math.prod(shape)), np.uint8).reshape(shape)
-            for shape in request.get("shapes", [])
-        ]
-        seconds.clear()
-        run = peers[name][0]
-        meshes = [run(image, request["boxes"][index], timed) for index, image in enumerate(images)]
-        print(json.dumps({"seconds": seconds, "meshes": meshes}), file=replies, flush=True)
+    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
+        kind, settings, frames = pickle.load(sys.stdin.buffer)
+        if settings is not None:
+            if kind in peers:
+                peers[kind].close()
+            peers[kind] = {"landmarker": Landmarker, "mesh": FaceMesh}[kind](**settings)
+        pickle.dump([_reply(peers[kind], *frame) for frame in frames], replies)
+        replies.flush()
 
 
 if __name__ == "__main__":
-    serve(getattr(time, sys.argv[1]))
+    serve()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.face import Face
 from aomtrack.landmarks import POINT_COUNT, Points, nme
 from aomtrack.training.evaluation import FAILURE_NME, matching_face, on_same_face
 
@@ -31,7 +32,19 @@ class Report(NamedTuple):
     seconds: float
     points: Points = NO_FACES
     ids: Sequence[int] = ()
-    meshes: Sequence[NDArray[np.float64]] = ()
+    degrees: Sequence[Sequence[float]] = ()
+    """A peer's pitch, yaw and roll for each face."""
+    faces: Sequence[Face] = ()
+    """Ours alone."""
+
+    @classmethod
+    def of(cls, faces: Sequence[Face], seconds: float) -> "Report":
+        points = np.reshape([face.points for face in faces], (-1, POINT_COUNT, 2))
+        return cls(seconds, points, [face.id for face in faces], faces=faces)
+
+    def angles(self, index: int) -> Sequence[float]:
+        """Pitch, yaw and roll in degrees. Ours are worked out only when asked for."""
+        return self.faces[index].pose.degrees if self.faces else self.degrees[index]
 
 
 Contender = Callable[[Sequence[Shot]], list[Report]]
@@ -44,7 +57,6 @@ class Run:
     reports: list[Report] = field(default_factory=list)
     truths: list[Points] = field(default_factory=list)
     times: list[float] = field(default_factory=list)
-    size: tuple[int, int] = (0, 0)
 
     @property
     def seconds(self) -> float:
@@ -91,9 +103,22 @@ class Run:
         return ids
 
     @cached_property
+    def faces(self) -> list[Face | None]:
+        """What we reported on the first true face in each frame."""
+        matches = (self.matches.get((frame, 0)) for frame in range(len(self.reports)))
+        return [
+            None if match is None else report.faces[match]
+            for report, match in zip(self.reports, matches, strict=True)
+        ]
+
+    @cached_property
     def errors(self) -> NDArray[np.float64]:
         """(frames, faces) NME, NaN where absent or not found."""
         return nme(self.points, self.truth)
+
+    @property
+    def found(self) -> NDArray[np.bool_]:
+        return np.isfinite(self.errors)
 
     @property
     def held(self) -> NDArray[np.bool_]:
@@ -115,9 +140,11 @@ class Run:
         )
 
 
-def race(
-    shots: Iterable[Shot], contenders: Mapping[str, Contender], turn: int = FRAMES_A_TURN
-) -> dict[str, Run]:
+Race = dict[str, Run]
+"""Each contender's run on the same footage."""
+
+
+def race(shots: Iterable[Shot], contenders: Mapping[str, Contender], turn: int = FRAMES_A_TURN) -> Race:
     """Contenders take turns on short stretches, so that a change in the machine's speed touches all alike."""
     runs = {name: Run() for name in contenders}
     remaining = iter(shots)
@@ -125,7 +152,6 @@ def race(
         for name, contender in contenders.items():
             runs[name].reports += contender(stretch)
             runs[name].truths += [shot.truth for shot in stretch]
-            runs[name].size = stretch[0].image.shape[1], stretch[0].image.shape[0]
             runs[name].times += [shot.time for shot in stretch]
     return runs
 
@@ -146,6 +172,13 @@ def finite_mean(values: NDArray[np.float64]) -> float:
 
 def frames_until(happened: NDArray[np.bool_]) -> float:
     return float(happened.argmax()) if happened.any() else math.inf
+
+
+def delay(run: Run) -> float:
+    """Seconds from when the last true face comes into view until it is found."""
+    present = run.present[:, -1]
+    times, found = np.array(run.times)[present], run.found[present, -1]
+    return float(times[found.argmax()] - times[0]) if found.any() else math.inf
 
 
 def _doubled(found: Points, truth: Points) -> bool:

@@ -1,58 +1,50 @@
-"""Results as Markdown rows, each judged against its target."""
+"""Results as Markdown tables, and their places in the manual."""
 
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from aomtrack.errors import AomtrackError
 
-class Target(NamedTuple):
-    limit: float
-    higher_is_better: bool
-
-    def met_by(self, value: float) -> bool:
-        return bool(value >= self.limit if self.higher_is_better else value <= self.limit)
-
-
-def at_least(limit: float) -> Target:
-    return Target(limit, higher_is_better=True)
-
-
-def at_most(limit: float) -> Target:
-    return Target(limit, higher_is_better=False)
+OURS = "aomtrack"
 
 
 class Row(NamedTuple):
     measure: str
-    value: float
-    form: str
-    """A format string for the value, the target and the peer's value."""
-    target: Target | None = None
-    peer: float | str | None = None
-    """Refined MediaPipe's value, or text that names another peer."""
-    note: str = ""
-    detail: bool = False
-    """Printed only on request."""
-
-    @property
-    def missed(self) -> bool:
-        return self.target is not None and not self.target.met_by(self.value)
-
-    def markdown(self) -> str:
-        ours = self._text(self.value) + (f" ({self.note})" if self.note else "")
-        target = verdict = ""
-        if self.target:
-            target = f"{'≥' if self.target.higher_is_better else '≤'} {self._text(self.target.limit)}"
-            verdict = "**missed**" if self.missed else "met"
-        peer = self.peer or "" if isinstance(self.peer, str | None) else self._text(self.peer)
-        return _line([("· " if self.detail else "") + self.measure, ours, target, verdict, peer])
-
-    def _text(self, value: float) -> str:
-        return "never" if math.isinf(value) else "none" if math.isnan(value) else self.form.format(value)
+    cells: Mapping[str, str]
+    """The text under each column's title."""
 
 
-def heading(title: str) -> str:
-    return f"\n### {title}\n\n{_line(['Measure', 'aomtrack', 'Target', 'Result', 'Peer'])}\n{'|---' * 5}|"
+def text(value: float, form: str) -> str:
+    """Infinity is a wait that never ended, and NaN is a figure with nothing to measure it on."""
+    return "never" if math.isinf(value) else "none" if math.isnan(value) else form.format(value)
 
 
-def _line(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"
+def row(measure: str, values: Mapping[str, float], form: str) -> Row:
+    return Row(measure, {column: text(value, form) for column, value in values.items()})
+
+
+def single(measure: str, value: float, form: str, note: str = "") -> Row:
+    """A row with our figure alone."""
+    return Row(measure, {OURS: text(value, form) + (f" ({note})" if note else "")})
+
+
+def markdown(columns: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (columns, ["---"] * len(columns), *lines))
+
+
+def table(rows: Sequence[Row]) -> str:
+    """It has every column that any row fills."""
+    columns = list(dict.fromkeys(column for each in rows for column in each.cells))
+    lines = ([each.measure, *(each.cells.get(column, "") for column in columns)] for each in rows)
+    return markdown(["Measure", *columns], lines)
+
+
+def with_block(page: str, name: str, block: str) -> str:
+    """The page with `block` in place of what lies between the comments `<!-- name -->` and `<!-- end -->`."""
+    start, end = f"<!-- {name} -->", "<!-- end -->"
+    found = re.search(f"{re.escape(start)}((?!<!--).)*{end}", page, re.DOTALL)
+    if not found:
+        raise AomtrackError(f"the page has no {start} followed by {end}")
+    return f"{page[: found.start()]}{start}\n{block}\n{end}{page[found.end() :]}"

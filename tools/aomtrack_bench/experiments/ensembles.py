@@ -1,8 +1,8 @@
 """The second paper's experiment: per-frame fits, the appearance-only ablation and the full method."""
 
 import itertools
+import time
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,20 +14,19 @@ from aomtrack.model.model import Model
 from aomtrack.sources.images import read_image
 from aomtrack.training.evaluation import matching_face
 from aomtrack_bench.bench import Bench
-from aomtrack_bench.experiments.report import print_table, print_targets, save_curves
+from aomtrack_bench.experiments.report import print_summary, print_table, save_curves
 from aomtrack_bench.footage.deformation import perform, wobble
 from aomtrack_bench.runs import Shot
-from aomtrack_bench.table import Row, at_least, at_most
+from aomtrack_bench.table import Row, single
 
 SIZES = (20, 40, 180)
 PER_FRAME = "per-frame"
 METHODS = {"project-out": ("appearance-only", "paper"), "cascade": ("paper", "anchored")}
 """The fitter that gives the starts, and the forms that are run from them."""
 
-_SECONDS_TARGETS = {20: 2, 180: 20}
 _CLIPS = ("franck_talking.mp4", "head_turns.avi", "changing_light.wmv")
 _CLIP_FRAMES = 900
-_PORTRAIT_STRIDE = 7
+_PORTRAITS = 6
 _EXACT = "synthetic"
 
 
@@ -43,7 +42,7 @@ Outcomes = dict[tuple[str, str], list[Outcome]]
 """For each (fitter, form), one outcome for each ensemble."""
 
 
-def run(bench: Bench, plots: Path) -> None:
+def run(bench: Bench) -> None:
     groups: dict[tuple[str, int], Outcomes] = {}
     for group, shots in _ensembles(bench):
         for method, outcome in _solve(bench, shots):
@@ -62,24 +61,26 @@ def run(bench: Bench, plots: Path) -> None:
             ", ".join(method): np.concatenate([o.errors for o in each]) for method, each in outcomes.items()
         }
         save_curves(
-            plots / f"ensembles-{group.replace(' ', '-')}-{size}.png", curves, title=f"{group}, {size}"
+            bench, f"ensembles-{group.replace(' ', '-')}-{size}.png", curves, title=f"{group}, {size}"
         )
-    print_targets(
-        row for (group, size), each in groups.items() if group == _EXACT for row in _targets(size, each)
+    print_summary(
+        row for (group, size), each in groups.items() if group == _EXACT for row in _summary(size, each)
     )
 
 
 def _ensembles(bench: Bench) -> Iterator[tuple[str, list[Shot]]]:
-    sizes, shape = SIZES[:1] if bench.quick else SIZES, bench.settings["model"].shape
-    for (seed, face), size in itertools.product(enumerate(bench.portraits[::_PORTRAIT_STRIDE]), sizes):
+    sizes, shape = SIZES[:1] if bench.data.quick else SIZES, bench.model.shape
+    for (seed, face), size in itertools.product(enumerate(bench.data.portraits(_PORTRAITS)), sizes):
         yield _EXACT, list(perform(face, shape, size, seed))
     for name in _CLIPS:
         shots = [
-            shot for shot in itertools.islice(bench.clip(name), _CLIP_FRAMES) if np.isfinite(shot.truth).all()
+            shot
+            for shot in itertools.islice(bench.data.clip(name), _CLIP_FRAMES)
+            if np.isfinite(shot.truth).all()
         ]
         for size in (size for size in sizes if size <= len(shots)):  # Evenly spaced in time, as in the paper.
             yield "clips", [shots[index * len(shots) // size] for index in range(size)]
-    folder = bench.data / "same_person"
+    folder = bench.data.folder / "same_person"
     with np.load(folder / "truth.npz") as labels:
         pairs = zip(labels["names"], labels["points"].astype(float), strict=True)
         yield "same person", [Shot(read_image(folder / name), 0, points[None]) for name, points in pairs]
@@ -96,7 +97,7 @@ def _find(shot: Shot, fitter: str, model: Model) -> Points | None:
 
 def _solve(bench: Bench, shots: Sequence[Shot]) -> Iterator[tuple[tuple[str, str], Outcome]]:
     """Every method on the images in which the labelled face is found."""
-    model = bench.settings["model"]
+    model = bench.model
     for fitter, forms in METHODS.items():
         found = ((shot, _find(shot, fitter, model)) for shot in shots)
         kept = [(shot.image, shot.truth[0], start) for shot, start in found if start is not None]
@@ -110,10 +111,10 @@ def _solve(bench: Bench, shots: Sequence[Shot]) -> Iterator[tuple[tuple[str, str
 
         yield (fitter, PER_FRAME), judge(np.array(starts), (0, 0), 0)
         for form in forms:
-            started = bench.clock()
+            started = time.process_time()
             ensemble = aomtrack.fit_ensemble(images, starts, form=form, model=model)
             ranks = ensemble.appearance_rank, ensemble.shape_rank
-            yield (fitter, form), judge(ensemble.points, ranks, bench.clock() - started)
+            yield (fitter, form), judge(ensemble.points, ranks, time.process_time() - started)
 
 
 def _mean_wobble(outcomes: Sequence[Outcome]) -> float:
@@ -129,9 +130,9 @@ def _cell(outcomes: Sequence[Outcome], form: str) -> str:
     return "; ".join(parts)
 
 
-def _targets(size: int, outcomes: Outcomes) -> Iterator[Row]:
+def _summary(size: int, outcomes: Outcomes) -> Iterator[Row]:
     gain = 1 - _mean_wobble(outcomes["cascade", "anchored"]) / _mean_wobble(outcomes["cascade", PER_FRAME])
-    yield Row(f"{size} frames, anchored: less frame-to-frame error", gain, "{:.0%}", at_least(0.2))
-    for form in METHODS["cascade"] if size in _SECONDS_TARGETS else ():
+    yield single(f"{size} frames, anchored: less frame-to-frame error", gain, "{:.0%}")
+    for form in METHODS["cascade"]:
         slowest = max(outcome.seconds for outcome in outcomes["cascade", form])
-        yield Row(f"{size} frames, {form}: time", slowest, "{:.2f} s", at_most(_SECONDS_TARGETS[size]))
+        yield single(f"{size} frames, {form}: time", slowest, "{:.2f} s")

@@ -2,11 +2,9 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aomtrack.config import FITTER_NAMES
 from aomtrack.detection.finder import Finder
@@ -21,36 +19,16 @@ from aomtrack.training.error_plot import cumulative_share
 from aomtrack.training.evaluation import on_same_face
 from aomtrack.training.labels import LabelledFace
 from aomtrack_bench.bench import Bench
-from aomtrack_bench.experiments.report import print_table, print_targets, save_curves
+from aomtrack_bench.experiments.report import print_table, save_curves
 from aomtrack_bench.experiments.variants import variants
-from aomtrack_bench.footage.occluders import hand
-from aomtrack_bench.footage.scene import Placement, Sprite
+from aomtrack_bench.footage.occluders import face_size, occluded
 from aomtrack_bench.runs import Run, mean_error, race, share_held
 from aomtrack_bench.sections.clips import TALKING
-from aomtrack_bench.table import Row, at_least, at_most
 
 THRESHOLDS = (0.02, 0.03)
-_MEDIAN_TARGETS = {"project-out": 4.6, "alternating": 4.2}
-_SPEED_TARGETS = {"project-out": 2, "alternating": 1}
-_PEER = "plain MediaPipe"
 _START = "the start"
 _QUICK_STRIDE = 8
 _SHADOW, _SHADOW_EDGE = 0.15, 0.04  # The light that is left, and the edge's width in face sizes.
-
-
-def face_size(points: Points) -> NDArray[np.float64]:
-    """The paper's unit of error: the mean of the width and the height of the labels' box."""
-    return np.ptp(points, axis=-2).mean(axis=-1)
-
-
-def occluded(image: Image, truth: Points, random: np.random.Generator) -> Image:
-    """With a drawn hand over one cheek and part of the mouth."""
-    size, side, covered = float(face_size(truth)), random.choice([-1, 1]), image.copy()
-    x, y = truth.mean(axis=0) + size * np.array(
-        [side * random.uniform(0.15, 0.35), random.uniform(0.35, 0.5)]
-    )
-    hand(Sprite(image, size, truth)).draw(covered, Placement(x, y, size, random.uniform(-25, 25)))
-    return covered
 
 
 def side_lit(image: Image, truth: Points, random: np.random.Generator) -> Image:
@@ -69,11 +47,11 @@ CONDITIONS: dict[str, Callable[[Image, Points, np.random.Generator], Image]] = {
 }
 
 
-def run(bench: Bench, plots: Path) -> None:
-    model, targets = bench.settings["model"], list[Row]()
+def run(bench: Bench) -> None:
+    model = bench.model
     fitters = {name: fitter_for(name, model) for name in FITTER_NAMES} | variants(model)
-    for set_name, faces in bench.face_sets.items():
-        faces = faces[:: _QUICK_STRIDE if bench.quick else 1]
+    for set_name, faces in bench.data.face_sets.items():
+        faces = faces[:: _QUICK_STRIDE if bench.data.quick else 1]
         truths = np.array([face.points for face in faces])
         fits, seconds = _fit_all(faces, Finder(model, None, None, FOR_STILLS), fitters)
         errors = {key: np.linalg.norm(fit - truths, axis=-1).mean(axis=-1) for key, fit in fits.items()}
@@ -94,18 +72,14 @@ def run(bench: Bench, plots: Path) -> None:
         )
         for condition in CONDITIONS:
             save_curves(
-                plots / f"fitters-{set_name}-{condition.replace(' ', '-')}.png",
+                bench,
+                f"fitters-{set_name}-{condition.replace(' ', '-')}.png",
                 {name: errors[name, condition] for name in (*FITTER_NAMES, _START)},
                 limit=0.1,
                 label="Mean point error over face size",
                 title=f"The {set_name} faces, {condition}",
             )
-        if set_name == "common":
-            targets += [
-                Row(f"`{name}`: median NME, common faces", medians[name, "plain"], "{:.2f}", at_most(limit))
-                for name, limit in _MEDIAN_TARGETS.items()
-            ]
-    print_targets([*targets, *_track(bench)])
+    _track(bench)
 
 
 def _fit_all(
@@ -132,14 +106,11 @@ def _fit_all(
     return fits, {_START: 0.0} | {name: float(np.median(each)) for name, each in seconds.items()}
 
 
-def _track(bench: Bench) -> Iterator[Row]:
-    """Print how each fitter tracks the talking clips, and yield the targets' rows."""
+def _track(bench: Bench) -> None:
     runs: dict[str, list[Run]] = {}
     for clip in TALKING:
-        contenders = {name: bench.tracker(fitter=name) for name in FITTER_NAMES}
-        if bench.peers:
-            contenders[_PEER] = bench.peers.mediapipe(refined=False)
-        for name, each in race(bench.clip(clip), contenders).items():
+        contenders = {name: bench.tracker(fitter=name, max_faces=1, smoothing=0) for name in FITTER_NAMES}
+        for name, each in race(bench.data.clip(clip), contenders).items():
             runs.setdefault(name, []).append(each)
     seconds = {name: float(np.mean([run.seconds for run in each])) for name, each in runs.items()}
     held = {name: min(share_held([run]) for run in each) for name, each in runs.items()}
@@ -155,10 +126,5 @@ def _track(bench: Bench) -> Iterator[Row]:
                 f"{1e3 * seconds[name]:.2f}",
             ]
             for name, each in runs.items()
-            if name in FITTER_NAMES
         ),
     )
-    yield Row("`project-out`: within NME 8, worst clip", held["project-out"], "{:.1%}", at_least(0.98))
-    for name, factor in _SPEED_TARGETS.items() if bench.peers else ():
-        measure, peer = f"`{name}`: times as fast as {_PEER}", f"{1e3 * seconds[_PEER]:.2f} ms"
-        yield Row(measure, seconds[_PEER] / seconds[name], "{:.1f}×", at_least(factor), peer)

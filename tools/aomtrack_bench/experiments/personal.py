@@ -10,33 +10,30 @@ from aomtrack.landmarks import jitter
 from aomtrack.model.model import Model
 from aomtrack.training.personal import KeyFrames, personalise
 from aomtrack_bench.bench import Bench
-from aomtrack_bench.experiments.report import print_table, print_targets
+from aomtrack_bench.experiments.report import print_summary, print_table
 from aomtrack_bench.footage.deformation import perform, wobble
 from aomtrack_bench.runs import Run, Shot, mean_error, race
-from aomtrack_bench.sections.clips import TALKING
+from aomtrack_bench.sections.clips import BLINKING, GRIMACING, TALKING
 from aomtrack_bench.sections.expressions import (
-    BLINKING,
-    GRIMACING,
     LIDS,
     closures,
     opening,
     reference_openness,
 )
-from aomtrack_bench.table import Row, at_least, at_most
+from aomtrack_bench.table import Row, single
 
 CLIPS = (*TALKING, "head_turns.avi", "changing_light.wmv", BLINKING, GRIMACING, "hand_over_face.mp4")
 _CLIP_FRAMES = 1200
 _GLIMPSE_FRAMES = 40
 _PERFORMANCE_FRAMES = 120
-_PORTRAIT_STRIDE = 4
-_HARMLESS = 1.01  # As a ratio of errors.
+_PORTRAITS = 10
 
 Pair = tuple[Run, Run]
 """With the generic model, and with a personal one."""
 
 
 def learn(bench: Bench, shots: Iterable[Shot]) -> Model:
-    generic = bench.settings["model"]
+    generic = bench.model
     tracker, key_frames = aomtrack.Tracker(max_faces=1, model=generic), KeyFrames(generic)
     for shot in shots:
         for face in tracker.update(shot.image, shot.time):
@@ -45,9 +42,9 @@ def learn(bench: Bench, shots: Iterable[Shot]) -> Model:
 
 
 def compare(bench: Bench, model: Model, shots: Iterable[Shot]) -> Pair:
-    generic, personal = race(
-        shots, {"generic": bench.tracker(), "personal": bench.tracker(model=model)}
-    ).values()
+    models = {"generic": bench.model, "personal": model}
+    trackers = {name: bench.tracker(model=each, max_faces=1, smoothing=0) for name, each in models.items()}
+    generic, personal = race(shots, trackers).values()
     return generic, personal
 
 
@@ -55,7 +52,7 @@ def run(bench: Bench) -> None:
     """Each clip's model is learned from its first half, and tried on its second and on every other clip."""
     own, models, glimpses = {}, {}, {}
     for name in CLIPS:
-        shots = list(itertools.islice(bench.clip(name), _CLIP_FRAMES))
+        shots = list(itertools.islice(bench.data.clip(name), _CLIP_FRAMES))
         models[name], unseen = learn(bench, shots[: len(shots) // 2]), shots[len(shots) // 2 :]
         own[name], glimpses[name] = compare(bench, models[name], unseen), unseen[:_GLIMPSE_FRAMES]
     strangers = [compare(bench, models[a], glimpses[b]) for a, b in itertools.permutations(CLIPS, 2)]
@@ -67,7 +64,7 @@ def run(bench: Bench) -> None:
             for name, pair in own.items()
         ),
     )
-    print_targets([*_clip_rows(list(own.values()), strangers), *_exact_rows(bench)])
+    print_summary([*_clip_rows(list(own.values()), strangers), *_exact_rows(bench)])
 
 
 def _jitter(run: Run) -> float:
@@ -100,34 +97,31 @@ def _blink_depth(runs: Iterable[Run]) -> float:
 
 
 def _clip_rows(own: Sequence[Pair], strangers: Sequence[Pair]) -> Iterator[Row]:
-    yield Row("Jitter, personal over generic", _ratio(_jitter, own), "{:.2f}", at_most(0.9))
-    yield Row("NME, personal over generic", _ratio(_error, own), "{:.3f}", at_most(1))
+    yield single("Jitter, personal over generic", _ratio(_jitter, own), "{:.2f}")
+    yield single("NME, personal over generic", _ratio(_error, own), "{:.3f}")
     generic, personal = map(_blink_depth, zip(*own, strict=True))
-    yield Row("Depth of blinks, personal over generic", personal / generic, "{:.2f}", at_least(0.95))
-    yield Row("Time, personal over generic", _ratio(_microseconds, own), "{:.2f}", at_most(1.3))
+    yield single("Depth of blinks, personal over generic", personal / generic, "{:.2f}")
+    yield single("Time, personal over generic", _ratio(_microseconds, own), "{:.2f}")
     worst = f"worst pair {max(_ratio(_error, [pair]) for pair in strangers):.3f}"
-    yield Row(
+    yield single(
         "Another person: NME over generic",
         _ratio(_error, strangers),
         "{:.3f}",
-        at_most(_HARMLESS),
         note=worst,
     )
-    yield Row("Another person: time over generic", _ratio(_microseconds, strangers), "{:.2f}", at_most(1.3))
+    yield single("Another person: time over generic", _ratio(_microseconds, strangers), "{:.2f}")
 
 
 def _exact_rows(bench: Bench) -> Iterator[Row]:
     """Each model is learned from one synthetic performance, and tried on another."""
-    shape, plain, covered = bench.settings["model"].shape, list[Pair](), list[Pair]()
-    for seed, face in enumerate(bench.portraits[::_PORTRAIT_STRIDE]):
+    shape, plain, covered = bench.model.shape, list[Pair](), list[Pair]()
+    for seed, face in enumerate(bench.data.portraits(_PORTRAITS)):
         model = learn(bench, perform(face, shape, _PERFORMANCE_FRAMES, 2 * seed))
         for pairs, waving in ((plain, False), (covered, True)):
             pairs.append(
                 compare(bench, model, perform(face, shape, _PERFORMANCE_FRAMES, 2 * seed + 1, waving=waving))
             )
     gain = 1 - _ratio(lambda run: wobble(run.points[:, 0], run.truth[:, 0], shape), plain)
-    yield Row("Exact truth: less frame-to-frame error", gain, "{:.0%}", at_least(0.2))
-    yield Row("Exact truth: NME over generic", _ratio(_error, plain), "{:.3f}", at_most(1))
-    yield Row(
-        "Exact truth, a passing hand: NME over generic", _ratio(_error, covered), "{:.3f}", at_most(_HARMLESS)
-    )
+    yield single("Exact truth: less frame-to-frame error", gain, "{:.0%}")
+    yield single("Exact truth: NME over generic", _ratio(_error, plain), "{:.3f}")
+    yield single("Exact truth, a passing hand: NME over generic", _ratio(_error, covered), "{:.3f}")

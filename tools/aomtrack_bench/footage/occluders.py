@@ -2,10 +2,12 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from aomtrack.landmarks import LEFT_EYE, RIGHT_EYE, eye_span
+from aomtrack.landmarks import LEFT_EYE, RIGHT_EYE, Points, eye_span
+from aomtrack.sources.base import Image
 from aomtrack_bench.footage.backgrounds import clouds, leaves
-from aomtrack_bench.footage.scene import Sprite
+from aomtrack_bench.footage.scene import Placement, Sprite
 
 _NOSE = slice(28, 36)
 _OPAQUE = 255
@@ -44,6 +46,21 @@ def hand(face: Sprite) -> Sprite:
     mottle = 0.8 + clouds(np.random.default_rng(0), (120, 400))[..., :1] / 255 * 0.3
     image[..., :3] = np.minimum(image[..., :3] * mottle, 255)
     return Sprite(np.asarray(cv2.GaussianBlur(image, (0, 0), 1.2), np.uint8), width=200)
+
+
+def face_size(points: Points) -> NDArray[np.float64]:
+    """The paper's unit of error: the mean of the width and the height of the labels' box."""
+    return np.ptp(points, axis=-2).mean(axis=-1)
+
+
+def occluded(image: Image, truth: Points, random: np.random.Generator) -> Image:
+    """With a drawn hand over one cheek and part of the mouth."""
+    size, side, covered = float(face_size(truth)), random.choice([-1, 1]), image.copy()
+    x, y = truth.mean(axis=0) + size * np.array(
+        [side * random.uniform(0.15, 0.35), random.uniform(0.35, 0.5)]
+    )
+    hand(Sprite(image, size, truth)).draw(covered, Placement(x, y, size, random.uniform(-25, 25)))
+    return covered
 
 
 def board(seed: int) -> Sprite:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -15,13 +16,14 @@ from aomtrack_bench.footage.backgrounds import leaves
 from aomtrack_bench.runs import Shot
 
 FRAME_RATE = 30
-FRAME_SIZE = (640, 480)
+FRAME_SIZE, HD, FULL_HD = (640, 480), (1280, 720), (1920, 1080)
 NOISE = 3.0
 """Grey levels, added after the light is dimmed."""
 
 # In face widths, about the middle of the landmarks' box: the head with its hair, and little else.
 _HEAD_RADII, _HEAD_RISE, _HEAD_FEATHER = (0.85, 1.05), 0.12, 0.1
 _NOISE_MARGIN = 64
+_NOISE_CYCLE = 5
 
 
 class Placement(NamedTuple):
@@ -38,7 +40,6 @@ class Sprite(NamedTuple):
     width: float
     """How many of its pixels make a `Placement`'s width."""
     points: Points | None = None
-    name: str = ""
 
     def transform(self, place: Placement) -> np.ndarray:
         centre = (np.array(self.image.shape[1::-1]) - 1) / 2
@@ -88,8 +89,7 @@ def portrait(face: LabelledFace) -> Sprite:
     y, x = np.indices((rows, columns))
     distance = np.hypot((x - half[0]) / _HEAD_RADII[0], (y - half[1] + _HEAD_RISE * width) / _HEAD_RADII[1])
     cover = 255 * np.clip((1 - distance / width) / _HEAD_FEATHER, 0, 1)
-    name = f"{face.image.parent.name}/{face.image.stem}"
-    return Sprite(np.dstack([image, cover.astype(np.uint8)]), width, level + matrix[:, 2], name)
+    return Sprite(np.dstack([image, cover.astype(np.uint8)]), width, level + matrix[:, 2])
 
 
 class Scene:
@@ -115,8 +115,23 @@ class Scene:
         noise = _noise(self._size)[top : top + self._size[1], left : left + self._size[0]]
         image = cv2.addWeighted(canvas, light, noise, 1, 0, dtype=cv2.CV_8U)
         truth = [sprite.points_at(place) for sprite, place in layers if sprite.points is not None]
+        return Shot(image, self._tick(), np.reshape(truth, (-1, POINT_COUNT, 2)))
+
+    def hold(self, seconds: float, *layers: tuple[Sprite, Placement | None]) -> Iterator[Shot]:
+        """Nothing moves. A few noisy frames repeat, since drawing each would take longer than tracking it."""
+        count = round(seconds * FRAME_RATE)
+        shots = [self.shoot(*layers) for _ in range(min(count, _NOISE_CYCLE))]
+        yield from shots
+        for frame in range(len(shots), count):
+            yield shots[frame % _NOISE_CYCLE]._replace(time=self._tick())
+
+    def skip(self, seconds: float) -> None:
+        """Let time pass with no frames."""
+        self._frame += round(seconds * FRAME_RATE)
+
+    def _tick(self) -> float:
         self._frame += 1
-        return Shot(image, (self._frame - 1) / FRAME_RATE, np.reshape(truth, (-1, POINT_COUNT, 2)))
+        return (self._frame - 1) / FRAME_RATE
 
 
 @functools.cache

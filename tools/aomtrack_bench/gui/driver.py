@@ -1,9 +1,9 @@
-"""What the trials share: a real window to drive, footage for it, and the table of results."""
+"""A real window to drive, and footage for it."""
 
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from PyQt6.QtCore import QEventLoop, QTimer
 from aomtrack.compilation import ensure_compiled
 from aomtrack.errors import AomtrackError
 from aomtrack.sources.demo import DemoSource
-from aomtrack_bench.table import Row
 from aomtrack_cli.console import say
 from aomtrack_gui import app
 from aomtrack_gui.window import MainWindow
@@ -71,13 +70,3 @@ def write_clip(path: Path, demo: DemoSource, frame_count: int) -> str:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(demo.render(index), "bgr24")))
         file.mux(stream.encode())
     return str(path)
-
-
-def report(rows: Iterable[Row]) -> int:
-    """Print a Markdown table as its rows come. Returns 1 if a target was missed."""
-    print("| Measure | aomtrack | Target | Result |\n|---|---|---|---|", flush=True)
-    missed = False
-    for row in rows:
-        print(row.markdown().removesuffix("  |"), flush=True)  # There is no peer.
-        missed |= row.missed
-    return int(missed)

@@ -1,10 +1,8 @@
 """Look for leaks and slowing over a long run of the pipeline, and many changes of source in the window."""
 
-import argparse
 import gc
 import itertools
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,15 +14,14 @@ import numpy as np
 import psutil
 
 import aomtrack
-from aomtrack.compilation import ensure_compiled
 from aomtrack.outputs import open_file_output
 from aomtrack.outputs.base import Result
 from aomtrack.pipeline import Pipeline
 from aomtrack.sources.base import Frame, Source, State
 from aomtrack.sources.demo import DURATION, DemoSource
-from aomtrack_bench.gui.driver import open_window, report, wait, wait_for, wait_for_a_face, write_clip
-from aomtrack_bench.table import Row, at_least, at_most
-from aomtrack_cli.console import say
+from aomtrack_bench.bench import Bench
+from aomtrack_bench.gui.driver import open_window, wait, wait_for, wait_for_a_face, write_clip
+from aomtrack_bench.table import Row, single
 from aomtrack_cli.mjpeg import MjpegServer
 from aomtrack_gui.session.display_frame import View
 from aomtrack_gui.session.memory import release_memory, share_one_heap
@@ -36,8 +33,6 @@ WARM_UP_LAPS = 4
 TIMED_LAPS = 20
 WARM_UP_SWITCHES = 30
 FAULT_EVERY = 25
-SLOWING = at_most(1.1)
-"""Allows for the noise between two timings of the same work."""
 
 
 class Usage(NamedTuple):
@@ -53,9 +48,9 @@ class Usage(NamedTuple):
 
     def rows_since(self, before: "Usage") -> Iterator[Row]:
         growth, note = self.megabytes - before.megabytes, f"from {before.megabytes:.0f} MB"
-        yield Row("Memory growth", growth, "{:.1f} MB", at_most(10), note=note, detail=True)
-        yield Row("Threads leaked", self.threads - before.threads, "{:.0f}", at_most(0), detail=True)
-        yield Row("Handles leaked", self.handles - before.handles, "{:.0f}", at_most(0), detail=True)
+        yield single("· Memory growth", growth, "{:.1f} MB", note=note)
+        yield single("· Threads leaked", self.threads - before.threads, "{:.0f}")
+        yield single("· Handles leaked", self.handles - before.handles, "{:.0f}")
 
 
 class _Laps(Source):
@@ -79,19 +74,14 @@ class _Laps(Source):
         return None if index is None else Frame(self._images[index % LAP], index, self.timestamp_of(index))
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="tools/benchmark soak", description=__doc__)
-    parser.add_argument("--frames", type=int, default=100_000, help="0 skips them (default: %(default)s)")
-    parser.add_argument("--switches", type=int, default=200, help="0 skips them (default: %(default)s)")
-    arguments = parser.parse_args()
+def rows(bench: Bench) -> Iterator[Row]:
     share_one_heap()  # As the window does at its start, which here comes after other threads'.
-    ensure_compiled(say)
-    return report(itertools.chain(_long_run(arguments.frames), _switching(arguments.switches)))
+    yield from _long_run(10_000 if bench.data.quick else 100_000)
+    yield from _switching(10 if bench.data.quick else 200)
 
 
 def _long_run(count: int) -> Iterator[Row]:
-    if (laps := -(-count // LAP)) <= 0:
-        return
+    laps = count // LAP
     source = _Laps((WARM_UP_LAPS + laps) * LAP)
     clocks: list[float] = []
     usages: list[Usage] = []
@@ -111,7 +101,7 @@ def _long_run(count: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         table = open_file_output(Path(folder, "soak.csv"), source)
         Pipeline(source, aomtrack.Tracker(), [table], on_result=note).run()
-    yield Row("Frames through the tracker into a CSV", laps * LAP, "{:,.0f}", note=f"{faces:,} faces")
+    yield single("Frames through the tracker into a CSV", laps * LAP, "{:,.0f}", note=f"{faces:,} faces")
     yield from usages[1].rows_since(usages[0])
     yield _slowing_row((np.diff(clocks) / LAP).tolist(), TIMED_LAPS)
 
@@ -119,14 +109,10 @@ def _long_run(count: int) -> Iterator[Row]:
 def _slowing_row(seconds: list[float], count: int) -> Row:
     first, last = statistics.median(seconds[:count]), statistics.median(seconds[-count:])
     note = f"{1000 * first:.2f} ms, then {1000 * last:.2f} ms"
-    return Row(
-        "Processor time a frame, last over first", last / first, "{:.2f}×", SLOWING, note=note, detail=True
-    )
+    return single("· Processor time a frame, last over first", last / first, "{:.2f}×", note=note)
 
 
 def _switching(count: int) -> Iterator[Row]:
-    if count <= 0:
-        return
     demo = DemoSource()
     with open_window() as (window, folder), MjpegServer(map(demo.render, range(30))) as camera:
         session = window.session
@@ -155,13 +141,11 @@ def _switching(count: int) -> Iterator[Row]:
         first, before = _frame_cost(window), _usage_at_rest(window)
         recoveries = switch(count)
         last, after = _frame_cost(window), _usage_at_rest(window)
-    yield Row("Changes of source in the window", count, "{:,.0f}")
-    yield Row(
-        "Stalls and drops of the camera that it came back from",
+    yield single("Changes of source in the window", count, "{:,.0f}")
+    yield single(
+        "· Stalls and drops of the camera that it came back from",
         recoveries,
         "{:.0f}",
-        at_least(2),
-        detail=True,
     )
     yield from after.rows_since(before)
     yield _slowing_row([first, last], 1)
@@ -200,7 +184,3 @@ def _usage_at_rest(window: MainWindow) -> Usage:
     window.session.sources.stop()
     wait(2)
     return Usage.now()
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,6 +1,5 @@
-"""Measure the window against its targets, and print a Markdown table."""
+"""The window: start-up, frame rate, delay and idle cost."""
 
-import argparse
 import os
 import statistics
 import subprocess
@@ -11,35 +10,25 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from aomtrack.compilation import ensure_compiled
 from aomtrack.config import FITTER_NAMES
 from aomtrack.sources.base import State
 from aomtrack.sources.demo import DemoSource
-from aomtrack_bench.gui.driver import open_window, report, wait, wait_for, wait_for_a_face, write_clip
+from aomtrack_bench.bench import Bench
+from aomtrack_bench.gui.driver import open_window, wait, wait_for, wait_for_a_face, write_clip
 from aomtrack_bench.gui.probes import Crowding, Heartbeat, PaintLog
-from aomtrack_bench.table import Row, at_least, at_most
-from aomtrack_cli.console import say
+from aomtrack_bench.table import Row, single
 from aomtrack_cli.mjpeg import MjpegServer
 from aomtrack_gui.session.display_frame import View
 from aomtrack_gui.window import MainWindow
 
 START_COUNT = 3
-LONGEST_HOLD = at_most(50)
 FOOTAGE = (1280, 720), 60
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="tools/benchmark window", description=__doc__)
-    parser.add_argument("--seconds", type=float, default=10, help="of each measure (default: %(default)s)")
-    parser.add_argument("--no-cold", action="store_true", help="skip the start that compiles the kernels")
-    arguments = parser.parse_args()
-    return report(_rows(arguments.seconds, not arguments.no_cold))
-
-
-def _rows(seconds: float, cold: bool) -> Iterator[Row]:
-    ensure_compiled(say)
+def rows(bench: Bench) -> Iterator[Row]:
+    seconds = 2 if bench.data.quick else 10
     yield from _start_rows("warm", [_start({}) for _ in range(START_COUNT)])
-    if cold:
+    if not bench.data.quick:
         with tempfile.TemporaryDirectory() as cache:
             yield from _start_rows("compiling", [_start({"NUMBA_CACHE_DIR": cache})])
     demo = DemoSource(*FOOTAGE)
@@ -71,9 +60,9 @@ def _start(environment: dict[str, str]) -> tuple[float, float, float]:
 
 def _start_rows(kind: str, starts: list[tuple[float, float, float]]) -> Iterator[Row]:
     painted, tracked, holds = zip(*starts, strict=True)
-    yield Row(f"Window up, {kind}", statistics.median(painted), "{:.2f} s", at_most(1.5))
-    yield Row(f"First tracked frame on screen, {kind}", statistics.median(tracked), "{:.1f} s")
-    yield Row(f"Longest hold of the GUI thread until then, {kind}", max(holds), "{:.0f} ms", LONGEST_HOLD)
+    yield single(f"Window up, {kind}", statistics.median(painted), "{:.2f} s")
+    yield single(f"First tracked frame on screen, {kind}", statistics.median(tracked), "{:.1f} s")
+    yield single(f"Longest hold of the GUI thread until then, {kind}", max(holds), "{:.0f} ms")
 
 
 def _pace_rows(name: str, log: PaintLog, seconds: float) -> Iterator[Row]:
@@ -82,15 +71,13 @@ def _pace_rows(name: str, log: PaintLog, seconds: float) -> Iterator[Row]:
     began, heartbeat, crowding = time.perf_counter(), Heartbeat(), Crowding()
     wait(seconds)
     rate, hold = len(log.ages) / (time.perf_counter() - began), heartbeat.stop()
-    yield Row(name, rate, "{:.1f} fps", at_least(57), note=crowding.note())
-    yield Row(
-        "Median from arrival to paint",
+    yield single(name, rate, "{:.1f} fps", note=crowding.note())
+    yield single(
+        "· Median from arrival to paint",
         1000 * statistics.median(log.ages),
         "{:.1f} ms",
-        at_most(25),
-        detail=True,
     )
-    yield Row("Longest hold of the GUI thread", hold, "{:.0f} ms", LONGEST_HOLD, detail=True)
+    yield single("· Longest hold of the GUI thread", hold, "{:.0f} ms")
 
 
 def _hidden_panel_rows(window: MainWindow, log: PaintLog, seconds: float) -> Iterator[Row]:
@@ -111,7 +98,7 @@ def _hidden_panel_rows(window: MainWindow, log: PaintLog, seconds: float) -> Ite
         panel.refresh = partial(refreshes.append, panel)  # type: ignore[method-assign]
     hidden = cost_of_a_frame()
     note = f"GUI thread's work a frame: {hidden:.1f} ms, and {shown:.1f} ms with them on"
-    yield Row("Refreshes of hidden panels", len(refreshes), "{:.0f}", at_most(0), note=note)
+    yield single("Refreshes of hidden panels", len(refreshes), "{:.0f}", note=note)
     for panel in window.panels:
         del panel.refresh
         panel.show()
@@ -145,7 +132,7 @@ def _tour(window: MainWindow, clip: str, camera: str) -> Row:
         stop()
         wait(0.5)
     measure = "Longest hold of the GUI thread, on a tour"
-    return Row(measure, heartbeat.stop(), "{:.0f} ms", LONGEST_HOLD, note=crowding.note())
+    return single(measure, heartbeat.stop(), "{:.0f} ms", note=crowding.note())
 
 
 def _idle_rows(window: MainWindow, clip: str, camera: MjpegServer, seconds: float) -> Iterator[Row]:
@@ -156,9 +143,7 @@ def _idle_rows(window: MainWindow, clip: str, camera: MjpegServer, seconds: floa
         wait(2)
         began = time.process_time()
         wait(seconds)
-        return Row(
-            f"Share of a core, {state}", (time.process_time() - began) / seconds, "{:.1%}", at_most(0.03)
-        )
+        return single(f"Share of a core, {state}", (time.process_time() - began) / seconds, "{:.1%}")
 
     for state, location in (("camera paused", camera.url), ("file paused", clip)):
         session.sources.open(location)
@@ -186,8 +171,4 @@ def _blocked_rows(window: MainWindow, camera: MjpegServer) -> Iterator[Row]:
         )
         began = time.perf_counter()
         command()
-        yield Row(f"{name} while a read blocks", time.perf_counter() - began, "{:.2f} s", at_most(1))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        yield single(f"{name} while a read blocks", time.perf_counter() - began, "{:.2f} s")

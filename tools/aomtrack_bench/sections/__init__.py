@@ -1,3 +1,1 @@
-"""Each section is a module whose docstring is its title, with `rows(bench)`."""
-
-NAMES = ("speed", "stills", "clips", "moved", "empty", "hard", "identities", "expressions", "pose")
+"""Each section is a module whose `rows(bench)` gives one table. docs/performance.md defines the measures."""

@@ -1,65 +1,75 @@
-"""Real clips, against their model-labelled reference tracks"""
+"""Real clips: against their model-labelled reference tracks, and the hard ones that have none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
+from scipy.interpolate import interp1d
 
-from aomtrack.landmarks import jitter
-from aomtrack_bench.bench import OURS, Bench, compare
-from aomtrack_bench.runs import Run, mean_error, race, share_held
-from aomtrack_bench.table import Row, at_least, at_most
+from aomtrack.landmarks import Points
+from aomtrack.sources.images import read_image
+from aomtrack_bench.bench import PEER_FACES_IN_A_PHOTO, TRACKER, Bench, compare, repeated
+from aomtrack_bench.runs import Race, Run, Shot, mean_error, share_held
+from aomtrack_bench.scores import share
+from aomtrack_bench.sections.false_faces import CUT_TO_NO_FACE
+from aomtrack_bench.table import Row, row, text
 
 TALKING = ("talking_glasses.mpg", "talking_goatee.mpg", "franck_talking.mp4")
-TURNING = "head_turns.avi"
-SINGLE_FACE = (
-    *TALKING,
-    TURNING,
-    "changing_light.wmv",
-    "winks.mp4",
-    "extreme_expressions.mp4",
-    "hand_over_face.mp4",
-    "face_then_none.mov",
-)
+TURNING, BLINKING, GRIMACING = "head_turns.avi", "winks.mp4", "extreme_expressions.mp4"
+DIM, HAND = "changing_light.wmv", "hand_over_face.mp4"
+SINGLE_FACE = (*TALKING, TURNING, DIM, BLINKING, GRIMACING, HAND, CUT_TO_NO_FACE)
+THREE_FACES, BEARD = "three_faces.avi", "beard_two_faces.mp4"
+
+_HARD_CLIPS = ("sideways.mp4", "reclining.mp4", "surgeon.mp4", "long_closure.mp4", "starts_shut.mp4")
+_HARD_PHOTOS = ("close_up.jpg", "shut.png")
+_MANS_SIDE = 620  # In BEARD the man stays to the right of this column, and the child to its left.
 
 
 def rows(bench: Bench) -> Iterator[Row]:
     races = {name: bench.follow_clip(name) for name in SINGLE_FACE}
+    races |= {name: group_clip(bench, name) for name in (THREE_FACES, BEARD)}
     for name, each in races.items():
-        run = each[OURS]
-        lost = np.sum(run.present & np.isnan(run.errors))
-        note = f"NME {mean_error([run]):.2f}, jitter {_jitter_ratio([run]):.2f}, {lost} frames lost"
-        note += f", {1e6 * run.seconds:.0f} µs"
-        yield Row(f"{name}: within NME 8", share_held([run]), "{:.1%}", note=note, detail=True)
-    runs = {name: each[OURS] for name, each in races.items()}
-    worst = min(runs, key=lambda name: share_held([runs[name]]))
-    yield Row("Frames within NME 8, all clips", share_held(list(runs.values())), "{:.1%}", at_least(0.99))
-    yield Row(
-        "Frames within NME 8, worst clip", share_held([runs[worst]]), "{:.1%}", at_least(0.99), note=worst
+        # The reference is MediaPipe's own mesh, so an error against it says nothing of MediaPipe.
+        cells = {column: f"{share(run.found[run.present]):.1%}" for column, run in each.items()}
+        ours = [each[TRACKER]]
+        cells[TRACKER] += f" ({share_held(ours):.1%} within NME 8; mean {text(mean_error(ours), '{:.2f}')})"
+        yield Row(f"{name}: faces found", cells)
+    man = bearded_man(races[BEARD][TRACKER].truth)
+    held = {name: share(Run(run.reports, list(man[:, None])).found) for name, run in races[BEARD].items()}
+    yield row("· the bearded man, over all frames", held, "{:.1%}")
+    yield from _hard_rows(bench)
+
+
+def group_clip(bench: Bench, name: str) -> Race:
+    return bench.follow_clip(name, PEER_FACES_IN_A_PHOTO)
+
+
+def bearded_man(truth: Points) -> Points:
+    """(frames, 68, 2). He is always in view, so his place is interpolated where the reference loses him."""
+    frames, faces = np.nonzero(truth[..., 0].mean(axis=-1) > _MANS_SIDE)
+    frames, first = np.unique(frames, return_index=True)
+    seen = truth[frames, faces[first]]
+    return interp1d(frames, seen, axis=0)(np.clip(np.arange(len(truth)), frames[0], frames[-1]))
+
+
+def _hard_rows(bench: Bench) -> Iterator[Row]:
+    for name in _HARD_CLIPS:
+        runs = bench.follow(bench.data.clip, name, "hard")
+        yield Row(f"hard/{name}: frames with one face", {column: _held(run) for column, run in runs.items()})
+
+    def photo(name: str) -> Iterator[Shot]:
+        return repeated(Shot(read_image(bench.data.folder / "hard" / name), 0))
+
+    for name in _HARD_PHOTOS:
+        yield compare(
+            f"hard/{name}: faces, of 1", [bench.follow(photo, name)], lambda r: r[0].counts[-1], "{}"
+        )
+    runs = bench.follow(bench.data.clip, "classroom.mp4", "hard", peer_faces=PEER_FACES_IN_A_PHOTO)
+    yield compare(
+        "hard/classroom.mp4: faces in a frame, of 4", [runs], lambda r: r[0].counts.mean(), "{:.1f}"
     )
-    yield Row(
-        "NME, mean over the clips", float(np.mean([mean_error([run]) for run in runs.values()])), "{:.2f}"
-    )
-    yield compare("Jitter over the reference's", list(races.values()), _jitter_ratio, "{:.2f}", at_most(0.65))
-
-    yield _lag_row(bench)
-
-    analytic = [race(bench.clip(name), {OURS: bench.tracker(fitter="project-out")})[OURS] for name in TALKING]
-    note = (
-        f"NME {mean_error(analytic):.2f}, {sum(np.isnan(run.errors).sum() for run in analytic)} frames lost"
-    )
-    least = min(share_held([run]) for run in analytic)
-    yield Row("`project-out` within NME 8, worst talking clip", least, "{:.1%}", at_least(0.98), note=note)
 
 
-def _lag_row(bench: Bench) -> Row:
-    """How far the smoothed track trails the unsmoothed one, regressed on the reference's velocity."""
-    smoothed = bench.follow_clip(TURNING)[OURS]
-    raw = race(bench.clip(TURNING), {OURS: bench.tracker(smoothing=0)})[OURS].points
-    velocity = np.gradient(smoothed.truth, smoothed.times, axis=0)
-    trail = raw - smoothed.points
-    lag = np.nansum(trail * velocity) / np.sum(velocity[np.isfinite(trail)] ** 2)
-    return Row(f"Lag added by smoothing, {TURNING}", 1e3 * lag, "{:.0f} ms")
-
-
-def _jitter_ratio(runs: Sequence[Run]) -> float:
-    return sum(jitter(run.points[:, 0]) for run in runs) / sum(jitter(run.truth[:, 0]) for run in runs)
+def _held(run: Run) -> str:
+    """With no reference, the roll shows whether the shape is the right way up."""
+    rolls = [report.angles(0)[2] for report in run.reports if len(report.points)]
+    return f"{share(run.counts == 1):.0%}" + (f" (roll {round(np.median(rolls))}°)" if rolls else "")

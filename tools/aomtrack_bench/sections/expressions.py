@@ -1,58 +1,63 @@
-"""Expressions, against the reference tracks"""
+"""Expressions, against the reference tracks."""
 
 from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import linregress
 
 from aomtrack.analysis.blinks import BlinkDetector
-from aomtrack.analysis.expression import measure_expression
 from aomtrack.face import Expression
-from aomtrack.landmarks import LEFT_EYE, RIGHT_EYE, Points, eye_span
-from aomtrack.model.head import RIGID_POINTS, Head
-from aomtrack.pose import Camera
-from aomtrack_bench.bench import OURS, Bench, compare
-from aomtrack_bench.runs import Run, Shot
-from aomtrack_bench.sections.clips import TURNING
-from aomtrack_bench.table import Row, at_least
+from aomtrack.landmarks import LEFT_EYE, LOWER_INNER_LIP, RIGHT_EYE, UPPER_INNER_LIP, Points, eye_span
+from aomtrack_bench.bench import TRACKER, Bench, compare
+from aomtrack_bench.runs import Run, Shot, finite_mean
+from aomtrack_bench.scores import share
+from aomtrack_bench.sections.clips import BLINKING, GRIMACING, TALKING, TURNING
+from aomtrack_bench.table import Row, row
 
-BLINKING, GRIMACING, CONVERSING = "winks.mp4", "extreme_expressions.mp4", "franck_talking.mp4"
 LIDS = (([37, 38], [41, 40]), ([43, 44], [47, 46]))
-LIPS = ([61, 62, 63], [67, 66, 65])
+LIPS = (UPPER_INNER_LIP, LOWER_INNER_LIP)
+TONGUE_OUT = slice(725, 765)
+"""Frames of GRIMACING."""
 CLOSED, OPEN = 0.5, 0.75
 """Shares of the reference's median opening: a closure starts under the first, and ends over the second."""
 
 _WINK_PATCH = (0.27, 0.17)
+_STEADY_POINTS = [27, 28, 29, 30, 31, 33, 35, 36, 39, 42, 45]  # The nose and the eyes' corners.
 
 Stretch = tuple[int, int]
 """A first frame, and the frame after the last."""
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    head = bench.settings["model"].head
     for name in (BLINKING, GRIMACING):
-        run = bench.follow_clip(name)[OURS]
         for part, gaps in (("eye", LIDS), ("mouth", [LIPS])):
-            ours, reference = (
-                np.concatenate([opening(track[:, 0], *gap) for gap in gaps])
-                for track in (run.points, run.truth)
-            )
-            both = np.isfinite(ours + reference)
-            spread = np.cov(ours[both], reference[both])
-            title, note = (
-                f"{name}, {part} opening",
-                f"reference's deviation {np.sqrt(spread[1, 1]):.1%} of eye span",
-            )
-            yield Row(f"{title}: slope", spread[0, 1] / spread[1, 1], "{:.2f}", at_least(0.9), note=note)
-            correlation = spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1])
-            yield Row(f"{title}: correlation", correlation, "{:.2f}", at_least(0.9))
-    for name in (BLINKING, GRIMACING, CONVERSING):
-        yield _closures_row(name, bench.follow_clip(name)[OURS], head)
-    winks = [bench.follow(_winking(bench.clip(BLINKING), eye)) for eye in (0, 1)]
-    measure = f"Eyes told apart: closures of {BLINKING} with one eye pasted open"
-    yield compare(measure, winks, lambda runs: _told_apart(runs, head), "{:.0%}", at_least(0.9))
-    yield from _steadiness_rows(bench.follow_clip(TURNING)[OURS], head)
+            cells = {column: _agreement(run, gaps) for column, run in bench.follow_clip(name).items()}
+            yield Row(f"{name}, {part} opening: slope (correlation)", cells)
+    measure = "· the mouth with the tongue out: opening over the reference's"
+    yield compare(measure, [bench.follow_clip(GRIMACING)], lambda runs: _tongue_out(runs[0]), "{:.2f}")
+    for name in (BLINKING, GRIMACING, TALKING[-1]):
+        yield _closures_row(name, bench.follow_clip(name)[TRACKER])
+    winks = [bench.track(_winking(bench.data.clip(BLINKING), eye)) for eye in (0, 1)]
+    yield row(
+        f"{BLINKING} with one eye pasted open: winks told apart", {TRACKER: _told_apart(winks)}, "{:.0%}"
+    )
+    yield from _steadiness_rows(bench.follow_clip(TURNING)[TRACKER])
+
+
+def _agreement(run: Run, gaps: Sequence[tuple[Sequence[int], Sequence[int]]]) -> str:
+    found, reference = (
+        np.concatenate([opening(track[:, 0], *gap) for gap in gaps]) for track in (run.points, run.truth)
+    )
+    both = np.isfinite(found + reference)
+    line = linregress(reference[both], found[both])
+    return f"{line.slope:.2f} ({line.rvalue:.2f})"
+
+
+def _tongue_out(run: Run) -> float:
+    found, reference = (opening(track[TONGUE_OUT, 0], *LIPS) for track in (run.points, run.truth))
+    return finite_mean(found / reference)
 
 
 def opening(track: Points, upper: Sequence[int], lower: Sequence[int]) -> NDArray[np.float64]:
@@ -69,23 +74,19 @@ def reference_openness(run: Run, eye: int) -> NDArray[np.float64]:
 
 def closures(openness: NDArray[np.float64]) -> list[Stretch]:
     found, start = [], None
-    for frame, share in enumerate(openness):
-        if start is None and share < CLOSED:
+    for frame, level in enumerate(openness):
+        if start is None and level < CLOSED:
             start = frame
-        elif start is not None and share > OPEN:
+        elif start is not None and level > OPEN:
             found.append((start, frame))
             start = None
     return found
 
 
-def expressions(run: Run, head: Head) -> list[Expression]:
-    camera = Camera.for_frame(*run.size)
-    return [measure_expression(points, head, camera) for points in run.points[:, 0]]
-
-
-def _blinks(run: Run, head: Head) -> list[list[Stretch]]:
+def _blinks(run: Run) -> list[list[Stretch]]:
     detector = BlinkDetector()
-    blinks = [blink for ended in map(detector.update, expressions(run, head), run.times) for blink in ended]
+    seen = ((face, time) for face, time in zip(run.faces, run.times, strict=True) if face)
+    blinks = [blink for face, time in seen for blink in detector.update(face.expression, time)]
     return [
         [(run.times.index(blink.start), run.times.index(blink.end)) for blink in blinks if blink.eye == eye]
         for eye in ("left", "right")
@@ -96,9 +97,9 @@ def _overlapping(stretch: Stretch, others: Sequence[Stretch]) -> list[Stretch]:
     return [other for other in others if other[0] <= stretch[1] and stretch[0] <= other[1]]
 
 
-def _closures_row(name: str, run: Run, head: Head) -> Row:
+def _closures_row(name: str, run: Run) -> Row:
     found = total = false = 0
-    for eye, blinks in enumerate(_blinks(run, head)):
+    for eye, blinks in enumerate(_blinks(run)):
         openness = reference_openness(run, eye)
         false += sum(openness[max(start - 1, 0) : end + 1].min() > OPEN for start, end in blinks)
         for closure in closures(openness):
@@ -106,9 +107,8 @@ def _closures_row(name: str, run: Run, head: Head) -> Row:
             if matches := _overlapping(closure, blinks):
                 found += 1
                 blinks.remove(matches[0])
-    target = at_least(0.9) if name == BLINKING else None
-    note = f"{found} of {total}; {false} blinks that it does not show"
-    return Row(f"{name}: the reference's closures found", found / max(total, 1), "{:.0%}", target, note=note)
+    cell = f"{found} of {total}, and {false} blinks that it does not show"
+    return Row(f"{name}: the reference's closures found", {TRACKER: cell})
 
 
 def _winking(shots: Iterator[Shot], eye: int) -> Iterator[Shot]:
@@ -122,28 +122,28 @@ def _winking(shots: Iterator[Shot], eye: int) -> Iterator[Shot]:
     yield first
     for shot in shots:
         matrix, _ = cv2.estimateAffinePartial2D(
-            source[RIGID_POINTS], shot.truth[0, RIGID_POINTS], method=cv2.LMEDS
+            source[_STEADY_POINTS], shot.truth[0, _STEADY_POINTS], method=cv2.LMEDS
         )
         patch, cover = (cv2.warpAffine(layer, matrix, mask.shape[::-1]) for layer in (first.image, soft))
         yield shot._replace(image=np.asarray(cv2.blendLinear(patch, shot.image, cover, 1 - cover), np.uint8))
 
 
-def _told_apart(runs: Sequence[Run], head: Head) -> float:
+def _told_apart(runs: Sequence[Run]) -> float:
     """The share of closures with a blink of the eye that closed, and none of the other."""
     right = []
     for eye, run in enumerate(runs):
-        blinks = _blinks(run, head)
+        blinks = _blinks(run)
         right += [
             bool(_overlapping(closure, blinks[eye])) and not _overlapping(closure, blinks[1 - eye])
             for closure in closures(reference_openness(run, eye))
         ]
-    return float(np.mean(right))
+    return share(right)
 
 
-def _steadiness_rows(run: Run, head: Head) -> Iterator[Row]:
-    spread = Expression(*np.nanstd(expressions(run, head), axis=0))
+def _steadiness_rows(run: Run) -> Iterator[Row]:
+    spread = Expression(*np.std([face.expression for face in run.faces if face], axis=0))
     for part, value in (
         ("mouth width", spread.mouth_width),
         ("brow height", max(spread.left_brow, spread.right_brow)),
     ):
-        yield Row(f"{TURNING}: standard deviation of {part}", value, "{:.1f} mm")
+        yield row(f"{TURNING}: standard deviation of {part}", {TRACKER: value}, "{:.1f} mm")

@@ -1,15 +1,17 @@
-"""Moved photos, with exact truth"""
+"""Moved photos, with exact truth."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from aomtrack_bench.bench import OURS, Bench, Race, compare
-from aomtrack_bench.footage.scene import Placement, Scene
-from aomtrack_bench.runs import Run, finite_mean, mean_error, share_held
-from aomtrack_bench.table import Row, Target, at_least, at_most
+from aomtrack_bench.bench import Bench, compare
+from aomtrack_bench.footage.scene import Placement, Scene, Sprite
+from aomtrack_bench.runs import Race, Run, Shot, finite_mean, mean_error, share_held
+from aomtrack_bench.scores import error_rows
+from aomtrack_bench.table import Row
 
+PORTRAITS = 20
 FRAMES = 60
 TOP_SPEED = 0.2
 """Face widths a frame."""
@@ -67,49 +69,49 @@ MOTIONS: tuple[Motion, ...] = (sweep, jerks, roll, zoom, dim, all_at_once)
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    everything = []
-    for motion in MOTIONS:
-        races = _film(bench, motion)
-        everything += races
-        yield held_row(bench, motion.__name__.replace("_", " "), races, detail=True)
-    yield compare("Frames within NME 8", everything, share_held, "{:.1%}", at_least(0.98))
-    yield compare("NME", everything, mean_error, "{:.2f}", at_most(3.8))
-    still = _film(bench, lambda frame: (_REST, 1.0))
-    yield compare("NME of the same photos held still", still, mean_error, "{:.2f}")
-    yield compare("Drift: its rise over 60 frames", still, _drift, "{:+.2f}", at_most(0.1))
+    faces = bench.data.sample(bench.data.portraits(PORTRAITS))
+
+    def film(motion: Motion) -> list[Race]:
+        return [bench.follow(moving, seed, face, motion) for seed, face in enumerate(faces)]
+
+    races = {motion: film(motion) for motion in MOTIONS}
+    for motion, each in races.items():
+        title = motion.__name__.replace("_", " ").capitalize()
+        yield compare(f"{title}: frames within NME 8", each, share_held, "{:.1%}")
+    everything = [each for group in races.values() for each in group]
+    errors = {
+        name: np.concatenate([each[name].errors[:, 0] for each in everything]) for name in everything[0]
+    }
+    yield from error_rows("All those frames", errors, "found", "NME")
+    yield compare("Lag in the sweep", races[sweep], lambda runs: 1e3 * lag(runs), "{:.1f} ms")
+    yield compare("Lag in the zoom", races[zoom], lambda runs: 1e3 * lag(runs), "{:.1f} ms")
+    still = film(lambda frame: (_REST, 1.0))
+    yield compare("Held still: NME", still, mean_error, "{:.2f}")
+    yield compare(f"· drift over {FRAMES} frames", still, _drift, "{:+.2f}")
 
 
-def held_row(
-    bench: Bench,
-    measure: str,
-    races: Sequence[Race],
-    target: Target | None = None,
-    *,
-    start: int = 0,
-    detail: bool = False,
-) -> Row:
-    """The share of frames held, over one race for each portrait. A detail row names the worst photo."""
-    runs = [each[OURS] for each in races]
-    found = np.mean([np.isfinite(run.errors[start:]) for run in runs])
-    note = f"NME {mean_error(runs, start):.2f}, {found:.1%} reported"
-    if detail:
-        shares = [share_held([run], start) for run in runs]
-        note += f"; worst {bench.portraits[int(np.argmin(shares))].name} {min(shares):.0%}"
-    return compare(
-        measure, races, lambda runs: share_held(runs, start), "{:.1%}", target, note=note, detail=detail
-    )
+def moving(seed: int, face: Sprite, motion: Motion) -> Iterator[Shot]:
+    scene = Scene(seed)
+    return (scene.shoot((face, place), light=light) for place, light in map(motion, range(FRAMES)))
 
 
-def _film(bench: Bench, motion: Motion) -> list[Race]:
-    races = []
-    for seed, face in enumerate(bench.portraits):
-        scene = Scene(seed)
-        moments = map(motion, range(FRAMES))
-        races.append(bench.follow(scene.shoot((face, place), light=light) for place, light in moments))
-    return races
+def lag(runs: Sequence[Run]) -> float:
+    """Seconds by which the points trail the truth: their error, regressed on the true velocity."""
+    trails, velocities = [], []
+    for run in runs:
+        held = run.held[:, 0]
+        if held.any():
+            trail = (run.truth - run.points)[held]
+            trails.append(trail - trail.mean(axis=0))  # A steady offset from the labels is not lag.
+            velocity = np.gradient(run.truth, run.times, axis=0)[held]
+            velocities.append(velocity - velocity.mean(axis=0))
+    if not trails:
+        return math.nan
+    trail, velocity = np.concatenate(trails), np.concatenate(velocities)
+    return float(np.sum(trail * velocity) / np.sum(velocity**2))
 
 
 def _drift(runs: Sequence[Run]) -> float:
-    return finite_mean(
-        np.array([finite_mean(run.errors[-_SETTLED_FRAMES:]) - run.errors[0, 0] for run in runs])
-    )
+    """The NME of the last frames, less that of the first frame with a face."""
+    found = [run.errors[run.found] for run in runs if run.found.any()]
+    return finite_mean(np.array([errors[-_SETTLED_FRAMES:].mean() - errors[0] for errors in found]))

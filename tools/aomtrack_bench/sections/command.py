@@ -1,9 +1,7 @@
-"""Measure `aomtrack track`: speed beside decoding alone, memory, the cost of a CSV, packets and start-up."""
+"""`aomtrack track`: speed beside decoding alone, memory, the cost of a CSV, and the delay of packets."""
 
-import argparse
 import os
 import socket
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -22,8 +20,8 @@ from aomtrack.outputs.streams import OpentrackOutput, OscOutput
 from aomtrack.pipeline import Pipeline
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
-from aomtrack_bench.table import Row, at_least, at_most, heading
-from aomtrack_cli.console import prepare_kernels, say
+from aomtrack_bench.bench import Bench
+from aomtrack_bench.table import Row, single
 
 SENSOR_NOISE = 4
 """Grey levels. A clean synthetic picture would be far quicker to decode than a camera's."""
@@ -36,23 +34,23 @@ container.streams.video[0].codec_context.thread_count = int(sys.argv[2])
 for frame in container.decode(video=0):
     pass
 """
-_TRACK = (sys.executable, "-m", "aomtrack_cli", "track")
+TRACK = (sys.executable, "-m", "aomtrack_cli", "track")
 
 
-class Run(NamedTuple):
+class Usage(NamedTuple):
     seconds: float
     processor_seconds: float
     megabytes: float
 
 
-def _timed(*command: object) -> Run:
+def _timed(*command: object) -> Usage:
     started = time.perf_counter()
     process = subprocess.Popen([str(word) for word in command], stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"This failed: {command}")
+        raise aomtrack.AomtrackError(f"this command failed: {command}")
     unit = 1 if sys.platform == "darwin" else 1024
-    return Run(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)
+    return Usage(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)
 
 
 def _noisy_demo(path: Path) -> Path:
@@ -92,29 +90,26 @@ def _throughput(long: Path, frames: int, rounds: int) -> Iterator[Row]:
     commands = (
         (sys.executable, "-c", _DECODE, long, 0),
         (sys.executable, "-c", _DECODE, long, 1),
-        (*_TRACK, long),
-        (*_TRACK, long, "-o", long.with_suffix(".csv"), "--force"),
+        (*TRACK, long),
+        (*TRACK, long, "-o", long.with_suffix(".csv"), "--force"),
     )
     runs = [[_timed(*command) for command in commands] for _ in range(rounds)]
-    decode, decode_on_one, bare, csv = (Run(*np.min(each, axis=0)) for each in zip(*runs, strict=True))
-    yield Row("Frames a second, with a CSV", frames / csv.seconds, "{:,.0f}", note=f"{frames:,} frames")
+    decode, decode_on_one, bare, csv = (Usage(*np.min(each, axis=0)) for each in zip(*runs, strict=True))
+    yield single("Frames a second, with a CSV", frames / csv.seconds, "{:,.0f}", note=f"{frames:,} frames")
     for name, alone in (("every core", decode), ("one thread", decode_on_one)):
         rate = f"PyAV: {frames / alone.seconds:,.0f} a second"
-        yield Row(
+        yield single(
             f"Speed beside decoding alone on {name}",
             alone.seconds / csv.seconds,
             "{:.0%}",
-            at_least(0.8),
             rate,
         )
-    yield Row(
+    yield single(
         "Decoding's share of the processor time", decode.processor_seconds / csv.processor_seconds, "{:.0%}"
     )
-    yield Row("Peak memory", max(each[-1].megabytes for each in runs), "{:.0f} MB", at_most(400))
+    yield single("Peak memory", max(each[-1].megabytes for each in runs), "{:.0f} MB")
     note = f"processor time {csv.processor_seconds / bare.processor_seconds - 1:+.1%}"
-    yield Row(
-        "Time added by writing a CSV", csv.seconds / bare.seconds - 1, "{:.1%}", at_most(0.1), note=note
-    )
+    yield single("Time added by writing a CSV", csv.seconds / bare.seconds - 1, "{:.1%}", note=note)
 
 
 class _Stopwatch(Output):
@@ -139,56 +134,18 @@ def _packet_delay(name: str, kind: type[OscOutput] | type[OpentrackOutput], clip
         Pipeline(open_source(clip), aomtrack.Tracker(), outputs, speed=STREAM_SPEED).run()
     delays = 1000 * np.subtract(after.times, before.times)
     note = f"median {np.median(delays):.2f}, worst {delays.max():.2f}"
-    return Row(
+    return single(
         f"Fit to {name} packet, 99th percentile",
         np.percentile(delays, 99),
         "{:.2f} ms",
-        at_most(1),
         note=note,
     )
 
 
-def _first_row(video: Path, environment: dict[str, str] | None = None) -> float:
-    """Seconds from launching the command to reading its first row."""
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [*_TRACK, str(video), "-o", "-"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
-    ) as process:
-        assert process.stdout and process.stdout.readline() and process.stdout.readline()
-        return time.perf_counter() - started
-
-
-def _rows(folder: Path, arguments: argparse.Namespace) -> Iterator[Row]:
-    clip = arguments.clip or _noisy_demo(folder / "clip.mp4")
-    long = folder / "long.mp4"
-    yield from _throughput(long, _repeated(clip, long, arguments.frames), arguments.rounds)
-    yield _packet_delay("opentrack", OpentrackOutput, clip)
-    yield _packet_delay("OSC", OscOutput, clip)
-    warm = statistics.median(_first_row(long) for _ in range(5))
-    yield Row("Start to first tracked frame, warm", warm, "{:.2f} s", at_most(2.5))
-    if not arguments.no_compile:
-        cold = _first_row(long, os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")})
-        yield Row("Start to first tracked frame, first compile", cold, "{:.1f} s", at_most(30))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="tools/benchmark command", description=__doc__)
-    parser.add_argument(
-        "clip", nargs="?", type=Path, help="an MP4 to repeat (default: the demo at 720p, with noise)"
-    )
-    parser.add_argument(
-        "--frames", type=int, default=18000, help="the long file's length (default: %(default)s)"
-    )
-    parser.add_argument("--rounds", type=int, default=3, help="runs of each command (default: %(default)s)")
-    parser.add_argument("--no-compile", action="store_true", help="leave out the first compile")
-    arguments = parser.parse_args()
-    prepare_kernels()
-    say("This takes a few minutes, and needs a quiet machine.")
-    print(heading("`aomtrack track`"))
+def rows(bench: Bench) -> Iterator[Row]:
+    frames, rounds = (600, 1) if bench.data.quick else (18_000, 3)
     with tempfile.TemporaryDirectory() as folder:
-        for row in _rows(Path(folder), arguments):
-            print(row.markdown(), flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        clip, long = _noisy_demo(Path(folder, "clip.mp4")), Path(folder, "long.mp4")
+        yield from _throughput(long, _repeated(clip, long, frames), rounds)
+        yield _packet_delay("opentrack", OpentrackOutput, clip)
+        yield _packet_delay("OSC", OscOutput, clip)
