@@ -130,7 +130,9 @@ def test_a_wink_is_a_column_and_an_event(tmp_path, face):
     source = DemoSource((64, 48), RATE)
     source.frame_count = 9
     outputs = [open_file_output(tmp_path / name, source) for name in ("out.csv", "out.jsonl")]
-    Pipeline(source, SimpleNamespace(state="tracking", update=lambda *_: next(found)), outputs).run()
+    Pipeline(
+        source, SimpleNamespace(state="tracking", left_out=0, update=lambda *_: next(found)), outputs
+    ).run()
     table = pd.read_csv(tmp_path / "out.csv")
     assert table.frame[table.left_eye_closed == 1].tolist() == [6, 7] and not table.right_eye_closed.any()
     line = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[7])

@@ -20,7 +20,7 @@ from media import numbered, write_video
 class Counting:
     """In a tracker's place."""
 
-    state, resets = "searching", 0
+    state, left_out, resets = "searching", 0, 0
 
     def update(self, frame, timestamp):
         return []

@@ -2,16 +2,18 @@
 
 import hashlib
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from aomtrack.outputs.safety import PARTIAL, writing
-from aomtrack.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, files_under
+from aomtrack.files import PARTIAL, writing
+from aomtrack.outputs.provenance import read_provenance
+from aomtrack.sources.base import Skipped
+from aomtrack.sources.media import Kind, find_media, kind_of
 
 ANNOTATED = ".tracked"
-"""Marks our own videos, which a later run over the same folder must not take for inputs."""
+"""Ends the stem of each annotated video."""
 OWNERS = ".aomtrack"
 """The folder that records which input each name belongs to."""
 
@@ -21,36 +23,68 @@ class Item(NamedTuple):
     """A video, an image, or a folder of images."""
     place: Path
     """Its path below the folder that was named, which the output folder mirrors."""
-    size: int
-    """In bytes: a measure of the work."""
+    files: tuple[Path, ...]
+    is_photos: bool
+
+    @property
+    def size(self) -> int:
+        """In bytes: a measure of the work."""
+        return sum(path.stat().st_size for path in self.files if os.path.isfile(path))  # noqa: PTH113
+
+    @property
+    def location(self) -> Path:
+        """Its absolute path. A link to a file is an input in its own right, whose target may change."""
+        if os.path.isdir(self.path):  # noqa: PTH112 - it never raises
+            return Path(os.path.realpath(self.path))
+        return Path(os.path.realpath(self.path.parent), self.path.name)
 
 
-def _size(path: Path) -> int:
-    return path.stat().st_size if os.path.isfile(path) else 0  # noqa: PTH113 - it never raises
+class Corpus(NamedTuple):
+    items: list[Item]
+    skipped: list[Skipped]
+    faults: list[str]
+    """A line for each folder that could not be read."""
 
 
-def gather(inputs: Sequence[Path], *, each_image: bool) -> list[Item]:
+def gather(inputs: Sequence[Path], *, each_image: bool) -> Corpus:
     """Folders are searched. The images directly inside one make a single item, unless `each_image`."""
+    corpus = Corpus([], [], [])
     items: dict[Path, Item] = {}
     for named in inputs:
-        for item in _search(named, each_image) or [Item(named, Path(named.name or "input"), _size(named))]:
-            items.setdefault(item.path.resolve(), item)
-    return list(items.values())
+        found = _search(named, each_image, corpus) if os.path.isdir(named) else []  # noqa: PTH112
+        for item in found or [
+            Item(named, Path(named.name or "input"), (named,), kind_of(named) is Kind.PHOTO)
+        ]:
+            items.setdefault(item.location, item)
+    return corpus._replace(items=list(items.values()))
 
 
-def _search(folder: Path, each_image: bool) -> list[Item]:
-    if not os.path.isdir(folder):  # noqa: PTH112 - it never raises
-        return []
-    items, albums = [], Counter[Path]()
-    for path in files_under(folder, VIDEO_SUFFIXES + IMAGE_SUFFIXES):
-        if path.suffix.lower() in IMAGE_SUFFIXES and not each_image:
-            albums[path.parent] += _size(path)
-        elif not path.stem.removesuffix(PARTIAL).endswith(ANNOTATED):
-            items.append(Item(path, path.relative_to(folder), _size(path)))
-    for album, size in albums.items():
+def _search(folder: Path, each_image: bool, corpus: Corpus) -> list[Item]:
+    photos, videos, skipped, faults = find_media(folder)
+    corpus.skipped.extend(skipped)
+    corpus.faults.extend(faults)
+    items = []
+    for path in videos:
+        if _is_our_annotated_video(path):
+            corpus.skipped.append(Skipped(path, "an annotated video that aomtrack wrote"))
+        else:
+            items.append(Item(path, path.relative_to(folder), (path,), False))
+    albums = defaultdict(list)
+    for path in photos:
+        if each_image:
+            items.append(Item(path, path.relative_to(folder), (path,), True))
+        else:
+            albums[path.parent].append(path)
+    for album, files in albums.items():
         place = Path(folder.resolve().name or "images") if album == folder else album.relative_to(folder)
-        items.append(Item(album, place, size))
+        items.append(Item(album, place, tuple(files), True))
     return items
+
+
+def _is_our_annotated_video(path: Path) -> bool:
+    """One that is unfinished has no provenance yet."""
+    unfinished = path.stem.endswith(ANNOTATED + PARTIAL)
+    return unfinished or (path.stem.endswith(ANNOTATED) and read_provenance(path) is not None)
 
 
 class Names:
@@ -88,12 +122,12 @@ class Names:
 
     def _identity(self, item: Item) -> bytes:
         """Relative, so that a corpus and its results can move together, unless they are on two drives."""
-        path = item.path.resolve()
+        path = item.location
         return os.fsencode(os.path.relpath(path, self._folder) if path.drive == self._folder.drive else path)
 
     def _choices(self, item: Item) -> list[str]:
         short = item.place if os.path.isdir(item.path) else item.place.with_suffix("")  # noqa: PTH112
-        above = item.path.resolve().parents[: len(item.place.parts)]
+        above = item.location.parents[: len(item.place.parts)]
         mark = hashlib.sha256(self._identity(item)).hexdigest()[:8]
         names = [short, item.place, Path(above[-1].name if above else "", short)]
         # A name that ends like an unfinished file could be another input's, on its way.

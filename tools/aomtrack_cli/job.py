@@ -1,5 +1,6 @@
-"""One input on its way through the pipeline to the outputs that were asked for."""
+"""One input, its outputs and its options: what `track` runs alone or in a batch."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -25,8 +26,13 @@ class Job:
     streams: tuple[tuple[StreamProtocol, str], ...] = ()
     """Each with its address."""
     force: bool = False
+    stale: frozenset[Path] = frozenset()
+    """Our own out-of-date results, which are replaced without `force`."""
+    sub_folders: bool = False
+    """Whether a folder of photos includes those of its sub-folders."""
     resolution: tuple[int, int] | None = None
-    frame_rate: float | None = None
+    fps: float | None = None
+    """Asked of a camera. It makes photos the frames of a video."""
     threads: int = 0
     config: TrackerConfig = field(default_factory=TrackerConfig)
 
@@ -41,16 +47,25 @@ class Job:
 
     def kept(self) -> str:
         """A sentence on what an unfinished run has left, or nothing."""
-        partials = [str(partial) for path in self.files if (partial := partial_path(path)).is_file()]
+        partials = list(filter(os.path.isfile, (str(partial_path(path)) for path in self.files)))
         return f" What was tracked is in {' and '.join(partials)}." if partials else ""
 
     def open_source(self) -> Source:
         """Also checks the outputs, so that a mistake shows before anything slow is done."""
-        source = open_source(
-            self.input, resolution=self.resolution, frame_rate=self.frame_rate, threads=self.threads
-        )
+        if self.sub_folders:
+            from aomtrack.sources.images import ImageSource
+
+            source: Source = ImageSource(Path(self.input), deep=True)
+        else:
+            source = open_source(
+                self.input,
+                resolution=self.resolution,
+                fps=self.fps,
+                frame_rate=self.fps,
+                threads=self.threads,
+            )
         try:
-            if len({path.resolve() for path in self.files}) < len(self.files):
+            if len({os.path.realpath(path) for path in self.files}) < len(self.files):
                 raise OutputError("two outputs have the same name")
             own = [
                 Path(each)
@@ -58,7 +73,7 @@ class Job:
                 if isinstance(each, str | Path)
             ]
             for path in self.files:
-                check_output(path, inputs=[*source.paths, *own], force=self.force)
+                check_output(path, inputs=[*source.paths, *own], force=self._may_replace(path))
         except OutputError:
             source.close()
             raise
@@ -80,6 +95,9 @@ class Job:
         speed = 1.0 if any(output.urgent for output in outputs) else FLAT_OUT
         return Pipeline(source, finder, outputs, speed=speed, on_result=on_result, on_status=on_status)
 
+    def _may_replace(self, path: Path) -> bool:
+        return self.force or path in self.stale
+
     def _outputs(self, source: Source) -> Iterator[Output]:
         yield from (protocol.open(address) for protocol, address in self.streams)
         if self.print_as:
@@ -91,7 +109,7 @@ class Job:
                 else JsonLinesOutput(None)
             )
         yield from (
-            open_file_output(path, source, config=self.config, force=self.force)
+            open_file_output(path, source, config=self.config, force=self._may_replace(path))
             for path in (self.table, self.video)
             if path
         )

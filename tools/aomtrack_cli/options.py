@@ -92,8 +92,8 @@ MaxFaces = Annotated[
         metavar="N",
         min=1,
         max=MAX_FACES,
-        help="The most faces to follow.",
-        show_default=str(DEFAULTS.max_faces),
+        help="The most faces to track. The largest win.",
+        show_default=f"{DEFAULTS.max_faces} in video, all in photos",
         rich_help_panel=TRACKING,
     ),
 ]
@@ -103,7 +103,7 @@ MinFace = Annotated[
         metavar="PIXELS",
         min=1,
         help="The width of the smallest face to look for.",
-        show_default="a ninth of the shorter side",
+        show_default="automatic",
         rich_help_panel=TRACKING,
     ),
 ]

@@ -2,20 +2,26 @@
 
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 import typer
 
+from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
-from aomtrack.outputs import Result
+from aomtrack.limits import MAX_FACES
+from aomtrack.outputs import LABEL_FORMATS, TABLE_FORMATS, Result
 from aomtrack.outputs.lines import ReaderGone
-from aomtrack.sources import Source, State, Status
+from aomtrack.outputs.provenance import SIDECAR, read_provenance
+from aomtrack.sources import Skipped, Source, State, Status
 from aomtrack_cli.console import prepare_kernels, progress_bar, say
 from aomtrack_cli.job import Job
 
 INTERRUPTED = 130
 PROGRESS_INTERVAL = 0.2
+MAX_NAMED = 10
+"""More skipped files of one type in one folder are named by a pattern."""
 
 
 @contextmanager
@@ -36,11 +42,21 @@ def stopping_on_signal(stop: Callable[[], object]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-class Tally:
-    """Counts results, and now and then reports the share done, which is None for a live source."""
+class Progress:
+    """Counts results, and now and then reports the share done, which is None for a live source.
 
-    def __init__(self, source: Source, report: Callable[[float | None], object]) -> None:
-        self._source, self._report = source, report
+    The first time that faces are left out, it tells `notify`.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        config: TrackerConfig,
+        report: Callable[[float | None], object],
+        notify: Callable[[str], object],
+    ) -> None:
+        self._source, self._max_faces, self._report, self._notify = source, config.max_faces, report, notify
+        self._left_out = False
         self.frames = self.with_face = 0
         self._fit_time = self._next_report = self._started = 0.0
 
@@ -52,6 +68,9 @@ class Tally:
             self._started = now
         self.frames += 1
         self.with_face += bool(result.faces)
+        if result.left_out and not self._left_out:
+            self._left_out = True
+            self._notify(f"{self._source.name}: {_left_out_message(self._max_faces)}")
         if now >= self._next_report:
             self._next_report = now + PROGRESS_INTERVAL
             count = self._source.frame_count
@@ -66,18 +85,47 @@ class Tally:
         return f"{text}; {rate:,.0f} {unit}s a second, {1000 * self._fit_time / timed:.2f} ms a fit"
 
 
+def _left_out_message(max_faces: int) -> str:
+    tracked = "the largest is" if max_faces == 1 else f"the largest {max_faces} are"
+    limit = "That is the most that --max-faces allows."
+    if max_faces < MAX_FACES:
+        limit = f"--max-faces raises the limit, up to {MAX_FACES}."
+    return f"some faces were left out, as only {tracked} tracked. {limit}"
+
+
+def say_skipped(skipped: Iterable[Skipped]) -> None:
+    """Name what is in the input folders and is not tracked, except our own results."""
+    groups = defaultdict(list)
+    for path, reason in skipped:
+        is_result = path.suffix in TABLE_FORMATS | LABEL_FORMATS and read_provenance(path)
+        if not (is_result or path.name.endswith(SIDECAR)):
+            groups[path.parent / f"*{path.suffix}", reason].append(path)
+    for (pattern, reason), paths in groups.items():
+        if len(paths) > MAX_NAMED and paths[0].suffix:
+            say(f"Skipped {len(paths):,} files {pattern} ({reason})")
+        else:
+            for path in paths:
+                say(f"Skipped {path} ({reason})")
+
+
 def run_in_terminal(job: Job, on_result: Callable[[Result], object] = lambda result: None) -> None:
     with job.open_source() as source:
+        say_skipped(source.skipped)
         prepare_kernels()
         with progress_bar(source.name) as report:
-            tally = Tally(source, lambda done: report(f"{source.name}: {tally.frames:,} frames", done))
+            progress = Progress(
+                source,
+                job.config,
+                lambda done: report(f"{source.name}: {progress.frames:,} frames", done),
+                say,
+            )
 
             def on_status(status: Status) -> None:
-                if source.live and (tally.frames or status.state == State.RUNNING):
+                if source.live and (progress.frames or status.state == State.RUNNING):
                     say(status.message or f"Tracking {source.name}. Press Ctrl-C to finish.")
 
             def on_each(result: Result) -> None:
-                tally.add(result)
+                progress.add(result)
                 on_result(result)
 
             pipeline = job.pipeline(source, on_each, on_status)
@@ -87,9 +135,9 @@ def run_in_terminal(job: Job, on_result: Callable[[Result], object] = lambda res
             except ReaderGone:
                 raise typer.Exit(1) from None
             except AomtrackError as error:
-                kept = job.kept() if tally.frames else ""
+                kept = job.kept() if progress.frames else ""
                 raise AomtrackError(f"{error}.{kept}" if kept else str(error)) from error
-    say(f"{source.name}: {tally}.")
+    say(f"{source.name}: {progress}.")
     if not complete:
         say(f"Stopped early.{job.kept()}")
         raise typer.Exit(INTERRUPTED)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,8 +10,8 @@ from typing import Annotated
 import typer
 
 from aomtrack.errors import AomtrackError
-from aomtrack.outputs import FILE_FORMATS, VIDEO_FORMATS
-from aomtrack.sources.names import DEMO, VIDEO_SUFFIXES, files_under, is_camera, is_url
+from aomtrack.outputs import FILE_FORMATS, LABEL_FORMATS, VIDEO_FORMATS
+from aomtrack.sources.names import DEMO, is_camera, is_url
 from aomtrack_cli.console import say
 from aomtrack_cli.job import Job
 from aomtrack_cli.options import (
@@ -77,7 +78,7 @@ def track(
             min=0.001,
             max=10_000,
             callback=finite,
-            help="Take a folder's images as the frames of a video.",
+            help="The frame rate to ask of a camera, or to give a folder's images as the frames of a video.",
         ),
     ] = None,
     jobs: Annotated[
@@ -108,7 +109,7 @@ def track(
         streams=chosen_streams(context),
         force=force,
         resolution=_pair(resolution, "[x×]", "--resolution", "1280x720") if resolution else None,
-        frame_rate=fps,
+        fps=fps,
         config=tracker_config(context),
     )
     if (
@@ -120,7 +121,7 @@ def track(
     ):
         _track_many(inputs, job, format or Format.csv, jobs, _pair(shard or "0/1", "/", "--shard", "0/8"))
     else:
-        _track_one(job, format)
+        _track_one(replace(job, sub_folders=_is_input_folder(inputs[0]) and fps is None), format)
 
 
 def _pair(text: str, separator: str, option: str, example: str) -> tuple[int, int]:
@@ -141,11 +142,16 @@ def _is_file_name(name: str) -> bool:
     return not (name == DEMO or is_camera(name) or is_url(name))
 
 
+def _is_input_folder(name: str) -> bool:
+    return _is_file_name(name) and os.path.isdir(name)  # noqa: PTH112 - it never raises
+
+
 def _holds_videos(name: str, output: str | None) -> bool:
-    """Photos are all that labels can be for, so videos among them do not count then."""
-    labels = Path(output or "").suffix.lower() in (".pts", ".xml")
-    is_folder = _is_file_name(name) and os.path.isdir(name)  # noqa: PTH112 - it never raises
-    return is_folder and not labels and bool(files_under(Path(name), VIDEO_SUFFIXES))
+    """Labels are for photos only, so with labels as the output any videos are skipped."""
+    from aomtrack.sources.media import find_media
+
+    labels = Path(output or "").suffix.lower() in LABEL_FORMATS
+    return _is_input_folder(name) and not labels and bool(find_media(Path(name)).videos)
 
 
 def _track_one(job: Job, format: Format | None) -> None:
@@ -181,7 +187,7 @@ def _track_many(
     if (
         job.print_as
         or not job.files
-        or any(path.suffix.lower() in FILE_FORMATS and not path.is_dir() for path in job.files)
+        or any(path.suffix.lower() in FILE_FORMATS and not _is_folder(str(path)) for path in job.files)
     ):
         raise AomtrackError(
             "a batch writes a file for each input: give -o or --video a folder, as in -o results/"

@@ -7,6 +7,7 @@ from typing import Protocol
 import aomtrack
 from aomtrack.config import TrackerConfig
 from aomtrack.face import Face
+from aomtrack.limits import MAX_FACES
 from aomtrack.outputs.base import Result
 from aomtrack.sources.base import Frame, Image, Source
 
@@ -16,6 +17,9 @@ class FaceFinder(Protocol):
 
     @property
     def state(self) -> str: ...
+
+    @property
+    def left_out(self) -> int: ...
 
     def update(self, frame: Image, timestamp: float | None = None, /) -> list[Face]: ...
 
@@ -28,24 +32,26 @@ class StillFinder:
     def __init__(self, config: TrackerConfig | None = None) -> None:
         self._config = config or TrackerConfig()
         self.model = aomtrack.load_model(self._config.model)
-        self.state = "searching"
+        self.reset()
 
     def update(self, frame: Image, timestamp: float | None = None, /) -> list[Face]:
         config = self._config
         faces = aomtrack.find_faces(
             frame,
-            max_faces=config.max_faces,
+            max_faces=None,  # All of them, so that those left out can be counted.
             fitter=config.fitter,
             model=self.model,
             detector=config.detector,
             min_face=config.min_face,
             fov=config.fov,
         )
-        self.state = "tracking" if faces else "searching"
-        return faces
+        # MAX_FACES bounds the cost of tracking. It is no reason to drop faces from a photo.
+        kept = faces[: config.max_faces] if config.max_faces < MAX_FACES else faces
+        self.state, self.left_out = "tracking" if faces else "searching", len(faces) - len(kept)
+        return kept
 
     def reset(self) -> None:
-        self.state = "searching"
+        self.state, self.left_out = "searching", 0
 
 
 def finder_for(source: Source, config: TrackerConfig) -> FaceFinder:
@@ -62,6 +68,5 @@ def fit_frame(tracker: FaceFinder | None, frame: Frame) -> Result:
         return Result(frame, [])
     started = time.perf_counter()
     faces = tracker.update(frame.pixels, frame.timestamp)
-    return Result(
-        frame, faces, tracker.state, time.perf_counter() - started, isinstance(tracker, StillFinder)
-    )
+    fit_time, still = time.perf_counter() - started, isinstance(tracker, StillFinder)
+    return Result(frame, faces, tracker.state, fit_time, still, left_out=tracker.left_out)

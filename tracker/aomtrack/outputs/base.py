@@ -28,6 +28,8 @@ class Result:
     """Whether the frame is a separate photo, so that its face ids mean nothing in another frame."""
     analysis: Mapping[int, FaceAnalysis] = field(default_factory=dict)
     """By face id. The pipeline fills it in, for video."""
+    left_out: int = 0
+    """How many more faces were seen, and not reported because of `max_faces`."""
 
     @property
     def primary(self) -> Face | None:

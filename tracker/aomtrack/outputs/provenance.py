@@ -62,7 +62,9 @@ class Provenance:
             return False
         # The stamp saves reading an input that has not been touched.
         same_stamp = earlier.get("stamp") == self._stamp
-        return same_stamp or earlier["sha256"] == _input_digest(self._files, self._stamp)
+        with suppress(OSError):  # Tracking it will name the fault.
+            return same_stamp or earlier["sha256"] == _input_digest(self._files, self._stamp)
+        return False
 
     def _settings(self) -> Record:
         record: Record = {"aomtrack": _version(), "options": None, "model": None, "detector": None}
@@ -100,6 +102,8 @@ def sidecar_path(path: Path) -> Path:
 def read_provenance(path: Path) -> Record | None:
     """None if the file is not one of our results."""
     with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        if not path.is_file():
+            return None
         if _is_npz(path):
             with zipfile.ZipFile(path) as archive, archive.open(_NPZ_MEMBER) as member:
                 record = json.loads(str(np.load(member)))

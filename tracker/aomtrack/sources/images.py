@@ -24,15 +24,17 @@ class _Page(NamedTuple):
 class ImageSource(Source):
     """One file's photos, or those directly inside a folder. With a `frame_rate` they are a video's frames.
 
+    `deep` adds those of its sub-folders.
     Photos that cannot be read are passed over, and raised as one error after the last.
     """
 
-    def __init__(self, path: Path, frame_rate: float | None = None) -> None:
+    def __init__(self, path: Path, frame_rate: float | None = None, *, deep: bool = False) -> None:
         self.name = str(path)
         self.stills = frame_rate is None
         self.frame_rate = frame_rate or 1.0
+        faults: list[str] = []
         if os.path.isdir(path):  # noqa: PTH112 - it never raises
-            photos, videos, skipped, faults = find_media(path, deep=False)
+            photos, videos, skipped, faults = find_media(path, deep=deep)
             if not photos:
                 raise SourceError(faults[0] if faults else f"{path} holds no images")
             self.paths = tuple(photos)
@@ -47,7 +49,7 @@ class ImageSource(Source):
         self._closing = ExitStack()
         self._paged: tuple[Path, ImageFile] | None = None
         self._next = 0
-        self._faults: list[str] = []
+        self._faults = faults
 
     def seek(self, index: int) -> None:
         """A seek backwards to an unreadable photo goes on back to one that can be read."""
