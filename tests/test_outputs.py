@@ -257,6 +257,33 @@ def test_a_recording_is_clean_starts_at_zero_and_plays_before_it_is_closed(tmp_p
     assert "encode" not in [thread.name for thread in threading.enumerate()]
 
 
+def test_a_recording_matches_its_csv_after_a_reconnect_at_another_size(tmp_path):
+    source = DemoSource((320, 240))
+    frames = iter([source.read(), replace(DemoSource((640, 360)).read(), index=1, timestamp=0.04)])
+    source.live, source.read = True, lambda: next(frames, None) or pipeline.stop()
+    pipeline = Pipeline(source, StillFinder(), [Recording(tmp_path / "take.mp4")])
+    pipeline.run()
+    with open_source(tmp_path / "take.mp4") as recording:
+        seen = aomtrack.find_faces(list(recording)[1].image)[0].points
+    row = pd.read_csv(tmp_path / "take.csv").iloc[1]
+    assert np.abs(np.column_stack([row[X], row[Y]]) - seen).mean() < 1
+
+
+def test_every_output_holds_64_faces(tmp_path, face):
+    small = (face.points - face.points.min(axis=0)) * 40 / np.ptp(face.points[:, 0])
+    corners = [(10 + 80 * (number % 8), 15 + 58 * (number // 8)) for number in range(64)]
+    crowd = [replace(face, id=n, points=small + at, primary=n == 0) for n, at in enumerate(corners)]
+    results = [result(np.zeros((480, 640, 3), np.uint8), crowd)]
+    csv, npz, jsonl, mp4 = (
+        write(tmp_path / f"out.{kind}", results) for kind in ("csv", "npz", "jsonl", "mp4")
+    )
+    assert pd.read_csv(csv).face_id.tolist() == np.load(npz)["face_id"].tolist() == [*range(64)]
+    assert len(json.loads(jsonl.read_text())["faces"]) == 64
+    with open_source(mp4) as video:
+        image = video.read().image
+    assert all(image[tuple(np.rint(each.points[8, ::-1]).astype(int))].max() > 60 for each in crowd)
+
+
 @pytest.fixture
 def receiver():
     with socket.socket(type=socket.SOCK_DGRAM) as listening:
@@ -265,9 +292,9 @@ def receiver():
         yield listening
 
 
-def sent(kind, receiver, found):
+def sent(kind, receiver, found, image=None):
     output = kind(f":{receiver.getsockname()[1]}")
-    output.write(result(faces(1)[0], found))
+    output.write(result(faces(1)[0] if image is None else image, found))
     output.close()
     return receiver.recv(4096)
 
@@ -293,15 +320,34 @@ def test_opentrack_gets_centimetres_and_degrees_in_its_own_signs(receiver, face)
 
 def test_osc_speaks_faceosc(receiver, face):
     ahead = posed(face)
+    doubled = 2 * ahead.points + 0.5  # From 320×240 to 640×480.
     messages = parse_bundle(sent(streams.OscOutput, receiver, [ahead, face]))
     assert len(messages) == 13 and messages["/found"] == (1,)
-    assert messages["/pose/position"] == pytest.approx((159.5, 119.5), abs=0.5)
+    assert messages["/pose/position"] == pytest.approx((319.5, 239.5), abs=1)
     assert messages["/pose/orientation"] == pytest.approx((0, 0, 0), abs=0.01)
-    np.testing.assert_allclose(messages["/raw"], np.delete(ahead.points, [60, 64], 0).ravel(), atol=0.001)
+    np.testing.assert_allclose(messages["/raw"], np.delete(doubled, [60, 64], 0).ravel(), atol=0.001)
     mouth = messages["/gesture/mouth/width"][0]
     assert 12 < mouth < 18
-    assert mouth * messages["/pose/scale"][0] == pytest.approx(np.ptp(ahead.points[[48, 54], 0]), rel=0.1)
+    assert mouth * messages["/pose/scale"][0] == pytest.approx(np.ptp(doubled[[48, 54], 0]), rel=0.1)
     assert parse_bundle(sent(streams.OscOutput, receiver, [])) == {"/found": (0,)}
+
+
+def test_osc_fits_a_wide_frame_into_faceoscs_picture(receiver, face):
+    points = face.points.copy()
+    points[:2] = (-0.5, -0.5), (1279.5, 719.5)
+    packet = sent(
+        streams.OscOutput, receiver, [replace(face, points=points)], np.zeros((720, 1280), np.uint8)
+    )
+    assert parse_bundle(packet)["/raw"][:4] == pytest.approx((-0.5, 59.5, 639.5, 419.5))
+
+
+def test_resting_faces_send_what_faceosc_sends(receiver, shared_data):
+    photos = sorted((shared_data / "studio").glob("*_neutral_front.jpg"))[::4]
+    found = [aomtrack.find_faces(cv2.imread(str(photo)), min_face=80, fov=30) for photo in photos]
+    bundles = [parse_bundle(sent(streams.OscOutput, receiver, each)) for each in found]
+    resting = {"eyebrow/left": 6.75, "eyebrow/right": 6.75, "eye/left": 2.9, "jaw": 21.9, "nostrils": 6.9}
+    medians = {name: np.median([bundle[f"/gesture/{name}"] for bundle in bundles]) for name in resting}
+    assert medians == pytest.approx(resting, rel=0.08)
 
 
 @pytest.mark.parametrize("protocol", streams.PROTOCOLS, ids=lambda protocol: protocol.name)

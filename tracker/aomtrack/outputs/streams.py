@@ -24,17 +24,30 @@ OPENTRACK_PORT = 4242
 
 MM_PER_FACEOSC_UNIT = 144 / 40
 """An average face is 144 mm wide, and about 40 of FaceOSC's units."""
+FACEOSC_SIZE = np.array([640, 480])
+"""The picture that FaceOSC's patches expect."""
+
+
+class Gesture(NamedTuple):
+    """The distance between two points, plus an offset."""
+
+    start: int
+    end: int
+    offset: float = 0.0
+    """FaceOSC places its points differently. This brings a resting face to the value that it sends."""
+
+
 GESTURES = {
-    "mouth/width": (48, 54),
-    "mouth/height": (62, 66),
-    "eyebrow/left": (38, 20),
-    "eyebrow/right": (43, 23),
-    "eye/left": (38, 41),
-    "eye/right": (43, 46),
-    "jaw": (33, 8),
-    "nostrils": (31, 35),
+    "mouth/width": Gesture(48, 54),
+    "mouth/height": Gesture(62, 66),
+    "eyebrow/left": Gesture(38, 20, 2.3),
+    "eyebrow/right": Gesture(43, 23, 2.3),
+    "eye/left": Gesture(38, 41, -0.65),
+    "eye/right": Gesture(43, 46, -0.65),
+    "jaw": Gesture(33, 8, 4.0),
+    "nostrils": Gesture(31, 35, 0.4),
 }
-_GESTURE_STARTS, _GESTURE_ENDS = np.array(list(GESTURES.values())).T
+_GESTURE_STARTS, _GESTURE_ENDS, _GESTURE_OFFSETS = map(np.array, zip(*GESTURES.values(), strict=True))
 _RAW_POINTS = np.delete(np.arange(POINT_COUNT), [60, 64])
 _FLOATS = {
     **{"/pose/position": 2, "/pose/scale": 1, "/pose/orientation": 3},
@@ -111,7 +124,7 @@ class OscOutput(StreamOutput):
 
     def write(self, result: Result) -> None:
         if face := result.primary:
-            self._words[self._slots] = _faceosc(face)
+            self._words[self._slots] = _faceosc(face, result.frame.size)
         self._send(self._words.tobytes() if face else self._no_face)
 
 
@@ -125,14 +138,19 @@ def _bundle(messages: Mapping[str, Sequence[float]]) -> bytes:
     return bundle.build().dgram
 
 
-def _faceosc(face: Face) -> NDArray[np.float64]:
+def _faceosc(face: Face, frame_size: tuple[int, int]) -> NDArray[np.float64]:
     """The values of `_FLOATS`, in its order."""
     pose = face.pose
     frontal = face.frontal_points()
-    gestures = np.hypot(*(frontal[_GESTURE_ENDS] - frontal[_GESTURE_STARTS]).T) / MM_PER_FACEOSC_UNIT
-    position = face.camera.project(pose.matrix[:, 3])
-    scale = MM_PER_FACEOSC_UNIT * face.camera.focal / pose.position[2]
-    return np.concatenate([position, (scale, *pose.angles), gestures, face.points[_RAW_POINTS].ravel()])
+    distances = np.hypot(*(frontal[_GESTURE_ENDS] - frontal[_GESTURE_STARTS]).T) / MM_PER_FACEOSC_UNIT
+    gestures = np.maximum(distances + _GESTURE_OFFSETS, 0)
+    # The frame is scaled to fit FaceOSC's picture, and centred in it.
+    zoom = (FACEOSC_SIZE / frame_size).min()
+    shift = (FACEOSC_SIZE - 1) / 2 - zoom * (np.array(frame_size) - 1) / 2
+    position = zoom * face.camera.project(pose.matrix[:, 3]) + shift
+    scale = zoom * MM_PER_FACEOSC_UNIT * face.camera.focal / pose.position[2]
+    raw = zoom * face.points[_RAW_POINTS] + shift
+    return np.concatenate([position, (scale, *pose.angles), gestures, raw.ravel()])
 
 
 class StreamProtocol(NamedTuple):
