@@ -221,3 +221,13 @@ def test_a_missing_system_library_gives_the_command_that_installs_it(aomtrack, m
     monkeypatch.setattr(system, "_loads", lambda library: library != "libxcb-cursor.so.0")
     status, _, said = aomtrack("gui")
     assert status == 1 and said.endswith("sudo apt-get install libxcb-cursor0\n")
+
+
+def test_fps_is_asked_of_the_camera_by_both_commands(aomtrack, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        camera, "open_camera", lambda *given: asked.append(given[-1]) or open_source("clip.mp4")
+    )
+    monkeypatch.setattr("aomtrack_cli.gui.open_window", lambda *given: asked.append(given[-1]))
+    assert [aomtrack(line)[0] for line in ("track 0 --fps 25", "gui --fps 50", "gui --fps 0")] == [0, 0, 2]
+    assert asked == [25, 50]

@@ -27,10 +27,16 @@ SWITCH_INTERVAL = 0.001
 """Seconds. A paint takes the interpreter's lock many times, and by default may wait 5 ms for each."""
 
 
-def run(source: str | None, *, config: TrackerConfig | None = None, present: bool = False) -> int:
+def run(
+    source: str | None,
+    *,
+    config: TrackerConfig | None = None,
+    present: bool = False,
+    fps: float | None = None,
+) -> int:
     """Show `source` (None is the camera) until the user quits."""
     app = application()
-    window = open_window(source, default_path(), config=config, present=present)
+    window = open_window(source, default_path(), config=config, present=present, fps=fps)
     if fault := window.session.settings.load_error:
         print(f"aomtrack: {fault}", file=sys.stderr)
     window.closed.connect(lambda: app.exit())
@@ -60,10 +66,17 @@ def application() -> QApplication:
 
 
 def open_window(
-    source: str | None, settings: Path, *, config: TrackerConfig | None = None, present: bool = False
+    source: str | None,
+    settings: Path,
+    *,
+    config: TrackerConfig | None = None,
+    present: bool = False,
+    fps: float | None = None,
 ) -> MainWindow:
     """Show the window and start its source. The caller closes its session."""
     session = Session(QtScheduler(), Settings(settings), config or TrackerConfig())
+    if fps:
+        session.settings.fps.set(fps)
     window = MainWindow(session)
     if present:
         session.presenting.set(True)

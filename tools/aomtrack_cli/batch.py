@@ -101,7 +101,7 @@ def _track(report: Report, job: Job, item: Item) -> None:
                 progress = Progress(source, job.config, report.share, report.say)
                 job.pipeline(source, progress.add).run()
     except AomtrackError as error:
-        kept = job.kept() if progress and progress.frames else ""
+        kept = job.partial_note() if progress and progress.frames else ""
         raise AomtrackError(f"{_naming(job, error)}.{kept}") from error
 
 

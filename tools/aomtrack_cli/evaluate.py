@@ -30,7 +30,7 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled photos: faces found, NME and failure rate, also by skin and yaw."""
     import aomtrack
-    from aomtrack.outputs.safety import check_output, safe_output
+    from aomtrack.files import check_output, safe_output
     from aomtrack.training import error_plot, evaluation
     from aomtrack.training.labels import read_faces
 

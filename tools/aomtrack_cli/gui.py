@@ -29,6 +29,12 @@ def gui(
         ),
     ] = None,
     present: Annotated[bool, typer.Option("--present", help="Start in stage mode.")] = False,
+    fps: Annotated[
+        float | None,
+        typer.Option(
+            metavar="RATE", help="The frame rate to ask of a camera.", show_default="the last chosen"
+        ),
+    ] = None,
     max_faces: MaxFaces = None,
     fitter: Fitter = DEFAULT_FITTER,
     model: ModelFile = None,
@@ -38,14 +44,18 @@ def gui(
     fov: Fov = None,
 ) -> None:
     """Open the window."""
-    open_window(source, present, tracker_config(context))
+    from aomtrack.sources.camera import MAX_FPS, MIN_FPS
+
+    if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
+        raise typer.BadParameter(f"{fps:g} is not from {MIN_FPS} to {MAX_FPS}", param_hint="--fps")
+    open_window(source, present, tracker_config(context), fps)
 
 
-def open_window(source: str | None, present: bool, config: TrackerConfig) -> None:
+def open_window(source: str | None, present: bool, config: TrackerConfig, fps: float | None = None) -> None:
     if not system.qt_platform():
         raise AomtrackError("there is no display to open a window on. `aomtrack track` needs none")
     if advice := system.install_advice(system.window_libraries()):
         raise AomtrackError(advice)
     from aomtrack_gui.app import run
 
-    raise typer.Exit(run(source, present=present, config=config))
+    raise typer.Exit(run(source, present=present, config=config, fps=fps))

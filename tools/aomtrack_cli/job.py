@@ -45,7 +45,7 @@ class Job:
             files += recording_paths(self.record)
         return files
 
-    def kept(self) -> str:
+    def partial_note(self) -> str:
         """A sentence on what an unfinished run has left, or nothing."""
         partials = list(filter(os.path.isfile, (str(partial_path(path)) for path in self.files)))
         return f" What was tracked is in {' and '.join(partials)}." if partials else ""
@@ -92,7 +92,7 @@ class Job:
                 undo.callback(output.close, False)
                 outputs.append(output)
             undo.pop_all()
-        speed = 1.0 if any(output.urgent for output in outputs) else FLAT_OUT
+        speed = 1.0 if any(output.is_stream for output in outputs) else FLAT_OUT
         return Pipeline(source, finder, outputs, speed=speed, on_result=on_result, on_status=on_status)
 
     def _may_replace(self, path: Path) -> bool:

@@ -12,7 +12,7 @@ from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
 from aomtrack.limits import MAX_FACES
 from aomtrack.outputs import LABEL_FORMATS, TABLE_FORMATS, Result
-from aomtrack.outputs.lines import ReaderGone
+from aomtrack.outputs.lines import PipeClosed
 from aomtrack.outputs.provenance import SIDECAR, read_provenance
 from aomtrack.sources import Skipped, Source, State, Status
 from aomtrack_cli.console import prepare_kernels, progress_bar, say
@@ -132,14 +132,14 @@ def run_in_terminal(job: Job, on_result: Callable[[Result], object] = lambda res
             try:
                 with stopping_on_signal(pipeline.stop):
                     complete = pipeline.run()
-            except ReaderGone:
+            except PipeClosed:
                 raise typer.Exit(1) from None
             except AomtrackError as error:
-                kept = job.kept() if progress.frames else ""
+                kept = job.partial_note() if progress.frames else ""
                 raise AomtrackError(f"{error}.{kept}" if kept else str(error)) from error
     say(f"{source.name}: {progress}.")
     if not complete:
-        say(f"Stopped early.{job.kept()}")
+        say(f"Stopped early.{job.partial_note()}")
         raise typer.Exit(INTERRUPTED)
     for path in job.files:
         say(f"Wrote {path}")

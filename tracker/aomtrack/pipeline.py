@@ -47,7 +47,7 @@ class Pipeline:
         self.tracker = tracker
         self.loop = loop
         self.paused = False
-        self._outputs = sorted(outputs, key=lambda output: not output.urgent)
+        self._outputs = sorted(outputs, key=lambda output: not output.is_stream)
         self._analyser = FaceAnalyser()
         self._speed = speed
         self._interactive = interactive
@@ -115,7 +115,7 @@ class Pipeline:
         self.call(lambda: self._step(frames))
 
     def add_output(self, output: Output) -> None:
-        self.call(lambda: self._outputs.insert(0 if output.urgent else len(self._outputs), output))
+        self.call(lambda: self._outputs.insert(0 if output.is_stream else len(self._outputs), output))
 
     def remove_output(self, output: Output) -> None:
         """Close it as complete."""
@@ -189,7 +189,7 @@ class Pipeline:
 
     def _keep_size(self, frame: Frame) -> Frame:
         """A camera can reconnect at another size. While files are written, the first size is kept."""
-        if not self.source.live or all(output.urgent for output in self._outputs):
+        if not self.source.live or all(output.is_stream for output in self._outputs):
             self._written_size = None
             return frame
         self._written_size = self._written_size or frame.size

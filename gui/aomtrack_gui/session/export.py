@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from threading import Event
 
+from aomtrack.files import partial_path
 from aomtrack.finders import finder_for
 from aomtrack.outputs import open_file_output
 from aomtrack.outputs.base import Result
-from aomtrack.outputs.safety import partial_path
 from aomtrack.pipeline import Pipeline
 from aomtrack.sources import open_source
 from aomtrack_gui.session.jobs import JobRunner
@@ -58,7 +58,10 @@ class Export:
                 source = unless_running.enter_context(open_source(location))
                 tracker = finder_for(source, config)
                 pipeline = Pipeline(
-                    source, tracker, [open_file_output(path, source, force=True)], on_result=report_progress
+                    source,
+                    tracker,
+                    [open_file_output(path, source, config=config, force=True)],
+                    on_result=report_progress,
                 )
                 unless_running.pop_all()
             return pipeline.run()

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 import aomtrack
+from aomtrack.files import safe_output
 from aomtrack.outputs.base import Output, Result
-from aomtrack.outputs.safety import safe_output
 from aomtrack.sources.base import State
 from aomtrack_gui.session.images import Image, full_strength, orientation_image
 from aomtrack_gui.session.jobs import CancellableJob, JobRunner

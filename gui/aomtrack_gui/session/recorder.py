@@ -8,21 +8,23 @@ from pathlib import Path
 import cv2
 import platformdirs
 
+from aomtrack.config import TrackerConfig
+from aomtrack.files import partial_path, safe_output
 from aomtrack.outputs.base import Output, Result
-from aomtrack.outputs.safety import partial_path, safe_output
 from aomtrack_gui.session.images import Image
 from aomtrack_gui.session.jobs import JobRunner
 from aomtrack_gui.session.messages import Messages
 from aomtrack_gui.session.player import Player
 from aomtrack_gui.session.settings import Settings
+from aomtrack_gui.session.tracker_setup import TrackerSetup
 from aomtrack_gui.session.value import Value
 
 
 class _LazyRecording(Output):
     """A recording that opens its files on the pipeline's thread, and says when they are whole."""
 
-    def __init__(self, path: Path, jobs: JobRunner, messages: Messages) -> None:
-        self._path, self._jobs, self._messages = path, jobs, messages
+    def __init__(self, path: Path, config: TrackerConfig, jobs: JobRunner, messages: Messages) -> None:
+        self._path, self._config, self._jobs, self._messages = path, config, jobs, messages
         self._recording: Output | None = None
         self.closed = False
 
@@ -30,7 +32,7 @@ class _LazyRecording(Output):
         if self._recording is None:
             from aomtrack.outputs.recording import Recording  # Brings in PyAV.
 
-            self._recording = Recording(self._path)
+            self._recording = Recording(self._path, config=self._config)
         self._recording.write(result)
 
     def close(self, complete: bool = True) -> None:
@@ -45,7 +47,10 @@ class _LazyRecording(Output):
 
 
 class Recorder:
-    def __init__(self, jobs: JobRunner, settings: Settings, player: Player, messages: Messages) -> None:
+    def __init__(
+        self, jobs: JobRunner, settings: Settings, player: Player, setup: TrackerSetup, messages: Messages
+    ) -> None:
+        self._setup = setup
         self._jobs, self._settings, self._player, self._messages = jobs, settings, player, messages
         self.recording = Value(False)
         self.started_at = 0.0
@@ -71,7 +76,7 @@ class Recorder:
             self._on_stopped()
         elif pipeline and self.possible and recording and not self._current:
             path = self._unused_path(platformdirs.user_videos_path(), ".mp4", ".csv")
-            self._current = _LazyRecording(path, self._jobs, self._messages)
+            self._current = _LazyRecording(path, self._setup.config, self._jobs, self._messages)
             self._unfinished = [each for each in (*self._unfinished, self._current) if not each.closed]
             pipeline.add_output(self._current)
             self.started_at = time.monotonic()

@@ -40,7 +40,7 @@ class Session:
         self.stepper = FitStepper(jobs, setup, messages)
         self.shape_modes = ShapeModes()
         self.learning = Learning(jobs, player, setup, messages)
-        self.recorder = Recorder(jobs, settings, player, messages)
+        self.recorder = Recorder(jobs, settings, player, setup, messages)
         self.export = Export(jobs, player, setup, messages)
         self.streams = [
             StreamSender(protocol, settings.addresses[protocol.name], jobs, player, feed, messages)

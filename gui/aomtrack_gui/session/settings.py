@@ -13,7 +13,7 @@ from typing import Any
 import platformdirs
 
 from aomtrack.errors import AomtrackError
-from aomtrack.outputs.safety import safe_output
+from aomtrack.files import safe_output
 from aomtrack.outputs.streams import PROTOCOLS
 from aomtrack.sources.camera import MAX_FPS, MIN_FPS
 from aomtrack_gui.session.value import Value

@@ -113,7 +113,7 @@ def _throughput(long: Path, frames: int, rounds: int) -> Iterator[Row]:
 
 
 class _Stopwatch(Output):
-    urgent = True
+    is_stream = True
 
     def __init__(self) -> None:
         self.times: list[float] = []

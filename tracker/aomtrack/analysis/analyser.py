@@ -1,4 +1,4 @@
-"""The per-face analysis step: what can be told only from a track's earlier frames."""
+"""Per-face analysis that depends on a track's earlier frames, such as blink detection."""
 
 from collections import OrderedDict
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ MAX_GAP = 5.0
 
 
 class FaceAnalysis(NamedTuple):
-    """Of one face in one frame. The defaults are those of a face with no earlier frames."""
+    """The analysis of one face in one frame. The defaults are those of a face with no earlier frames."""
 
     eyes_closed: tuple[bool, bool] = (False, False)
     """The image's left and right."""

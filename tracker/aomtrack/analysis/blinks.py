@@ -1,4 +1,4 @@
-"""Blinks and winks as events. Eyes differ, so each is judged against its own recent opening."""
+"""Blink detection. Eyes differ, so each one's opening is compared with its own running baseline."""
 
 import math
 from typing import Literal, NamedTuple
@@ -7,9 +7,9 @@ from aomtrack.face import Expression
 
 Eye = Literal["left", "right"]
 
-CLOSED_SHARE = 0.65
-REOPENED_SHARE = 0.78
-WIDEST_USUAL_MM = 10.0
+CLOSED_RATIO = 0.65
+REOPENED_RATIO = 0.78
+MAX_BASELINE_MM = 10.0
 """A stare is wider than this, and must not make the eye seem closed when it ends."""
 WIDENING_SECONDS = 0.3
 NARROWING_SECONDS = 2.0
@@ -25,10 +25,10 @@ class Blink(NamedTuple):
 
 
 class BlinkDetector:
-    """Follows one face: use one for each face id, and a new one after a seek."""
+    """Detects the blinks of one face. Use one for each face id, and a new one after a seek."""
 
     def __init__(self) -> None:
-        self._left, self._right = _Lid("left"), _Lid("right")
+        self._left, self._right = _EyeState("left"), _EyeState("right")
 
     @property
     def closed(self) -> tuple[bool, bool]:
@@ -44,10 +44,10 @@ class BlinkDetector:
         return [blink for blink in ended if blink]
 
 
-class _Lid:
+class _EyeState:
     def __init__(self, eye: Eye) -> None:
         self._eye = eye
-        self._usual = 0.0
+        self._baseline = 0.0
         self._time = -math.inf
         self.closed_since: float | None = None
 
@@ -56,17 +56,17 @@ class _Lid:
             return None
         blink = None
         if self.closed_since is None:
-            if opening < CLOSED_SHARE * self._usual:
+            if opening < CLOSED_RATIO * self._baseline:
                 self.closed_since = time
-        elif opening > REOPENED_SHARE * self._usual:
+        elif opening > REOPENED_RATIO * self._baseline:
             blink, self.closed_since = Blink(self._eye, self.closed_since, max(time, self.closed_since)), None
-        self._adapt(min(opening, WIDEST_USUAL_MM), max(time - self._time, 0.0))
+        self._update_baseline(min(opening, MAX_BASELINE_MM), max(time - self._time, 0.0))
         self._time = time
         return blink
 
-    def _adapt(self, opening: float, elapsed: float) -> None:
-        if opening > self._usual:
+    def _update_baseline(self, opening: float, elapsed: float) -> None:
+        if opening > self._baseline:
             seconds = WIDENING_SECONDS
         else:
             seconds = NARROWING_SECONDS if self.closed_since is None else NARROWING_SECONDS_WHILE_CLOSED
-        self._usual += (opening - self._usual) * -math.expm1(-elapsed / seconds)
+        self._baseline += (opening - self._baseline) * -math.expm1(-elapsed / seconds)

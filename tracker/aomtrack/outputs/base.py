@@ -1,4 +1,4 @@
-"""What every output has in common: it takes one frame's result at a time."""
+"""The output interface, and the per-frame result that outputs take."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -41,7 +41,7 @@ class Result:
 
 
 class Output(ABC):
-    urgent = False
+    is_stream = False
     """Whether it is a live stream, which gets each result before the files do."""
 
     @abstractmethod

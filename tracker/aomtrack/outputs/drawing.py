@@ -18,6 +18,8 @@ FACE_COLOURS: tuple[Colour, ...] = (
 AXIS_COLOURS: tuple[Colour, ...] = (FACE_COLOURS[5], FACE_COLOURS[2], FACE_COLOURS[6])
 """The head's right, down and forward."""
 RADIUS_PER_LINE_WIDTH = 60
+MIN_DETAILED_RADIUS = 25
+"""Pixels. Dots would hide a smaller face, and its confidence would run into its neighbour's label."""
 _SUBPIXEL_BITS = 4
 
 
@@ -35,22 +37,23 @@ def annotate(result: Result) -> Image:
     for face in result.faces:
         colour = face_colour(face.id)[::-1]
         size = float(radius(face.points))
+        detailed = size >= MIN_DETAILED_RADIUS
         width = max(1, round(size / RADIUS_PER_LINE_WIDTH))
         style = width, cv2.LINE_AA, _SUBPIXEL_BITS
         points = _fixed_point(face.points)
         for contours, closed in ((OPEN_CONTOURS, False), (CLOSED_CONTOURS, True)):
             cv2.polylines(image, [points[contour] for contour in contours], closed, colour, *style)
-        for point in points.tolist():
+        for point in points.tolist() if detailed else ():
             dot = (3 * width << _SUBPIXEL_BITS) // 2
             cv2.circle(image, point, dot, colour, cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
         tip, *ends = _fixed_point(face.pose_axes()).tolist()
         for end, axis_colour in zip(ends, AXIS_COLOURS, strict=True):
-            cv2.line(image, tip, end, axis_colour[::-1], width + 1, cv2.LINE_AA, _SUBPIXEL_BITS)
+            cv2.line(image, tip, end, axis_colour[::-1], width + detailed, cv2.LINE_AA, _SUBPIXEL_BITS)
         scale = max(0.4, size / 140)
         left, top = face.points.min(axis=0)
         corner = max(0, round(left)), max(round(30 * scale), round(top - size / 4))
-        label = f"#{face.id}  {face.confidence:.2f}"
-        for shade, shift in (((0, 0, 0), width), (colour, 0)):
+        label = f"#{face.id}  {face.confidence:.2f}" if detailed else f"#{face.id}"
+        for text_colour, shift in (((0, 0, 0), width), (colour, 0)):
             at = corner[0] + shift, corner[1] + shift
-            cv2.putText(image, label, at, cv2.FONT_HERSHEY_SIMPLEX, scale, shade, width, cv2.LINE_AA)
+            cv2.putText(image, label, at, cv2.FONT_HERSHEY_SIMPLEX, scale, text_colour, width, cv2.LINE_AA)
     return image

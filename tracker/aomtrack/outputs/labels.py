@@ -7,10 +7,10 @@ from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
+from aomtrack.files import PendingFile
 from aomtrack.landmarks import POINT_COUNT, Points
 from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.outputs.lines import RecordFile
-from aomtrack.outputs.safety import PendingFile
 
 
 class PtsOutput(Output):

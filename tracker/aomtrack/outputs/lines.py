@@ -30,7 +30,7 @@ class RecordFile:
                 with suppress(OSError):
                     self._stream.seek(self._stream.truncate(self._whole_bytes))
             elif isinstance(error, BrokenPipeError):
-                raise ReaderGone("standard output was closed") from error
+                raise PipeClosed("standard output was closed") from error
             raise write_error(self._name, error) from error
         self._whole_bytes += written
 
@@ -42,5 +42,5 @@ class RecordFile:
             self._file.commit()
 
 
-class ReaderGone(OutputError):
+class PipeClosed(OutputError):
     """The program that was reading standard output has ended, as `head` does."""

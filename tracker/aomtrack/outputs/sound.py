@@ -1,4 +1,4 @@
-"""Carrying a video's sound over to a new file."""
+"""Copies a video's audio track to a new file."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +14,7 @@ from aomtrack.sources.container import open_video, time_base
 COPIED_CODECS = ("aac", "mp3")
 """Every player takes these in an MP4 as they are. Others become AAC."""
 AAC_RATE = 48000
-SLIP_ALLOWED = 0.02
+MAX_DRIFT = 0.02
 """Seconds."""
 
 
@@ -63,8 +63,8 @@ class Sound:
     def _encoded(self, track: av.AudioStream, aac: av.AudioStream) -> Iterator[av.Packet]:
         graph = av.filter.Graph()
         # It fills gaps with silence and cuts what comes before 0, so that the sound stays in step.
-        timer = graph.add("aresample", f"{AAC_RATE}:async=1:min_hard_comp={SLIP_ALLOWED}:first_pts=0")
-        graph.link_nodes(graph.add_abuffer(template=track), timer, graph.add("abuffersink")).configure()
+        resampler = graph.add("aresample", f"{AAC_RATE}:async=1:min_hard_comp={MAX_DRIFT}:first_pts=0")
+        graph.link_nodes(graph.add_abuffer(template=track), resampler, graph.add("abuffersink")).configure()
         for packet in self._read(track):
             with suppress(av.FFmpegError):  # A damaged packet leaves a gap.
                 for frame in packet.decode():

@@ -71,7 +71,7 @@ def parse_address(address: str, default_port: int) -> tuple[str, int]:
 class StreamOutput(Output):
     """Sends UDP packets about the primary face."""
 
-    urgent = True
+    is_stream = True
     centre: Pose | None = None
     """The head pose that counts as zero, in protocols that send a relative pose."""
 

@@ -163,8 +163,8 @@ class NpzOutput(Output):
         self._photos = photos
         self._columns = columns_of("npz")
         rows = file.target.with_name(fit_name(file.target.name, ".csv"))
-        self._gathered = PendingFile(rows, force=True, keep_partial=file.keep_partial)
-        self._rows = CsvOutput(self._gathered, columns=self._columns, missing=b"nan")
+        self._rows_file = PendingFile(rows, force=True, keep_partial=file.keep_partial)
+        self._rows = CsvOutput(self._rows_file, columns=self._columns, missing=b"nan")
         self._empty = True
 
     def write(self, result: Result) -> None:
@@ -177,7 +177,7 @@ class NpzOutput(Output):
             if complete or not self._empty:
                 self._write_archive()
         finally:
-            self._gathered.release()
+            self._rows_file.release()
         if complete:
             self._file.commit()
 
@@ -190,14 +190,14 @@ class NpzOutput(Output):
             except OSError:
                 self._file.partial.unlink(missing_ok=True)
                 raise
-            self._gathered.partial.unlink(missing_ok=True)
+            self._rows_file.partial.unlink(missing_ok=True)
 
     def _arrays(self) -> dict[str, Any]:
         # The cells are column-major, so each field is read with its axes reversed.
         layout = np.dtype([(column.key, column.dtype, column.shape[::-1]) for column in self._columns])
         rows = np.empty(0, layout)
         if not self._empty:
-            rows = np.loadtxt(self._gathered.partial, layout, delimiter=",", skiprows=1, ndmin=1)
+            rows = np.loadtxt(self._rows_file.partial, layout, delimiter=",", skiprows=1, ndmin=1)
         parts = defaultdict(list)
         for column in self._columns:
             parts[column.array or column.key].append(np.moveaxis(rows[column.key].T, -1, 0))

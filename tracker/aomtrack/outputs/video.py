@@ -1,4 +1,4 @@
-"""H.264 video that plays up to its last second, however the program ends."""
+"""H.264 video output. The file is fragmented, so it stays playable if the program is killed."""
 
 import math
 import queue
@@ -23,25 +23,30 @@ TICK = Fraction(1, 90000)
 QUEUE_LENGTH = 8
 _ENCODER = {"preset": "veryfast", "crf": "20", "tune": "zerolatency", "colorspace": "smpte170m"}
 """With zero latency, no frame waits inside the encoder, where a kill would lose it."""
-_PROMPTLY = {"max_interleave_delta": "400000", "flush_packets": "1"}
-_MATROSKA = _PROMPTLY | {"cluster_time_limit": "400"}
+_FLUSH_OFTEN = {"max_interleave_delta": "400000", "flush_packets": "1"}
+_MATROSKA = _FLUSH_OFTEN | {"cluster_time_limit": "400"}
 _JOIN_FRAGMENTS = "+hybrid_fragmented" if av.library_versions["libavformat"] >= (62, 12) else ""
 """Makes the file an ordinary MP4 when it is closed. Older FFmpeg spoils it by trying."""
-_MP4 = _PROMPTLY | {"movflags": f"delay_moov{_JOIN_FRAGMENTS}", "frag_duration": "400000"}
+_MP4 = _FLUSH_OFTEN | {"movflags": f"delay_moov{_JOIN_FRAGMENTS}", "frag_duration": "400000"}
 """The file grows in fragments of 0.4 s that each play."""
 
 
 class VideoOutput(Output):
-    """Encodes `picture(result)` at each frame's own timestamp, on a thread, with the sound of `sound_of`."""
+    """Encodes `render(result)` on a thread, at the frames' timestamps, with `audio_source`'s sound."""
 
     def __init__(
         self,
         file: PendingFile,
-        picture: Callable[[Result], Image],
+        render: Callable[[Result], Image],
         frame_rate: float = DEFAULT_FRAME_RATE,
-        sound_of: VideoSource | None = None,
+        audio_source: VideoSource | None = None,
     ) -> None:
-        self._file, self._picture, self._frame_rate, self._sound_of = file, picture, frame_rate, sound_of
+        self._file, self._render, self._frame_rate, self._audio_source = (
+            file,
+            render,
+            frame_rate,
+            audio_source,
+        )
         self._queue: queue.Queue[Result | None] = queue.Queue(QUEUE_LENGTH)
         self._thread: threading.Thread | None = None
         self._fault: Exception | None = None
@@ -79,7 +84,7 @@ class VideoOutput(Output):
         if self._fault:
             raise self._fault
 
-    def _take(self) -> Result | None:
+    def _next_result(self) -> Result | None:
         result = self._queue.get()
         self._drained = result is None
         return result
@@ -90,7 +95,7 @@ class VideoOutput(Output):
         except Exception as error:  # Raised again on the pipeline's thread.
             self._fault = error
         while not self._drained:
-            self._take()
+            self._next_result()
 
     def _encode(self, width: int, height: int) -> None:
         with ExitStack() as stack:
@@ -106,12 +111,14 @@ class VideoOutput(Output):
             encoder.pix_fmt = "yuv420p"
             stream.time_base = encoder.time_base = TICK
             sound = None
-            if self._sound_of:
-                sound = Sound(self._sound_of.path, self._sound_of.start_time, container)
+            if self._audio_source:
+                sound = Sound(self._audio_source.path, self._audio_source.start_time, container)
                 stack.callback(sound.close)
             converter, tick = VideoReformatter(), -1
-            while (result := self._take()) is not None:
-                picture = av.VideoFrame.from_ndarray(_fitted(self._picture(result), width, height), "bgr24")
+            while (result := self._next_result()) is not None:
+                picture = av.VideoFrame.from_ndarray(
+                    _fit_to_size(self._render(result), width, height), "bgr24"
+                )
                 frame = converter.reformat(picture, format="yuv420p")
                 frame.pts = tick = max(tick + 1, round(result.frame.timestamp / TICK))
                 frame.time_base = TICK
@@ -125,7 +132,7 @@ class VideoOutput(Output):
                 sound.copy_until(math.inf)
 
 
-def _fitted(image: Image, width: int, height: int) -> Image:
+def _fit_to_size(image: Image, width: int, height: int) -> Image:
     """A video keeps one size, and players need it even. Padding keeps the landmarks where they were."""
     if image.shape[:2] != (height, width):
         image = letterbox(image, (width, height))
