@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit
 
 from aomtrack.sources.demo import DemoSource
 from aomtrack.sources.live import Unavailable
+from aomtrack_gui.views.indicators import list_indicators
 
 CLIP_FRAMES = 60
 LOST_FRAMES = range(30, 40)
@@ -22,7 +23,7 @@ class FakeCamera:
 
     def __init__(self, name):
         self.name = name
-        self.fault = None
+        self.fault = self.crash = None
         self.black = self.held = False
         self.interval = 1 / 60
         self.flowing = threading.Event()
@@ -37,6 +38,8 @@ class FakeCamera:
 
     def read(self):
         self.flowing.wait()
+        if self.crash:
+            raise self.crash
         time.sleep(self.interval)
         self._index += 1
         return not self.fault, self._demo.render(self._index % 100) * (not self.black)
@@ -66,6 +69,10 @@ class Driver:
     def message(self):
         message = self.session.messages.current.value
         return message.text if message else ""
+
+    @property
+    def indicators(self):
+        return [words for words, _ in list_indicators(self.session)]
 
     @property
     def notice(self):

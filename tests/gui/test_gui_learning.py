@@ -1,4 +1,16 @@
+import copy
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
 import aomtrack
+from aomtrack.outputs.base import Result
+from aomtrack.sources.base import Frame
+from aomtrack.sources.demo import DemoSource
+from aomtrack_gui.session import learning as learning_module
+from aomtrack_gui.session.learning import PersonalisationResult, Phase, _KeyFrameCollector
 
 
 def test_learn_my_face_swaps_a_model_in_and_writes_it_only_when_saved(launch, tmp_path):
@@ -35,3 +47,59 @@ def test_learning_from_too_little_says_so(launch):
     app.until(lambda: app.session.learning.error.value)
     assert app.session.learning.result.value is None
     assert app.window.commands.learn.isEnabled()
+
+
+@pytest.mark.parametrize("interruption", ["load", "built-in", "forget", "cancel"])
+def test_a_late_solve_changes_nothing(launch, monkeypatch, tmp_path, interruption):
+    app = launch("demo").tracking()
+    learning, setup, menu = app.session.learning, app.session.setup, app.window.menus.tracker
+    started, gate, blank = threading.Event(), threading.Event(), np.zeros((4, 4, 4), np.uint8)
+    late = PersonalisationResult(copy.copy(setup.model.value), 1, 1, 1, blank, blank, blank)
+    monkeypatch.setattr(learning_module, "solve", lambda _: (started.set(), gate.wait(), late)[-1])
+    learning.result.set(late._replace(frame_count=2))  # An earlier model, to forget.
+    app.press("L")
+    app.press("L")
+    app.until(started.is_set)
+
+    if interruption == "load":
+        aomtrack.save_model(setup.model.value, tmp_path / "other.npz")
+        setup.load_model(str(tmp_path / "other.npz"))
+    else:
+        entries = {"built-in": "Use the built-in", "forget": "Forget", "cancel": "Cancel"}
+        app.choose(menu, entries[interruption])
+    app.until(lambda: learning.phase.value == Phase.IDLE)
+    model = setup.model.value
+    gate.set()
+    app.until(lambda: "learn" not in [thread.name for thread in threading.enumerate()])
+    app.settle()
+    assert setup.model.value is model is app.session.player.pipeline.value.tracker.model
+    assert model is not late.model and not learning.in_use.value
+    assert (learning.result.value is None) == (interruption != "cancel")
+
+
+def test_a_slow_load_does_not_override_a_later_one(launch, monkeypatch):
+    app = launch("demo").tracking()
+    setup, gate = app.session.setup, threading.Event()
+    models = {name: copy.copy(setup.model.value) for name in ("slow", "quick")}
+    monkeypatch.setattr(
+        setup, "_load", lambda config, _: (config.model == "quick" or gate.wait()) and models[config.model]
+    )
+    setup.load_model("slow")
+    setup.load_model("quick")
+    app.until(lambda: setup.model.value is models["quick"])
+    gate.set()
+    app.until(lambda: "model" not in [thread.name for thread in threading.enumerate()])
+    app.settle()
+    assert setup.model.value is models["quick"]
+
+
+def test_key_frames_never_mix_two_people(application):
+    demo, counts, finished = DemoSource((320, 240)), [], []
+    frame = Frame(demo.render(0), 0, 0.0)
+    (face,) = aomtrack.find_faces(frame.pixels)
+    collector = _KeyFrameCollector(
+        aomtrack.load_model(), lambda count, _: counts.append(count), finished.append
+    )
+    for faces in [[face]] * 6 + [[replace(face, id=1, primary=False)]] * 6 + [[replace(face, id=1)]]:
+        collector.write(Result(frame, faces))
+    assert counts == [0, 5, 0]

@@ -48,14 +48,33 @@ def test_each_camera_fault_has_its_own_message_and_clears_by_itself(launch, came
     app.until(lambda: app.notice == "" and app.display_frame.face)
 
 
-def test_cameras_are_chosen_by_name_and_resolution_and_remembered(launch, cameras):
+@pytest.mark.parametrize("retry", ["button", "play"])
+def test_the_death_of_the_capture_thread_is_shown_and_the_camera_can_be_tried_again(launch, cameras, retry):
+    app = launch(None).tracking()
+    cameras[0].crash = RuntimeError("the driver fell over")
+    app.until(lambda: "The camera has failed" in app.notice)
+    assert "the driver fell over" in app.notice and "Waiting" not in app.notice
+    app.until(lambda: "pipeline" not in [thread.name for thread in threading.enumerate()])
+    cameras[0].crash, before = None, app.display_frame
+    app.click("Try again") if retry == "button" else app.press("Space")
+    app.until(lambda: app.display_frame is not before and app.display_frame and app.notice == "")
+    assert cameras[0].held
+
+
+def test_cameras_are_chosen_by_name_resolution_and_rate_and_remembered(launch, cameras):
     app = launch(None).tracking()
     app.choose(app.window.menus.cameras, "Desk && <b>more")
     app.until(lambda: cameras[2].held and not cameras[0].held)
     app.choose(app.window.menus.resolution, "640×480")
     app.until(lambda: app.display_frame and app.display_frame.result.frame.size == (640, 480))
+    assert cameras[2].opened_with[0] is None
+    app.choose(app.window.menus.fps, "60 fps")
+    app.until(lambda: cameras[2].opened_with[0] == 60)
     app.quit()
+    cameras[2].opened_with = None
     again = launch(None).tracking()
+    fps, thread = cameras[2].opened_with
+    assert fps == 60 and thread is not threading.main_thread()
     assert (again.session.player.location.value, again.display_frame.result.frame.size) == (2, (640, 480))
 
 

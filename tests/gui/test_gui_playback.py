@@ -153,3 +153,23 @@ def test_a_damaged_file_plays_as_far_as_it_can_and_can_be_wound_back(launch, tmp
     app.until(lambda: "Playback has stopped" in app.notice and "cut.avi" in app.notice)
     app.press("Home")
     app.until(lambda: app.index == 0 and app.display_frame.face and not app.notice)
+
+
+def test_steps_cross_a_damaged_photo_both_ways_and_name_it(launch, tmp_path):
+    folder = tmp_path / "photos"
+    folder.mkdir()
+    whole = cv2.imencode(".png", DemoSource((160, 120)).render(0))[1].tobytes()
+    for name in "abcd":
+        (folder / f"{name}.png").write_bytes(whole[:200] if name in "bd" else whole)
+    (folder / "notes.txt").write_text("words")
+    app = launch(folder)
+    app.until(lambda: app.index == 0 and app.session.setup.model.value)
+    assert "notes.txt" in app.message
+    for key, index in (("Right", 2), ("Left", 0), ("Right", 2)):
+        app.session.messages.current.set(None)
+        app.press(key)
+        app.until(lambda index=index: app.index == index and "unreadable: b.png" in app.message)
+    app.press("Right")
+    app.until(lambda: "d.png" in app.notice)
+    app.press("Left")
+    app.until(lambda: app.index == 0 and not app.notice)

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QSlider
 
 import aomtrack
 from aomtrack.config import FITTER_NAMES
-from aomtrack.landmarks import eye_span, nme
+from aomtrack.landmarks import as_points, eye_span, nme
 from aomtrack.sources.demo import DemoSource
 from aomtrack_gui.session.display_frame import View
 from aomtrack_gui.session.images import inside_images
@@ -54,30 +54,6 @@ def test_each_part_of_the_overlay_has_its_switch(launch):
         assert (app.window.picture_area.snapshot() != bare).any(axis=2).sum() > 100
         app.click(button)
         assert np.array_equal(app.window.picture_area.snapshot(), bare)
-
-
-@pytest.mark.parametrize("suffix", [".png", ".avi"])
-def test_a_click_picks_the_primary_face(launch, tmp_path, suffix):
-    pair, path = (
-        np.hstack([DemoSource((320, 240)).render(index) for index in (0, 130)]),
-        tmp_path / f"two{suffix}",
-    )
-    if suffix == ".png":
-        cv2.imwrite(str(path), pair)
-    else:
-        writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, (640, 240))
-        for _ in range(60):
-            writer.write(pair)
-        writer.release()
-    app = launch(path)
-    app.until(lambda: app.display_frame and len(app.display_frame.result.faces) == 2)
-    app.press("M")
-    other = app.display_frame.result.faces[1]
-    QTest.mouseClick(app.window.picture_area, LEFT, pos=app.on_screen(other.points[30]))
-    app.until(lambda: app.display_frame.face.id == other.id)
-    app.press("Right")
-    app.settle()
-    assert app.display_frame.face.id == other.id
 
 
 def test_a_key_searches_afresh(launch, monkeypatch):
@@ -128,6 +104,9 @@ def test_a_frozen_fit_is_stepped_through_and_converges_after_a_drag(launch):
     app.until(lambda: stepper.trajectory)
     face = stepper.display_frame.face
     assert app.session.player.paused.value
+    fit, panel = face.convergence, app.window.panels[1]
+    assert np.array_equal(stepper.trajectory.shapes, as_points(fit.shapes)) and stepper.is_trackers_fit
+    app.until(lambda: panel.readouts[0].text().startswith(f"{fit.stages} learned stage"))
     for key, iteration in (("Right", 1), ("Right", 2), ("Left", 1)):
         app.press(key)
         assert np.array_equal(stepper.shape, stepper.trajectory.shapes[iteration])
@@ -142,8 +121,23 @@ def test_a_frozen_fit_is_stepped_through_and_converges_after_a_drag(launch):
     assert nme(stepper.trajectory.shapes[0], face.points) > 25
     assert nme(stepper.trajectory.shapes[-1], face.points) < 4
 
+    assert not stepper.is_trackers_fit
     app.click("Unfreeze")
     assert not app.session.player.paused.value and not stepper.playing.value
+
+
+@pytest.mark.parametrize("fitter", ["cascade", "project-out"])
+def test_the_convergence_plot_tells_stages_from_iterations(launch, fitter):
+    app = launch("demo", config=aomtrack.TrackerConfig(fitter=fitter)).paused_on(1)
+    fit, panel = app.display_frame.face.convergence, app.window.panels[1]
+    panel.refresh()
+    stages, iterations = (curve.getData()[1][::2] for curve in panel.curves)
+    assert (fit.stages > 0) == (fitter == "cascade")
+    assert np.isfinite(stages).tolist() == [True] * fit.stages + [False] * fit.iterations
+    assert 10 ** np.fmax(stages, iterations) == pytest.approx(fit.steps.clip(0.01, 10**1.5))
+    assert np.isfinite(iterations).sum() == fit.iterations
+    assert [int(label.text().split()[0]) for label in panel.readouts] == [fit.stages, fit.iterations]
+    assert panel.verdict.text().startswith("Converged" if fit.converged else "Not converged")
 
 
 def test_sliders_move_the_shape_along_its_modes(launch):

@@ -42,13 +42,8 @@ class Commands:
         connect_all(
             self._refresh,
             *(player.source, player.pipeline, player.paused, session.view, session.stepper.playing),
-            *(
-                session.setup.model,
-                session.export.path,
-                session.feed.centre,
-                learning.phase,
-                learning.result,
-            ),
+            *(session.setup.model, session.export.path, session.feed.centre, session.feed.pinned),
+            *(learning.phase, learning.result),
         )
 
     def add(
@@ -146,6 +141,8 @@ class Commands:
     def _add_tracking(self, dialogs: Dialogs) -> None:
         session, learning = self._session, self._session.learning
         self.search = self.add("Search afresh", "R", session.reset_tracker)
+        self.pin = self.add("Pin the primary face, then the next", "N", session.pin_next, short="Pin")
+        self.unpin = self.add("Unpin", "U", session.unpin)
         self.next_fitter = self.add("Next fitter", "T", session.setup.next_fitter)
         self.centre = self.add("Set this pose as centre", "Z", session.centre_pose, short="Centre the pose")
         self.uncentre = self.add("Clear the centre", "Shift+Z", partial(session.feed.centre.set, None))
@@ -184,7 +181,8 @@ class Commands:
             ([self.play], seekable or player.live or session.frozen),
             ([self.back, self.forward], seekable or session.frozen),
             ([self.skip_back, self.skip_on, self.rewind, self.slower, self.faster, self.loop], seekable),
-            ([self.search, self.centre], tracking),
+            ([self.search, self.centre, self.pin], tracking),
+            ([self.unpin], tracking and session.feed.pinned.value is not None),
             ([self.uncentre], session.feed.centre.value is not None),
             ([self.learn], tracking and learning.phase.value != Phase.SOLVING),
             ([self.cancel_learning], learning.phase.value != Phase.IDLE),
@@ -199,4 +197,5 @@ class Commands:
                 action.setEnabled(enabled)
         running = player.source.value is not None and not player.paused.value
         self.play.setIcon(self._play_icons[session.stepper.playing.value if session.frozen else running])
+        self.pin.setIconText("Pin" if session.feed.pinned.value is None else "Pin next")
         self.learn.setIconText("Finish" if collecting else "Start learning")

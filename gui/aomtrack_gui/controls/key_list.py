@@ -11,9 +11,9 @@ from aomtrack_gui.controls.widgets import plain_label
 
 _ROWS_IN_A_COLUMN = 20
 _POINTER = {
-    "Click a face": "Make it the primary face",
+    "Click a face": "Pin it as the primary face, or unpin it",
     "Drag": "Move the frozen shape",
-    "Esc": "Leave the stage",
+    "Esc": "Leave stage mode",
 }
 
 

@@ -58,6 +58,7 @@ class Menus:
         self.tracker = self._menu(
             "&Tracker",
             [self.fitter, self.compared_fitter, c.next_fitter],
+            [c.pin, c.unpin],
             [c.search, c.centre, c.uncentre],
             [c.learn, c.cancel_learning, c.personal, c.save_personal, c.forget_personal],
             [c.load_model, c.built_in_model],

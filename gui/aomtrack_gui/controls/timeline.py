@@ -34,7 +34,7 @@ class Timeline(QWidget):
         self.setMinimumWidth(80)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setToolTip("Click or drag to seek. Blue is confidence, and orange had no face.")
+        self.setToolTip("Click or drag to seek. Blue is confidence, and orange had no primary face.")
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         feed = self._session.feed

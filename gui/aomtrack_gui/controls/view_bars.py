@@ -21,7 +21,7 @@ def view_bars(session: Session, commands: Commands, menus: Menus) -> dict[View, 
     c, bars = commands, {view: Bar() for view in View}
     bars[View.TRACK].addActions(c.overlays)
     bars[View.TRACK].addWidget(spacer())
-    bars[View.TRACK].addActions([c.search, c.centre])
+    bars[View.TRACK].addActions([c.pin, c.unpin, c.search, c.centre])
 
     bars[View.INSIDE].addActions(c.overlays)
     bars[View.INSIDE].addWidget(spacer())

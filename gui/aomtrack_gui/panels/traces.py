@@ -7,7 +7,7 @@ from aomtrack_gui import theme
 from aomtrack_gui.panels.plot import PlotPanel
 from aomtrack_gui.session.history import TRACE_SECONDS, Series
 from aomtrack_gui.session.session import Session
-from aomtrack_gui.views.overlay import AXIS_COLOURS
+from aomtrack_gui.views.marks import AXIS_COLOURS
 
 if TYPE_CHECKING:
     from aomtrack.face import Face

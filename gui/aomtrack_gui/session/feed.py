@@ -1,6 +1,7 @@
 """The present source's newest display frame, with its history and metrics."""
 
 from collections.abc import Callable
+from functools import partial
 
 from psygnal import Signal
 
@@ -21,12 +22,16 @@ READING_INTERVAL = 0.25
 
 class Feed:
     measured = Signal()
+    unreadable = Signal(list)
+    """The names of photos that a step passed over."""
 
     def __init__(self, jobs: JobRunner) -> None:
         self._jobs = jobs
         self.display_frame: Value[DisplayFrame | None] = Value(None)
         self.centre: Value[Pose | None] = Value(None)
         """The head pose that counts as zero."""
+        self.pinned: Value[int | None] = Value(None)
+        """As in the display frame."""
         self.watched: set[Series] = set()
         self.processor: ResultProcessor | None = None
         self.history = History(0, self.watched, None)
@@ -36,6 +41,7 @@ class Feed:
         self._live = False
         self._measuring = Throttle(jobs, READING_INTERVAL, self._measure)
         self.display_frame.connect(self._measuring.request)
+        self.display_frame.connect(lambda shown: self.pinned.set(shown.pinned if shown else None))
         self.centre.connect(lambda centre: setattr(self.history, "centre", centre))
 
     def attach(self, pipeline: Pipeline) -> Callable[[Result], None]:
@@ -53,7 +59,9 @@ class Feed:
         self.history = History(pipeline.source.frame_count or 0, self.watched, self.centre.value)
         self.metrics = Metrics()
         self._live = pipeline.source.live
-        processor = self.processor = ResultProcessor(pipeline, self.history, self.metrics, publish)
+        processor = self.processor = ResultProcessor(
+            pipeline, self.history, self.metrics, publish, partial(self._jobs.post, self.unreadable.emit)
+        )
         return processor.process
 
     def clear(self) -> None:

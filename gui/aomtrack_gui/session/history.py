@@ -65,9 +65,8 @@ class History:
 
     def record(self, result: Result) -> None:
         face = result.primary
-        if face and face.id != self._face_id:  # A plot never joins two people.
-            self.clear_traces()
-            self._face_id = face.id
+        if face:
+            self.follow(face.id)
         confidence, timestamp = face.confidence if face else 0.0, result.frame.timestamp
         if result.frame.index < len(self.timeline):
             self.timeline[result.frame.index] = confidence
@@ -81,6 +80,12 @@ class History:
             self.traces[Series.EXPRESSION].add(timestamp, openings)
         if face:
             self.blinks.update(blink.eye for blink in result.analysis_of(face).blinks)
+
+    def follow(self, face_id: int) -> None:
+        """Start the plots again if this is another person, so that no line joins two people."""
+        if self._face_id not in (None, face_id):
+            self.clear_traces()
+        self._face_id = face_id
 
     def pose_of(self, face: "Face") -> Pose:
         centre = self.centre

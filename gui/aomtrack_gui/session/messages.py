@@ -1,5 +1,6 @@
 """Brief messages: a line over the picture, where a dialog would get in the way."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from aomtrack_gui.session.jobs import JobRunner
@@ -7,6 +8,7 @@ from aomtrack_gui.session.value import Value
 
 INFO_SECONDS = 4.0
 ERROR_SECONDS = 10.0
+_MAX_LISTED = 5
 
 
 def sentence(message: str) -> str:
@@ -17,6 +19,11 @@ def sentence(message: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    more = len(names) - _MAX_LISTED
+    return ", ".join(names[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 class Message(NamedTuple):

@@ -48,13 +48,18 @@ class ResultProcessor:
         history: History,
         metrics: Metrics,
         publish: Callable[[DisplayFrame], object],
+        report_unreadable: Callable[[list[str]], object],
     ) -> None:
         self.fast_forward = False
         self._pipeline, self._history, self._metrics, self._publish = pipeline, history, metrics, publish
+        self._report_unreadable = report_unreadable
+        self._pending_steps = 0
         self._inspected_model: Model | None = None
         self._comparisons: list[FaceFinder] = []
         self._result: Result | None = None
         self._comparison_results: tuple[Result, ...] = ()
+        self._pinned: int | None = None
+        self._left_out = 0
         self._count = 0
         self._published_at = 0.0
 
@@ -64,13 +69,23 @@ class ResultProcessor:
         if last and fresh and not self._pipeline.source.live and result.frame.index != last.frame.index + 1:
             self._history.clear_traces()
             self._reset_comparisons()
+        if last and fresh:
+            self._check_step(last.frame.index, result.frame.index)
         self._count += fresh
+        tracker = tracker_of(self._pipeline)
+        self._pinned, self._left_out = (tracker.pinned, tracker.left_out) if tracker else (None, 0)
         self._run_comparisons(result)
         self._metrics.record_fit(result, self._comparison_results, fresh)
         if self._pipeline.tracker:
             self._history.record(result)
         if not self.fast_forward or time.perf_counter() - self._published_at >= FAST_FORWARD_INTERVAL:
             self._show()
+
+    def expect_step(self, frames: int) -> None:
+        def change() -> None:
+            self._pending_steps += frames
+
+        self._pipeline.call(change)
 
     def catch_up(self) -> None:
         """Show the latest result, which may have been skipped during fast-forward."""
@@ -91,21 +106,58 @@ class ResultProcessor:
 
         self._pipeline.call(change)
 
-    def choose_primary(self, face_id: int) -> None:
+    def toggle_pin(self, face_id: int) -> None:
         def change() -> None:
-            if not self._result or all(face.id != face_id for face in self._result.faces):
-                return  # It has gone since the click.
-            if tracker := tracker_of(self._pipeline):
-                tracker.set_primary(face_id)
-            self._result = with_primary(self._result, face_id)
-            self._show()
+            if face_id == self._pinned:
+                self._pin(None)
+            elif face_id in self._face_ids():  # It may have gone since the click.
+                self._pin(face_id)
 
         self._pipeline.call(change)
+
+    def pin_next(self) -> None:
+        """Pin the primary face. If one is pinned already, move the pin to the next id in view."""
+
+        def change() -> None:
+            primary, ids = self._result and self._result.primary, self._face_ids()
+            if self._pinned is None and primary:
+                self._pin(primary.id)
+            elif ids:
+                later = [each for each in ids if self._pinned is not None and each > self._pinned]
+                self._pin(min(later or ids))
+
+        self._pipeline.call(change)
+
+    def unpin(self) -> None:
+        self._pipeline.call(lambda: self._pin(None))
 
     def reset_tracker(self) -> None:
         self._pipeline.reset_tracking()
         self._pipeline.call(self._reset_comparisons)
         self._pipeline.refit()
+
+    def _check_step(self, start: int, end: int) -> None:
+        """A folder passes over photos that it cannot read, so a step that goes too far has skipped some."""
+        steps, self._pending_steps = self._pending_steps, 0
+        photos = self._pipeline.source.photos
+        if photos and steps and (skipped := range(start + steps, end, 1 if steps > 0 else -1)):
+            self._report_unreadable([photos[index].name for index in skipped])
+
+    def _face_ids(self) -> list[int]:
+        return [face.id for face in self._result.faces] if self._result else []
+
+    def _pin(self, face_id: int | None) -> None:
+        """It shows at once, even in a paused frame. On a photo it lasts until the next result."""
+        self._pinned = face_id
+        if tracker := tracker_of(self._pipeline):
+            tracker.set_primary(face_id)
+        if self._result and face_id is not None:
+            result = self._result = with_primary(self._result, face_id)
+            self._comparison_results = tuple(
+                _match_primary(comparison, result.primary) for comparison in self._comparison_results
+            )
+            self._history.follow(face_id)
+        self._show()
 
     def _reset_comparisons(self) -> None:
         for comparison in self._comparisons:
@@ -124,8 +176,9 @@ class ResultProcessor:
         inside = None
         if result.primary and self._inspected_model:
             inside = inside_images(result.frame.pixels, result.primary.points, self._inspected_model)
+        bgra = for_screen(result.frame.image)
         self._publish(
             DisplayFrame(
-                result, for_screen(result.frame.image), self._count, inside, self._comparison_results
+                result, bgra, self._count, inside, self._comparison_results, self._pinned, self._left_out
             )
         )

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from aomtrack.config import TrackerConfig
 from aomtrack.outputs.streams import PROTOCOLS
+from aomtrack.sources.base import Source
 from aomtrack_gui.session.display_frame import DisplayFrame, View
 from aomtrack_gui.session.export import Export
 from aomtrack_gui.session.feed import Feed
 from aomtrack_gui.session.jobs import JobRunner, Scheduler
 from aomtrack_gui.session.keep_awake import KeepAwake
 from aomtrack_gui.session.learning import PERSONAL_FITTER, Learning, Phase
-from aomtrack_gui.session.messages import Messages
+from aomtrack_gui.session.messages import Messages, listed
 from aomtrack_gui.session.notices import Notices
 from aomtrack_gui.session.player import Player
 from aomtrack_gui.session.recorder import Recorder
@@ -70,11 +71,14 @@ class Session:
             self.learning.result,
         )
         connect_all(self._update_fast_forward, player.pipeline, player.speed, player.paused)
+        player.source.connect(self._report_skipped_files)
         player.location.connect(self._clear_picture)
         player.output_failed.connect(lambda _, message: messages.error(message))
         self.learning.error.connect(lambda error: self.view.set(View.LEARN) if error else None)
         self.view.connect(self._update_freeze)
+        feed.pinned.connect(self._report_unpinning)
         feed.display_frame.connect(self._follow_frame)
+        feed.unreadable.connect(lambda names: messages.error(f"Skipped, as unreadable: {listed(names)}"))
         self.shape_modes.following.connect(lambda: self._follow_frame(feed.display_frame.value))
         self.presenting.connect(self._keep_awake.hold)
         # Stage mode has no sliders.
@@ -117,7 +121,12 @@ class Session:
 
     def step(self, steps: int) -> None:
         """By steps of the fit in a frozen frame, and otherwise by frames."""
-        (self.stepper if self.frozen else self.player).step(steps)
+        if self.frozen:
+            self.stepper.step(steps)
+            return
+        if self.feed.processor:
+            self.feed.processor.expect_step(steps)
+        self.player.step(steps)
 
     def skip(self, seconds: float) -> None:
         if (shown := self.feed.display_frame.value) and (source := self.player.source.value):
@@ -137,9 +146,20 @@ class Session:
     def set_mirrored(self, mirrored: bool) -> None:
         self._mirror.set(mirrored)
 
-    def choose_primary(self, face_id: int) -> None:
+    def toggle_pin(self, face_id: int) -> None:
         if self.feed.processor:
-            self.feed.processor.choose_primary(face_id)
+            self.feed.processor.toggle_pin(face_id)
+
+    def pin_next(self) -> None:
+        shown = self.feed.display_frame.value
+        if self.feed.processor and shown and shown.result.faces:
+            self.feed.processor.pin_next()
+        else:
+            self.messages.error("There is no face to pin")
+
+    def unpin(self) -> None:
+        if self.feed.processor:
+            self.feed.processor.unpin()
 
     def reset_tracker(self) -> None:
         if self.feed.processor:
@@ -155,6 +175,16 @@ class Session:
     @property
     def _mirror(self) -> Value[bool]:
         return self.settings.mirror_live if self.player.live else self.settings.mirror_files
+
+    def _report_skipped_files(self, source: Source | None) -> None:
+        if source and source.skipped:
+            names = [f"{each.path.name} ({each.reason})" for each in source.skipped]
+            self.messages.info(f"Not opened: {listed(names)}")
+
+    def _report_unpinning(self, pinned: int | None) -> None:
+        """A seek or a reset also ends a pin, which the user may not expect."""
+        if pinned is None and (shown := self.feed.display_frame.value) and not shown.result.still:
+            self.messages.info("Unpinned: the nearest face is primary")
 
     def _clear_picture(self) -> None:
         self._resume_after_freeze = False
@@ -202,7 +232,8 @@ class Session:
             self.feed.metrics.record_frozen(shown)
             frozen = self.stepper.display_frame
             moved = frozen and not self.player.live and frozen.result.frame is not shown.result.frame
-            if frozen is None or frozen.face is None or moved:
+            repinned = frozen and shown.pinned not in (None, frozen.pinned)
+            if frozen is None or frozen.face is None or moved or repinned:
                 self.stepper.freeze(shown)
         elif self.view.value == View.SHAPES and shown.face and (model := self.setup.model.value):
             self.shape_modes.follow(shown.face, model.shape)

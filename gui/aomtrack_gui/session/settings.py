@@ -16,12 +16,12 @@ from aomtrack.errors import AomtrackError
 from aomtrack.files import safe_output
 from aomtrack.outputs.streams import PROTOCOLS
 from aomtrack.sources.camera import MAX_FPS, MIN_FPS
+from aomtrack_gui.session.messages import listed
 from aomtrack_gui.session.value import Value
 
 VERSION = 1
 RECENT_COUNT = 10
 MAX_FILE_BYTES = 1_000_000
-_MAX_NAMES_REPORTED = 5
 
 
 def default_path() -> Path:
@@ -127,13 +127,10 @@ class Settings:
             if key in settings and _is_valid(key, value, settings[key].default):
                 settings[key].set(value)
             else:
-                rejected.append(f"{key[:30]!r}")
+                rejected.append(repr(key[:30]))
         self.recent.set(self.recent.value[:RECENT_COUNT])
         self.resolution.set(self.resolution.value.replace("×", "x"))  # As the first release wrote it.
-        names = ", ".join(rejected[:_MAX_NAMES_REPORTED]) + (
-            " and more" * (len(rejected) > _MAX_NAMES_REPORTED)
-        )
-        return f"has unknown or invalid entries, which were ignored: {names}" if rejected else ""
+        return f"has unknown or invalid entries, which were ignored: {listed(rejected)}" if rejected else ""
 
     def _back_up(self) -> str:
         """Copy the file, without replacing an earlier copy. Returns a sentence about the outcome."""

@@ -47,6 +47,10 @@ class TrackerSetup:
         model = self.model.value or self._initial_config.model
         return replace(self._initial_config, fitter=self.fitter.value, model=model)
 
+    @property
+    def max_faces(self) -> int:
+        return self._initial_config.max_faces
+
     def prepare(self) -> None:
         """Compile or load the kernels, and load the model, on another thread."""
         self.error.set("")

@@ -66,9 +66,11 @@ class PaintContext:
     def _paint(self, viewport: Viewport, frame: QRectF, result: Result) -> Viewport:
         self.painter.picture(self.display_frame.bgra, viewport, self.extent)
         if self.session.notice.value is None and self.session.setup.model.value is not None:
-            draw_faces(self.painter, viewport, result, self.session)
-            corner = Align.AlignLeft | Align.AlignTop
-            self.painter.pill(self.painter.inset(frame), corner, _state(result), _STATE_COLOURS[result.state])
+            painter, state, room = self.painter, _state(result), self.painter.inset(frame)
+            state_box = QRectF(room.topLeft(), painter.pill_size(state, room.width(), dot=True))
+            pinned = self.display_frame.pinned is not None
+            draw_faces(painter, viewport, result, self.session, pinned, state_box)
+            painter.pill(room, Align.AlignLeft | Align.AlignTop, state, _STATE_COLOURS[result.state])
         return viewport
 
 

@@ -1,4 +1,4 @@
-"""The indicators over every view: what is being recorded or sent, and passing messages."""
+"""The indicators over every view: what is recorded, sent, pinned or left out, and brief messages."""
 
 import time
 
@@ -7,7 +7,8 @@ from PyQt6.QtCore import QRectF
 from aomtrack.sources.base import State
 from aomtrack.sources.names import DEMO
 from aomtrack_gui import theme
-from aomtrack_gui.session.display_frame import View
+from aomtrack_gui.session.display_frame import DisplayFrame, View
+from aomtrack_gui.session.messages import counted
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.views.painter import Align, Painter, breakable
 
@@ -18,10 +19,10 @@ _MESSAGE_SIDE = 0.22
 def draw_indicators(painter: Painter, area: QRectF, session: Session) -> None:
     room, side = painter.inset(area), area.width() * _MESSAGE_SIDE
     if session.view.value in (View.TRACK, View.COMPARE):
-        _stack(painter, room, Align.AlignRight | Align.AlignTop, _indicators(session))
+        _stack(painter, room, Align.AlignRight | Align.AlignTop, list_indicators(session))
     else:  # The right is taken by the model's images, so they go under the tracker's state.
         under_state = painter.inset(room, 0.6).adjusted(0, 2.6 * painter.margin, 0, 0)
-        _stack(painter, under_state, Align.AlignLeft | Align.AlignTop, _indicators(session))
+        _stack(painter, under_state, Align.AlignLeft | Align.AlignTop, list_indicators(session))
     _stack(painter, room.adjusted(side, 0, -side, 0), Align.AlignTop, _messages(session))
 
 
@@ -38,7 +39,22 @@ def _messages(session: Session) -> list[tuple[str, str]]:
     return [(words, colour) for words, colour in lines if words]
 
 
-def _indicators(session: Session) -> list[tuple[str, str]]:
+def _about_faces(shown: DisplayFrame, max_faces: int) -> list[tuple[str, str]]:
+    indicators = []
+    if shown.pinned is not None and shown.face:
+        indicators.append((f"Face {shown.pinned} is pinned", theme.ACCENT))
+    elif shown.pinned is not None:
+        indicators.append((f"Face {shown.pinned} is pinned, and out of view", theme.WARNING))
+    elif shown.result.faces and not shown.face:
+        indicators.append(("The primary face is hidden", theme.WARNING))
+    if shown.left_out:
+        indicators.append(
+            (f"{counted(shown.left_out, 'face')} left out: the limit is {max_faces}", theme.WARNING)
+        )
+    return indicators
+
+
+def list_indicators(session: Session) -> list[tuple[str, str]]:
     player, indicators = session.player, []
     if session.recorder.recording.value:
         minutes, seconds = divmod(int(time.monotonic() - session.recorder.started_at), 60)
@@ -46,6 +62,8 @@ def _indicators(session: Session) -> list[tuple[str, str]]:
     for stream in session.streams:
         if stream.sending.value:
             indicators.append((f"{stream.protocol.label} to {stream.address.value}", theme.PINK))
+    if (shown := session.feed.display_frame.value) and not session.notice.value:
+        indicators += _about_faces(shown, session.setup.max_faces)
     if session.sources.standing_by.value:
         indicators.append(("Standby clip", theme.WARNING))
     if player.location.value == DEMO and session.view.value != View.TRACK:  # Its own label is cropped.

@@ -1,101 +1,119 @@
-"""Faces drawn over the picture."""
+"""A frame's faces, drawn over the picture. Small faces and crowds get lighter marks and shorter labels."""
 
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PyQt6.QtCore import QRectF
-from PyQt6.QtGui import QColor, QPolygonF
+from PyQt6.QtCore import QRectF, QSizeF
+from PyQt6.QtGui import QColor
 
-from aomtrack.landmarks import CLOSED_CONTOURS, OPEN_CONTOURS, Points, radius
-from aomtrack.outputs import drawing
+from aomtrack.landmarks import Points, radius
+from aomtrack.outputs.drawing import face_colour
 from aomtrack_gui import theme
 from aomtrack_gui.session.session import Session
-from aomtrack_gui.views.painter import Align, Colour, Painter, qpoints
+from aomtrack_gui.views import marks
+from aomtrack_gui.views.label_layout import place_labels
+from aomtrack_gui.views.painter import Align, Painter
 from aomtrack_gui.views.viewport import Viewport
 
 if TYPE_CHECKING:
     from aomtrack.face import Face
     from aomtrack.outputs.base import Result
 
-AXIS_COLOURS = tuple(QColor(*rgb).lighter(135).name() for rgb in drawing.AXIS_COLOURS)
-"""Of the head's x, y and z axes, and so of pitch, yaw and roll: lightened, for a dark ground."""
-_FULL_WEIGHT_RADIUS = 60.0
-"""On a face that is smaller on the screen, the lines thin so as not to hide it."""
-_LIGHTEST = 0.5
-_RIM = theme.translucent(theme.BACKDROP, 0.45)
-_RIM_WIDTH = 1.8
+MAX_DETAILED_FACES = 6
+"""With more in view, only the primary face is drawn in full."""
+SMALL_RADIUS = 24.0
+"""Pixels on the screen. On a smaller face, points and a mesh would hide the contours."""
+_TAG_TEXT_SIZE = 10
+_LABEL_GAP = 3
+_PIN_MARGIN = 5
+
+
+class _ScreenFace(NamedTuple):
+    face: "Face"
+    points: Points
+    box: NDArray[np.float64]
+    small: bool
+    detailed: bool
+    pinned: bool
 
 
 def colour_of(face: "Face") -> QColor:
-    return QColor(*drawing.face_colour(face.id))
+    return QColor(*face_colour(face.id))
 
 
-def draw_faces(painter: Painter, viewport: Viewport, result: "Result", session: Session) -> None:
-    settings, model = session.settings, session.setup.model.value
+def draw_faces(
+    painter: Painter, viewport: Viewport, result: "Result", session: Session, pinned: bool, reserved: QRectF
+) -> None:
+    """`pinned` says that the primary face is pinned. Labels keep out of `reserved`."""
+    crowd = len(result.faces) > MAX_DETAILED_FACES
+    # By id, so that labels keep their places when faces change in size or order.
+    faces = sorted(result.faces, key=lambda face: (not face.primary, face.id))
+    located = [_locate(painter, viewport, face, crowd, pinned and face.primary) for face in faces]
+    in_view = [each for each in located if viewport.target.intersects(_rect(each.box))]
     painter.qt.save()
     painter.qt.setClipRect(viewport.target)
-    for face in reversed(result.faces):  # The primary face goes on top.
-        points, colour = viewport.to_widget(face.points), colour_of(face)
-        if settings.mesh.value and model:
-            draw_mesh(painter, points, model.shape.triangles, colour)
-        if settings.contours.value:
-            draw_contours(painter, points, colour)
-        if settings.points.value:
-            draw_points(painter, points, theme.TEXT if settings.contours.value else colour)
-        if settings.axes.value:
-            _draw_axes(painter, viewport.to_widget(face.pose_axes()))
-        if settings.labels.value:
-            _draw_label(painter, viewport, points, face, len(result.faces) > 1 and face is result.faces[0])
+    for each in reversed(in_view):  # The primary face goes on top.
+        _draw_marks(painter, viewport, each, session)
+    if session.settings.labels.value and in_view:
+        _draw_labels(painter, viewport.target, in_view, reserved, name_primary=len(faces) > 1)
     painter.qt.restore()
 
 
-def draw_contours(painter: Painter, points: Points, colour: Colour, width: float = 2.0) -> None:
-    """A dark rim keeps the lines clear on a bright face and through a weak projector."""
-    corners = qpoints(points)
-    lines = [QPolygonF(corners[contour.start : contour.stop]) for contour in OPEN_CONTOURS]
-    loops = [QPolygonF(corners[contour.start : contour.stop]) for contour in CLOSED_CONTOURS]
-    width *= _weight(painter, points)
-    for pen in ((_RIM, width * _RIM_WIDTH), (colour, width)):
-        painter.pen(*pen)
-        for line in lines:
-            painter.qt.drawPolyline(line)
-        for loop in loops:
-            painter.qt.drawPolygon(loop)
+def _locate(painter: Painter, viewport: Viewport, face: "Face", crowd: bool, pinned: bool) -> _ScreenFace:
+    points = viewport.to_widget(face.points)
+    margin = _PIN_MARGIN * painter.scale if pinned else 0
+    box = np.concatenate([points.min(axis=0) - margin, points.max(axis=0) + margin])
+    small = float(radius(points)) < SMALL_RADIUS * painter.scale**0.5
+    return _ScreenFace(face, points, box, small, not small and (face.primary or not crowd), pinned)
 
 
-def draw_points(painter: Painter, points: Points, colour: Colour) -> None:
-    painter.dots(qpoints(points), colour, 2.0 * _weight(painter, points))
+def _rect(box: NDArray[np.float64]) -> QRectF:
+    left, top, right, bottom = box.tolist()
+    return QRectF(left, top, right - left, bottom - top)
 
 
-def draw_mesh(painter: Painter, points: Points, triangles: NDArray[np.int32], colour: Colour) -> None:
-    painter.pen(theme.translucent(colour, 0.55), _weight(painter, points))
-    painter.qt.drawLines(*qpoints(points[_edge_ends(triangles.astype(np.intp).tobytes())]))
+def _draw_marks(painter: Painter, viewport: Viewport, located: _ScreenFace, session: Session) -> None:
+    settings, model, face, points = session.settings, session.setup.model.value, located.face, located.points
+    colour, contours = colour_of(face), settings.contours.value
+    contours_alone = contours and located.small
+    if settings.mesh.value and model and not contours_alone:
+        marks.draw_mesh(painter, points, model.shape.triangles, colour, face.visibility)
+    if contours:
+        draw_contours = marks.draw_contours if located.detailed else marks.draw_thin_contours
+        draw_contours(painter, points, colour, visibility=face.visibility)
+    if settings.points.value and not contours_alone:
+        draw_points = marks.draw_points if located.detailed else marks.draw_square_points
+        draw_points(painter, points, theme.TEXT if contours else colour, face.visibility)
+    if settings.axes.value:
+        marks.draw_axes(painter, points, viewport.to_widget(face.pose_axes()))
+    if located.pinned:
+        marks.draw_pin(painter, located.box)
 
 
-@lru_cache(maxsize=2)
-def _edge_ends(triangles: bytes) -> NDArray[np.intp]:
-    """Each edge once, as a flat run of pairs."""
-    edges = np.frombuffer(triangles, np.intp).reshape(-1, 3)[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
-    return np.unique(np.sort(edges), axis=0).ravel()
+def _draw_labels(
+    painter: Painter, within: QRectF, faces: list[_ScreenFace], reserved: QRectF, name_primary: bool
+) -> None:
+    """A full label where the face is detailed or primary and there is room, and otherwise its id alone."""
+    captions = [_caption(each, name_primary) if each.detailed or each.face.primary else "" for each in faces]
+    font = painter.font(_TAG_TEXT_SIZE, bold=True)
+    sizes = [[QSizeF(font.horizontalAdvance(f" {each.face.id} "), font.height())] for each in faces]
+    for forms, caption in zip(sizes, captions, strict=True):
+        if caption:
+            forms.insert(0, painter.pill_size(caption, within.width(), dot=True))
+    boxes = np.array([each.box for each in faces])
+    placements = place_labels(boxes, sizes, within, reserved, _LABEL_GAP * painter.scale)
+    for each, caption, placement in zip(faces, captions, placements, strict=True):
+        if placement is None:
+            continue
+        if caption and placement.choice == 0:
+            painter.pill(placement.rect, Align.AlignCenter, caption, colour_of(each.face))
+        else:
+            painter.qt.fillRect(placement.rect, theme.translucent(theme.BACKDROP, 0.8))
+            painter.text(placement.rect, str(each.face.id), theme.TEXT, _TAG_TEXT_SIZE, bold=True)
 
 
-def _weight(painter: Painter, points: Points) -> float:
-    return min(max(float(radius(points)) / (_FULL_WEIGHT_RADIUS * painter.scale**0.5), _LIGHTEST), 1.0)
-
-
-def _draw_axes(painter: Painter, ends: Points) -> None:
-    origin, *tips = qpoints(ends)
-    for tip, colour in zip(tips, AXIS_COLOURS, strict=True):
-        painter.pen(colour, 3)
-        painter.qt.drawLine(origin, tip)
-
-
-def _draw_label(painter: Painter, viewport: Viewport, points: Points, face: "Face", marked: bool) -> None:
-    words = f"Face {face.id} · {face.confidence:.0%}{' · primary' if marked else ''}"
-    metrics, within = painter.font(), viewport.target
-    width, height = metrics.horizontalAdvance(words) + 40 * painter.scale, 2 * metrics.height()
-    left = min(max(points[:, 0].mean() - width / 2, within.left()), within.right() - width)
-    top = min(max(points[:, 1].max() + painter.margin / 2, within.top()), within.bottom() - height)
-    painter.pill(QRectF(left, top, width, height), Align.AlignCenter, words, colour_of(face))
+def _caption(located: _ScreenFace, name_primary: bool) -> str:
+    face = located.face
+    role = " · pinned" if located.pinned else " · primary" if face.primary and name_primary else ""
+    return f"Face {face.id} · {face.confidence:.0%}{role}"

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6 import sip
-from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PyQt6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QTransform
 
 from aomtrack_gui import theme
@@ -18,6 +18,8 @@ Align = Qt.AlignmentFlag
 
 TEXT_SIZE = 13
 MARGIN = 12
+_PILL_PADDING = 9
+_PILL_INDENT = 15
 
 
 def qpoints(points: NDArray[np.float64]) -> list[QPointF]:
@@ -88,12 +90,16 @@ class Painter:
         self.qt.setPen(QColor(colour))
         self.qt.drawText(area, align.value | Qt.TextFlag.TextWordWrap.value, words)
 
-    def pill(self, area: QRectF, align: Align, words: str, dot: Colour | None = None) -> QRectF:
-        """Words on a dark ground that reads over any picture, set against one side or corner of `area`."""
-        pad, indent = 9 * self.scale, (15 * self.scale if dot else 0)
-        room = QRectF(0, 0, max(area.width() - 2 * pad - indent, 1), 0)
+    def pill_size(self, words: str, max_width: float, *, dot: bool) -> QSizeF:
+        padding = (2 * _PILL_PADDING + _PILL_INDENT * dot) * self.scale
+        room = QRectF(0, 0, max(max_width - padding, 1), 0)
         text_box = self.font().boundingRect(room, Qt.TextFlag.TextWordWrap.value, words)
-        pill = QRectF(0, 0, text_box.width() + 2 * pad + indent + 1, text_box.height() + pad)
+        return QSizeF(text_box.width() + padding + 1, text_box.height() + _PILL_PADDING * self.scale)
+
+    def pill(self, area: QRectF, align: Align, words: str, dot: Colour | None = None) -> QRectF:
+        """Text on a dark background that reads over any picture, against one side or corner of `area`."""
+        pad, indent = _PILL_PADDING * self.scale, (_PILL_INDENT * self.scale if dot else 0)
+        pill = QRectF(QPointF(), self.pill_size(words, area.width(), dot=bool(dot)))
         pill.moveCenter(area.center())
         if align & Align.AlignLeft:
             pill.moveLeft(area.left())

@@ -94,7 +94,7 @@ class PictureArea(QWidget):
         elif self.viewport.target.contains(event.position()):
             point = self.viewport.to_image(event.position())
             if face := nearest_face(self._painted.result.faces, point, _CLICK_RADII):
-                self._session.choose_primary(face.id)
+                self._session.toggle_pin(face.id)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if event and self._drag_position is not None and self.viewport:

@@ -5,7 +5,7 @@ from PyQt6.QtCore import QRectF
 from aomtrack_gui import theme
 from aomtrack_gui.session.shape_modes import MAX_WEIGHT, MODE_COUNT
 from aomtrack_gui.views.context import PaintContext
-from aomtrack_gui.views.overlay import draw_contours, draw_mesh, draw_points
+from aomtrack_gui.views.marks import draw_contours, draw_mesh, draw_points
 from aomtrack_gui.views.painter import Align
 from aomtrack_gui.views.viewport import Viewport
 

@@ -6,7 +6,8 @@ from aomtrack.landmarks import as_points, nme
 from aomtrack_gui import theme
 from aomtrack_gui.session.stepper import FitTrajectory
 from aomtrack_gui.views.context import PaintContext
-from aomtrack_gui.views.overlay import colour_of, draw_contours, draw_mesh, draw_points
+from aomtrack_gui.views.marks import Visibility, draw_contours, draw_mesh, draw_points
+from aomtrack_gui.views.overlay import colour_of
 from aomtrack_gui.views.painter import Align
 from aomtrack_gui.views.viewport import Viewport, close_up
 
@@ -22,7 +23,7 @@ def paint(context: PaintContext, area: QRectF) -> Viewport:
     region = close_up(face.points, context.extent, pane, _CLOSE_UP_RADII)
     viewport = Viewport.fitting(region, pane, context.mirrored)
     painter.picture(context.display_frame.bgra, viewport, context.extent)
-    _draw_shapes(context, viewport, colour_of(face).name())
+    _draw_shapes(context, viewport, colour_of(face).name(), face.visibility)
     title = "Frozen: the tracker's fit" if stepper.is_trackers_fit else "Frozen: a new fit"
     painter.pill(painter.inset(pane), Align.AlignLeft | Align.AlignTop, title, theme.ACCENT)
 
@@ -52,7 +53,7 @@ def _progress(trajectory: FitTrajectory | None, step: int) -> tuple[str, str]:
     return f"{same_kind[:step].sum()} of {same_kind.sum()}", "learned stage" if is_stage else "iteration"
 
 
-def _draw_shapes(context: PaintContext, viewport: Viewport, colour: str) -> None:
+def _draw_shapes(context: PaintContext, viewport: Viewport, colour: str, visibility: Visibility) -> None:
     painter, stepper, model = context.painter, context.session.stepper, context.session.setup.model.value
     if (shape := stepper.shape) is None:
         return
@@ -64,7 +65,7 @@ def _draw_shapes(context: PaintContext, viewport: Viewport, colour: str) -> None
         )
     points = viewport.to_widget(shape)
     if context.session.settings.mesh.value and model:
-        draw_mesh(painter, points, model.shape.triangles, colour)
-    draw_contours(painter, points, colour)
-    draw_points(painter, points, theme.TEXT)
+        draw_mesh(painter, points, model.shape.triangles, colour, visibility)
+    draw_contours(painter, points, colour, visibility=visibility)
+    draw_points(painter, points, theme.TEXT, visibility)
     painter.qt.restore()

@@ -1,0 +1,169 @@
+"""Several faces: the primary one, pinning, and the overlay on a crowd."""
+
+import itertools
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from gui_driver import LEFT
+from PyQt6.QtCore import QRectF, QSizeF
+from PyQt6.QtGui import QPainter
+from PyQt6.QtTest import QTest
+
+import aomtrack
+from aomtrack.sources.demo import DemoSource
+from aomtrack_gui.session.history import Series
+from aomtrack_gui.views import marks
+from aomtrack_gui.views.label_layout import place_labels
+from aomtrack_gui.views.painter import Painter, qimage
+
+
+@pytest.fixture(scope="module")
+def pair(tmp_path_factory):
+    """Two faces, as two.png and two.avi."""
+    folder = tmp_path_factory.mktemp("pair")
+    image = np.hstack([DemoSource((320, 240)).render(index) for index in (0, 130)])
+    cv2.imwrite(str(folder / "two.png"), image)
+    writer = cv2.VideoWriter(str(folder / "two.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, (640, 240))
+    for _ in range(90):
+        writer.write(image)
+    writer.release()
+    return folder
+
+
+def paused_on_both(app):
+    app.until(lambda: app.display_frame and len(app.display_frame.result.faces) == 2)
+    app.session.player.set_paused(True)
+    app.settle()
+    return app.display_frame.result.faces
+
+
+def press(app, key):
+    app.press(key)
+    app.settle()
+
+
+@pytest.mark.parametrize("name", ["two.png", "two.avi"])
+def test_a_click_pins_a_face_and_another_unpins_it(launch, pair, name):
+    app = launch(pair / name)
+    _, other = paused_on_both(app)
+    app.press("M")
+    app.press("I")  # The pin shows without labels too.
+
+    def click():
+        QTest.mouseClick(app.window.picture_area, LEFT, pos=app.on_screen(other.points[30]))
+        app.settle()
+
+    click()
+    if name == "two.avi":
+        press(app, "Right")
+        assert app.session.player.pipeline.value.tracker.pinned == other.id
+    assert app.display_frame.face.id == other.id and f"Face {other.id} is pinned" in app.indicators
+    pinned = app.window.picture_area.snapshot()
+    click()
+    assert app.display_frame.pinned is None and "pinned" not in "".join(app.indicators)
+    assert (app.window.picture_area.snapshot() != pinned).any()
+
+
+def test_keys_pin_each_face_in_turn_and_unpin(launch, pair):
+    app = launch(pair / "two.avi")
+    first, second = paused_on_both(app)
+    tracker = app.session.player.pipeline.value.tracker
+    for face in (first, second, first):
+        press(app, "N")
+        assert app.display_frame.face.id == app.display_frame.pinned == tracker.pinned == face.id
+    press(app, "U")
+    assert tracker.pinned is None and not app.window.commands.unpin.isEnabled()
+
+    press(app, "N")
+    app.session.messages.current.set(None)
+    press(app, "R")
+    assert app.display_frame.pinned is None and "Unpinned" in app.message
+
+
+def test_compare_follows_the_pinned_person_on_both_sides(launch, pair):
+    app = launch(pair / "two.png")
+    paused_on_both(app)
+    for key in "5NN":
+        press(app, key)
+    own, other = app.display_frame.face, app.display_frame.comparisons[0].primary
+    assert own.id == 1 and np.abs(own.points - other.points).mean() < 10
+
+
+def test_nothing_jumps_to_a_bystander_while_the_primary_face_is_hidden(launch, pair, monkeypatch):
+    app = launch(pair / "two.avi")
+    primary, _ = paused_on_both(app)
+    press(app, "2")
+    update, history = aomtrack.Tracker.update, app.session.feed.history
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            aomtrack.Tracker, "update", lambda *args: [face for face in update(*args) if not face.primary]
+        )
+        press(app, "Right")
+    shown = app.display_frame
+    assert len(shown.result.faces) == 1 and shown.face is None and shown.inside is None
+    assert np.isnan(history.traces[Series.POSE].read()[1][:, -1]).all()
+    assert "The primary face is hidden" in app.indicators
+    app.until(lambda: app.window.panels[3].readouts[0].text() == "Primary face hidden")
+
+    press(app, "Right")
+    assert app.display_frame.face.id == primary.id and app.display_frame.inside
+    assert len(history.traces[Series.POSE].read()[0]) > 2
+    for key in ("N", "N", "Right"):
+        press(app, key)
+    assert len(history.traces[Series.POSE].read()[0]) == 1  # Another person's plot starts afresh.
+
+
+def test_it_says_how_many_faces_were_left_out(launch, monkeypatch):
+    three = property(lambda _: 3, lambda *_: None)
+    monkeypatch.setattr(aomtrack.Tracker, "left_out", three, raising=False)
+    app = launch("demo", config=aomtrack.TrackerConfig(max_faces=1)).tracking()
+    assert "3 faces left out: the limit is 1" in app.indicators
+
+
+@pytest.mark.parametrize(
+    "draw", [marks.draw_contours, marks.draw_thin_contours, marks.draw_points, marks.draw_square_points]
+)
+def test_hidden_points_are_faint_but_drawn(application, draw):
+    points = DemoSource().truth(0)
+    middle = round(points[30, 0])
+
+    def halves(visibility):
+        screen = np.zeros((480, 640, 4), np.uint8)
+        with QPainter(image := qimage(screen)) as qt:
+            draw(Painter(qt), points, "white", visibility=visibility.astype(np.float32))
+            assert qt.opacity() == 1 and qt.device() is image
+        return np.array([screen[:, : middle - 20, 1].sum(), screen[:, middle + 20 :, 1].sum()], float)
+
+    left, right = halves(points[:, 0] > middle) / halves(np.ones(68))
+    assert 0.1 < left < 0.35 and right > 0.95
+
+
+def test_the_overlay_takes_its_fading_from_the_face(launch):
+    app = launch("demo").paused_on(0)
+    shown, clear = app.display_frame, app.window.picture_area.snapshot()
+    hidden = replace(shown.face, visibility=np.zeros(68, np.float32))
+    app.session.feed.display_frame.set(replace(shown, result=replace(shown.result, faces=[hidden])))
+    assert (app.window.picture_area.snapshot() != clear).any(axis=2).sum() > 500
+
+
+@pytest.mark.parametrize(("pitch", "least_placed"), [(70, 64), (36, 1)])
+def test_labels_on_a_crowd_cover_no_label_and_no_other_face(pitch, least_placed):
+    corners = np.array(list(itertools.product(range(8), repeat=2))) * float(pitch) + 30
+    boxes = np.hstack([corners, corners + 30])
+    within, reserved = QRectF(0, 0, 640, 640), QRectF(0, 0, 100, 20)
+    sizes = [[QSizeF(150, 26), QSizeF(18, 12)]] + [[QSizeF(18, 12)]] * 63
+    placements = place_labels(boxes, sizes, within, reserved, 3)
+    labels = {index: each.rect for index, each in enumerate(placements) if each}
+    assert 0 in labels and len(labels) >= least_placed
+    assert not any(a.intersects(b) for a, b in itertools.combinations([reserved, *labels.values()], 2))
+    for index, label in labels.items():
+        assert within.contains(label)
+        assert index == 0 or not any(label.intersects(QRectF(x, y, 30, 30)) for x, y in corners)
+
+
+def test_a_face_that_fills_the_picture_keeps_its_label():
+    within = QRectF(0, 0, 640, 480)
+    (placement,) = place_labels(np.array([[-50.0, -50, 700, 500]]), [[QSizeF(150, 26)]], within, QRectF(), 3)
+    assert within.contains(placement.rect)

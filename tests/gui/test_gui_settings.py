@@ -1,0 +1,124 @@
+import json
+import shutil
+
+import pytest
+
+from aomtrack.errors import AomtrackError
+from aomtrack.outputs.streams import PROTOCOLS
+from aomtrack_gui.session.settings import MAX_FILE_BYTES, Settings
+
+# As the first release saved it, with the Head pose panel hidden.
+RELEASED_LAYOUT = (
+    "AAAA/wAAAAD9AAAAAQAAAAEAAAE9AAAClvwCAAAABfsAAAAKAFMAcABlAGUAZAEAAAA6AAAAXAAAAFwAAABc+wAAABYAQwBvAG4A"
+    "dgBlAHIAZwBlAG4AYwBlAQAAAJkAAAC2AAAAUwD////7AAAAFABDAG8AbgBmAGkAZABlAG4AYwBlAQAAAVIAAAC0AAAAUwD////7"
+    "AAAAEgBIAGUAYQBkACAAcABvAHMAZQAAAAGoAAAAkwAAAGAA////+wAAABYARQB4AHAAcgBlAHMAcwBpAG8AbgBzAQAAAgkAAADH"
+    "AAAAYAD///8AAAHgAAAClgAAAAQAAAAEAAAACAAAAAj8AAAAAQAAAAIAAAABAAAADgB0AG8AbwBsAGIAYQByAQAAAAD/////AAAA"
+    "AAAAAAA="
+)
+RELEASED = {
+    "version": 1,
+    **{"points": False, "contours": False, "mesh": True, "labels": False, "axes": True},
+    **{"mirror_live": False, "mirror_files": True, "loop": True},
+    **{"camera": "Desk", "resolution": "640×480", "recent": ["talk.mp4", "rtsp://ann@127.0.0.1/door"]},
+    **{"standby_clip": "me.mp4", "stage_display": "HDMI-1", "save_folder": "takes"},
+    **{"osc_address": "127.0.0.1:9000", "opentrack_address": "127.0.0.1:5000"},
+    **{
+        "geometry": "AdnQywADAAAAAAAAAAAAAAAAAyMAAALTAAAAAgAAAAIAAAMhAAAC0QAAAAAAAAAAAyAAAAACAAAAAgAAAyEAAALR"
+    },
+    "layout": RELEASED_LAYOUT,
+}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "window.json"
+
+
+def saved_again(path):
+    settings = Settings(path)
+    assert (settings.load_error, settings.camera_size) == ("", (640, 480))
+    settings.save()
+    assert not list(path.parent.glob("*backup*"))
+    return json.loads(path.read_text())
+
+
+def test_the_released_settings_file_opens_whole(shared_data, path):
+    shutil.copyfile(shared_data / "released" / "window_format1.json", path)
+    released = json.loads(path.read_text())
+    assert released.items() <= saved_again(path).items()
+
+
+def test_every_released_setting_is_kept_and_reaches_the_window(launch, path):
+    path.write_text(json.dumps(RELEASED))
+    assert (RELEASED | {"resolution": "640x480"}).items() <= saved_again(path).items()
+    app = launch("demo")
+    assert [panel.windowTitle() for panel in app.window.panels if panel.isHidden()] == ["Head pose"]
+    assert [each.text() for each in app.window.menus.resolution.actions() if each.isChecked()] == ["640×480"]
+    assert [stream.address.value for stream in app.session.streams[:2]] == [
+        "127.0.0.1:9000",
+        "127.0.0.1:5000",
+    ]
+    assert len(app.window.commands.streams) == len(PROTOCOLS)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b'{"version": 1,\n "mesh": true,}', "line 2"),
+        (b"", "damaged"),
+        (b"\xff\xfe\xfd", "damaged"),
+        (b"[" * 100_000, "damaged"),
+        (b" " * (MAX_FILE_BYTES + 1), "limit"),
+        (b"[]", "version"),
+        (b'{"version": 99, "mesh": true}', "version"),
+    ],
+    ids=range(7),
+)
+def test_a_damaged_file_is_reported_and_copied(path, content, cause):
+    path.write_bytes(content)
+    settings, copy = Settings(path), path.with_name("window.backup-1.json")
+    assert cause in settings.load_error and str(copy) in settings.load_error
+    assert not settings.mesh.value
+    settings.save()
+    assert copy.read_bytes() == content and Settings(path).load_error == ""
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        *(("mesh", "yes"), ("meshh", True), ("recent", [3]), ("resolution", "big"), ("resolution", "0x0")),
+        *(("fps", -1), ("fps", float("nan")), ("fps", True), ("layout", "\ud800"), ("save_folder", "a\0")),
+    ],
+    ids=range(10),
+)
+def test_a_bad_entry_is_named_and_the_others_are_kept(path, key, value):
+    path.write_text(json.dumps({"version": 1, key: value, "axes": True}))
+    settings = Settings(path)
+    assert repr(key) in settings.load_error and settings.axes.value
+    assert path.with_name("window.backup-1.json").read_bytes() == path.read_bytes()
+
+
+def test_a_copy_never_replaces_an_earlier_one(path):
+    for text in ("first", "second", "second"):
+        path.write_text(text)
+        Settings(path)
+    assert [copy.read_text() for copy in sorted(path.parent.glob("*backup*"))] == ["first", "second"]
+
+
+def test_a_damaged_file_that_cannot_be_copied_is_not_overwritten(path, monkeypatch):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(shutil, "copy", full_disk)
+    path.write_text("{,")
+    settings = Settings(path)
+    assert "will not be overwritten" in settings.load_error
+    with pytest.raises(AomtrackError, match="left as it is"):
+        settings.save()
+    assert path.read_text() == "{,"
+
+
+def test_the_window_says_that_its_settings_were_damaged(launch, path):
+    path.write_text('{"version": 1,}')
+    app = launch("demo").tracking()
+    assert "settings file is damaged" in app.message and "window.backup-1.json" in app.message
