@@ -1,7 +1,6 @@
 """Opening a video file, and what its packets say without being decoded."""
 
 import math
-import os
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -29,7 +28,8 @@ _SIZE_GUARD = {"max_pixels": str(MAX_FRAME_PIXELS + 64 * MAX_FRAME_SIDE)}
 """Keeps decoders from starting on a frame that is too large. They count each row's padding."""
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 """Older PyAV refuses a file whose tags are not UTF-8, unless it is given this."""
-_TRANSPORT_PACKET_SIZES = (188, 192, 204)
+_UNKNOWN_FRAME_COUNT = 1 << 30
+"""What FFmpeg puts in the header of an AVI that it writes to a pipe."""
 
 
 def _open(path: Path, options: dict[str, str]) -> InputContainer:
@@ -93,34 +93,30 @@ def _picture_stream(path: Path, container: InputContainer) -> VideoStream:
     streams = _moving_streams(container)
     if not streams:
         raise SourceError(f"{path} has {'only sound, and ' if container.streams.audio else ''}no video")
-    if streams[0].codec_context is None:
+    stream = next((each for each in streams if each.disposition & each.disposition.default), streams[0])
+    if stream.codec_context is None:
         raise SourceError(f"{path} uses a video codec that cannot be decoded")
-    if streams[0].codec_context.name in _TEXT_CODECS:
+    if stream.codec_context.name in _TEXT_CODECS:
         raise SourceError(f"{path} is not a video")
-    return streams[0]
+    return stream
+
+
+def stated_frame_count(stream: VideoStream) -> int:
+    """0 if the header does not say."""
+    return stream.frames if stream.frames < _UNKNOWN_FRAME_COUNT else 0
 
 
 def promised_end(container: InputContainer, stream: VideoStream) -> float:
     """The time in seconds that the header says the packets will reach, or 0 if it does not say."""
     name = container.format.name
     if name == "avi":
-        return float(stream.frames * time_base(stream))
+        return float(stated_frame_count(stream) * time_base(stream))
     if "mp4" in name:
         return float(((stream.start_time or 0) + (stream.duration or 0)) * time_base(stream))
     # Where the stream has a duration of its own here, both are guesses from the bit rate.
     if name in ("matroska,webm", "flv") and not stream.duration:
         return (container.duration or 0) / av.time_base
     return 0.0
-
-
-def ends_abruptly(path: Path, container: InputContainer) -> bool:
-    """For the formats whose header promises no duration."""
-    if container.format.name == "gif":
-        with path.open("rb") as file:
-            file.seek(-1, os.SEEK_END)
-            return file.read() not in b";\0\n"  # Its trailer, or padding after it.
-    size = path.stat().st_size
-    return container.format.name == "mpegts" and all(size % packet for packet in _TRANSPORT_PACKET_SIZES)
 
 
 def time_base(stream: av.stream.Stream) -> Fraction:
@@ -146,6 +142,7 @@ class Contents:
         container, stream = open_video(path)
         unit = float(time_base(stream))
         stamps, keys = array("q"), []
+        self._positions = array("q")
         steady, last = True, -math.inf
         with container, suppress(av.FFmpegError):  # Damage is reported by the decoder, when it gets there.
             in_order = container.format.name == "avi"  # It stores no display times.
@@ -158,11 +155,16 @@ class Contents:
                     keys.append((stamp, packet.pos))
                 if not packet.is_discard and (not steady or not keys or (stamp or 0) >= keys[0][0]):
                     stamps.append(stamp or 0)
+                    self._positions.append(packet.pos or (self._positions[-1] if self._positions else 0))
         shown = np.sort(stamps)
         self.frame_count = len(shown)
         # Where times are missing or start again, only counting from the start finds a frame.
         self.times = (shown - shown[:1]) * unit if steady else np.empty(0)
         self._keys = [KeyFrame(int(shown.searchsorted(key[0])), *key) for key in keys] if steady else []
+
+    def frames_before(self, position: int) -> int:
+        """How many are stored before this byte offset."""
+        return int(np.count_nonzero(np.asarray(self._positions) < position))
 
     def key_before(self, index: int) -> KeyFrame | None:
         """The last key frame at or before `index`, or None if that is the file's start."""

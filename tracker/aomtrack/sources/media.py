@@ -52,12 +52,19 @@ def kind_of(path: Path) -> Kind:
 
     A file that neither can read is what its suffix claims, so that opening it reports the damage.
     """
-    suffix = path.suffix.lower()
-    claimed = (
-        Kind.PHOTO if suffix in IMAGE_SUFFIXES else Kind.VIDEO if suffix in VIDEO_SUFFIXES else Kind.OTHER
-    )
-    if suffix in _RAW_SUFFIXES:
+    if path.suffix.lower() in _RAW_SUFFIXES:
         return Kind.OTHER
+    return _evident_kind(path) or _kind_by_ffmpeg(path)
+
+
+def _claimed_kind(path: Path) -> Kind:
+    suffix = path.suffix.lower()
+    return Kind.PHOTO if suffix in IMAGE_SUFFIXES else Kind.VIDEO if suffix in VIDEO_SUFFIXES else Kind.OTHER
+
+
+def _evident_kind(path: Path) -> Kind | None:
+    """None if it is no photo, and only FFmpeg can say whether it is a video."""
+    claimed = _claimed_kind(path)
     with suppress(SourceError), open_photo(path) as photo:
         # Pillow takes raw Motion JPEG for its first frame.
         motion_jpeg = photo.format == "JPEG" and claimed is not Kind.PHOTO and _has_motion(path)
@@ -65,21 +72,25 @@ def kind_of(path: Path) -> Kind:
     try:
         check_file(path)
         if _is_text(path):  # FFmpeg would play it as a scrolling picture, or follow it as a playlist.
-            return Kind.OTHER if suffix in _ALSO_SOURCE_CODE else claimed
+            return Kind.OTHER if path.suffix.lower() in _ALSO_SOURCE_CODE else claimed
     except (SourceError, OSError):
         return claimed
     if claimed is Kind.PHOTO:
         return Kind.VIDEO if _has_motion(path) else Kind.PHOTO
+    return None
+
+
+def _kind_by_ffmpeg(path: Path) -> Kind:
     from aomtrack.sources.container import holds_video
 
-    return {True: Kind.VIDEO, False: Kind.OTHER, None: claimed}[holds_video(path)]
+    return {True: Kind.VIDEO, False: Kind.OTHER, None: _claimed_kind(path)}[holds_video(path)]
 
 
 def open_file(path: Path, frame_rate: float | None, threads: int) -> Source:
     """A folder of photos, a photo, an animation or a video."""
     if path.suffix.lower() in _RAW_SUFFIXES and not os.path.isdir(path):  # noqa: PTH112 - it never raises
         raise SourceError(f"{path} is a camera's raw file: export it as a JPEG or a TIFF")
-    if os.path.isdir(path) or kind_of(path) is Kind.PHOTO:  # noqa: PTH112
+    if os.path.isdir(path) or _evident_kind(path) is Kind.PHOTO:  # noqa: PTH112
         from aomtrack.sources.images import ImageSource
 
         return ImageSource(path, frame_rate)

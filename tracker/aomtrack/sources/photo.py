@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
@@ -17,6 +18,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from aomtrack.limits import MAX_FRAME_PIXELS, MAX_PAGES
 from aomtrack.sources.base import Image, SourceError, check_file, check_frame_size
+from aomtrack.sources.hdr import HDR_TRANSFERS, tone_map
 from aomtrack.sources.orientation import Orientation
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
@@ -117,6 +119,9 @@ def to_bgr(path: Path, photo: PIL.Image.Image) -> Image:
     else:
         rgb = photo if photo.mode == "RGB" else photo.convert("RGB")
         image = cv2.cvtColor(np.asarray(rgb), cv2.COLOR_RGB2BGR)
+    colours = photo.info.get("nclx_profile") or {}  # A HEIF's.
+    if (transfer := colours.get("transfer_characteristics", 0)) in HDR_TRANSFERS:
+        image = tone_map(cast(Image, image), transfer, colours["color_primaries"])
     return _orientation(photo).apply(image)
 
 

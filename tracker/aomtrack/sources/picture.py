@@ -7,8 +7,11 @@ import av
 import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
+from av.video.stream import VideoStream
 
-from aomtrack.sources.base import Image, check_frame_size
+from aomtrack.sources.aspect import PixelAspect
+from aomtrack.sources.base import Image, SourceError, check_frame_size
+from aomtrack.sources.hdr import HDR_TRANSFERS, tone_map
 from aomtrack.sources.orientation import Orientation
 
 _GREY_PLANE_FIRST = {
@@ -16,50 +19,74 @@ _GREY_PLANE_FIRST = {
     *("yuva420p", "yuvj411p", "yuvj420p", "yuvj422p", "yuvj440p", "yuvj444p"),
 }
 
+# Matrix coefficients, as ITU-T H.273 numbers them.
+_UNSPECIFIED, _RESERVED, _YCGCO, _BT2020 = 2, 3, 8, 9
+_YCGCO_TO_BGR = np.array([[1, -1, -1, 256], [1, 1, 0, -128], [1, -1, 1, 0]], np.float32)
+
 
 class Display:
-    """Makes pixels square, keeps the first frame's size throughout, and applies the rotation tag."""
+    """Gives upright pictures of the first frame's size, with square pixels and standard dynamic range."""
 
-    def __init__(self, name: str, first: av.VideoFrame, pixel_aspect: float) -> None:
+    def __init__(self, name: str, first: av.VideoFrame, stream: VideoStream) -> None:
         self._name = name
-        self._stored_size = first.width, first.height
-        self._size = max(1, round(first.width * pixel_aspect)), first.height
+        self.pixel_aspect = PixelAspect(first, stream.sample_aspect_ratio)
+        self._stored = first.width, first.height, self.pixel_aspect.initial
+        self._size = max(1, round(first.width * self.pixel_aspect.initial)), first.height
         check_frame_size(name, *self._size)
         tag = first.side_data.get("DISPLAYMATRIX")
         matrix = np.frombuffer(bytes(tag), np.int32).reshape(3, 3) if tag else np.eye(3, dtype=np.int32)
         self._orientation = Orientation.from_display_matrix(matrix)
+        self._transfer, self._primaries = stream.codec_context.color_trc, stream.codec_context.color_primaries
         self._to_grey, self._to_colour = VideoReformatter(), VideoReformatter()
         self._colour_lock = threading.Lock()  # Whoever first wants a frame's colours converts it.
 
-    def grey(self, frame: av.VideoFrame) -> Image:
+    def grey(self, frame: av.VideoFrame, pixel_aspect: float) -> Image:
         check_frame_size(self._name, frame.width, frame.height)
-        if frame.format.name not in _GREY_PLANE_FIRST:
-            frame = self._to_grey.reformat(frame, format="gray")
+        if frame.format.name not in _GREY_PLANE_FIRST or self._transfer in HDR_TRANSFERS:
+            frame = self._convert(self._to_grey, frame, "gray")
         plane = frame.planes[0]
         if plane.line_size < 0:  # Stored from the bottom up.
-            return self._upright(cast(Image, frame.to_ndarray(format="gray")))
+            return self._finish(cast(Image, frame.to_ndarray(format="gray")), pixel_aspect)
         rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
         rows.flags.writeable = False  # The decoder predicts later frames from it.
-        return self._upright(rows[: frame.height, : frame.width])
+        return self._finish(rows[: frame.height, : frame.width], pixel_aspect)
 
-    def colour(self, frame: av.VideoFrame) -> Image:
+    def colour(self, frame: av.VideoFrame, pixel_aspect: float) -> Image:
         with self._colour_lock:
-            image = self._to_colour.reformat(frame, format="bgr24").to_ndarray()
-        return np.ascontiguousarray(self._upright(cast(Image, image)))
+            if frame.colorspace == _YCGCO and not frame.format.is_rgb:
+                planes = self._convert(self._to_colour, frame, "yuvj444p").to_ndarray()
+                image = cv2.transform(cv2.merge(list(planes)), _YCGCO_TO_BGR)
+            else:
+                image = self._convert(self._to_colour, frame, "bgr24").to_ndarray()
+        return np.ascontiguousarray(self._finish(cast(Image, image), pixel_aspect))
 
-    def _upright(self, image: cv2.typing.MatLike) -> Image:
-        size = image.shape[1], image.shape[0]
-        if size != self._stored_size:
-            image = letterbox(cast(Image, image), self._stored_size)
-        if self._size != self._stored_size:
-            image = cv2.resize(image, self._size, interpolation=cv2.INTER_CUBIC)
+    def _convert(self, reformatter: VideoReformatter, frame: av.VideoFrame, format: str) -> av.VideoFrame:
+        """FFmpeg refuses the rarer matrices even where it needs none. The nearest that it knows stands in."""
+        matrix = frame.colorspace
+        frame.colorspace = _UNSPECIFIED if matrix in (_RESERVED, _YCGCO) else min(matrix, _BT2020)
+        try:
+            return reformatter.reformat(frame, format=format, dst_color_range="JPEG")
+        except av.FFmpegError as error:
+            raise SourceError(f"{self._name} has a pixel format that cannot be converted") from error
+        finally:
+            frame.colorspace = matrix
+
+    def _finish(self, image: Image, pixel_aspect: float) -> Image:
+        if self._transfer in HDR_TRANSFERS:
+            image = tone_map(image, self._transfer, self._primaries)
+        height, width = image.shape[:2]
+        if (width, height, pixel_aspect) != self._stored:
+            image = letterbox(image, self._size, pixel_aspect)
+        elif (width, height) != self._size:
+            image = cast(Image, cv2.resize(image, self._size, interpolation=cv2.INTER_CUBIC))
         return self._orientation.apply(image)
 
 
-def letterbox(image: Image, size: tuple[int, int]) -> Image:
+def letterbox(image: Image, size: tuple[int, int], pixel_aspect: float = 1.0) -> Image:
     """Scale to fit `size` with the same proportions, centred on black."""
-    scale = min(size[0] / image.shape[1], size[1] / image.shape[0])
-    width, height = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
+    shown_width, shown_height = image.shape[1] * pixel_aspect, image.shape[0]
+    scale = min(size[0] / shown_width, size[1] / shown_height)
+    width, height = max(1, round(shown_width * scale)), max(1, round(shown_height * scale))
     left, top = (size[0] - width) // 2, (size[1] - height) // 2
     canvas = np.zeros((size[1], size[0], *image.shape[2:]), np.uint8)
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC

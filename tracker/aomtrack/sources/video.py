@@ -1,9 +1,11 @@
 """Video files, through PyAV: real timestamps, frame-exact seeks, and a report of any damage."""
 
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import chain, dropwhile
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 
@@ -12,11 +14,12 @@ from aomtrack.sources.container import (
     STREAM_FORMATS,
     Contents,
     KeyFrame,
-    ends_abruptly,
     open_video,
     promised_end,
+    stated_frame_count,
     time_base,
 )
+from aomtrack.sources.damage import CUT_SHORT, DAMAGED, Damage, find_damage, has_blank_run
 from aomtrack.sources.picture import Display
 
 QUICK_SCAN_BYTES = 200 * 2**20
@@ -27,6 +30,14 @@ REORDER_DEPTH = 16
 """The most frames by which the order of storage and the order of showing differ."""
 SEEK_MARGINS = (0, 1, 4, 16)
 """Seconds. In MPEG streams a seek can land late, and is tried again from further back."""
+
+
+class _Fault(NamedTuple):
+    kind: str
+    frames: int
+    """How many came before it."""
+    time: float
+    detail: str = ""
 
 
 class VideoSource(Source):
@@ -50,14 +61,14 @@ class VideoSource(Source):
             first = next(self._frames, None)
             if first is None:
                 raise SourceError(f"{path} has no picture that can be decoded")
-            self._display = Display(self.name, first, float(self._stream.sample_aspect_ratio or 1))
+            self._display = Display(self.name, first, self._stream)
         except SourceError:
             self.close()
             raise
         self._frames = chain([first], self._frames)
         self.start_time = self._stated_time(first) or 0.0
         duration = (self._container.duration or 0) / av.time_base
-        self.frame_count = self._stream.frames or max(1, round(duration * self.frame_rate))
+        self.frame_count = stated_frame_count(self._stream) or max(1, round(duration * self.frame_rate))
         if path.stat().st_size < QUICK_SCAN_BYTES:
             self.frame_count = self._contents.frame_count
 
@@ -65,12 +76,12 @@ class VideoSource(Source):
         decoded = self._next_decoded()
         if decoded is None:
             self.frame_count = self._next
-            if self._fault:
-                raise SourceError(f"{self.name} {self._fault}")
+            self._raise_fault()
             return None
         self.frame_count = max(self.frame_count, self._next)
-        colour = partial(self._display.colour, decoded)
-        return Frame(self._display.grey(decoded), self._next - 1, self._time, make_colour=colour)
+        aspect = self._display.pixel_aspect.of(decoded, self._stream.codec_context.sample_aspect_ratio)
+        colour = partial(self._display.colour, decoded, aspect)
+        return Frame(self._display.grey(decoded, aspect), self._next - 1, self._time, make_colour=colour)
 
     def seek(self, index: int) -> None:
         key = self._contents.key_before(index - REORDER_DEPTH * self._timed_by_packets)
@@ -96,21 +107,33 @@ class VideoSource(Source):
         self.frame_count = contents.frame_count
         return contents
 
+    @cached_property
+    def _damage(self) -> Damage | None:
+        """Known only once the last packet has been read."""
+        with suppress(OSError):  # The file has gone since.
+            return find_damage(self.path, self._format, self._packets_end)
+        return None
+
     def _open(self) -> None:
         self._container, self._stream = open_video(self.path)
         self._stream.codec_context.thread_type = "AUTO"
         self._stream.codec_context.thread_count = self._threads
         self._unit = float(time_base(self._stream))
+        self._format = self._container.format.name
         # AVI stores no display times, but frames leave the decoder at the pace at which packets enter it.
-        self._timed_by_packets = self._container.format.name == "avi"
-        self._starts_anywhere = self._container.format.name in STREAM_FORMATS
+        self._timed_by_packets = self._format == "avi"
+        self._starts_anywhere = self._format in STREAM_FORMATS
+        codec = self._stream.codec_context
+        self._has_nal_units = codec.name in ("h264", "hevc")
+        self._length_prefixed = (codec.extradata or b"").startswith(b"\1")
         self._start(self._container.demux(), 0)
 
     def _start(self, packets: Iterator[av.Packet], index: int) -> None:
         self._decoder = self._decode(packets)
         self._frames = self._decoder
-        self._next, self._time, self._shift, self._fault = index, -1.0, 0.0, ""
-        self._fault_at = index
+        self._next, self._time, self._shift = index, -1.0, 0.0
+        self._fault: _Fault | None = None
+        self._packets_end = 0
 
     def _jump(self, key: KeyFrame) -> bool:
         self._decoder.close()
@@ -151,32 +174,48 @@ class VideoSource(Source):
                 if owner is stream and packet.size:
                     if self._first_position is None and packet.is_keyframe:
                         self._first_position = packet.pos or 0
+                    self._packets_end = (packet.pos or 0) + packet.size
                     yield from self._decode_packet(packet)
         except av.FFmpegError:
-            self._note("is damaged")
+            self._note(DAMAGED)
         yield from self._decode_packet(None)
         reached = max((float(end * time_base(owner)) for owner, end in ends.items()), default=0)
         promised = promised_end(self._container, stream)
         if reached < promised - END_TOLERANCE - 2 / self.frame_rate:
-            self._fault = ""
-            self._note("is cut short", f" of {promised - self.start_time:.2f} s")
-        elif ends_abruptly(self.path, self._container):
-            self._note("is cut short")
+            self._fault = None
+            self._note(CUT_SHORT, f" of {promised - self.start_time:.2f} s")
 
     def _decode_packet(self, packet: av.Packet | None) -> list[av.VideoFrame]:
         try:
-            if packet is not None and packet.is_corrupt:
-                self._note("is damaged")
+            if packet is not None and self._is_damaged(packet):
+                self._note(DAMAGED)
             return self._stream.codec_context.decode(packet)
         except av.FFmpegError:
-            self._note("is damaged")
+            self._note(DAMAGED)
             return []
 
-    def _note(self, fault: str, detail: str = "") -> None:
+    def _is_damaged(self, packet: av.Packet) -> bool:
+        return packet.is_corrupt or (
+            self._has_nal_units and has_blank_run(bytes(packet), self._length_prefixed)
+        )
+
+    def _note(self, kind: str, detail: str = "") -> None:
         excused = self._time < 0 and (self._starts_anywhere or self._next > 0)
         if not excused and not self._fault:
-            self._fault_at = self._next
-            self._fault = f"{fault} after frame {self._next}, at {max(self._time, 0):.2f} s{detail}"
+            self._fault = _Fault(kind, self._next, max(self._time, 0), detail)
+
+    def _raise_fault(self) -> None:
+        """A break in the file's structure says more than the decoder's complaints, unless it comes later."""
+        fault = self._fault
+        if self._damage:
+            count = min(self._contents.frames_before(self._damage.position), self._next)
+            if not fault or count <= fault.frames + 1:
+                detail = fault.detail if fault and self._damage.kind == CUT_SHORT else ""
+                fault = _Fault(self._damage.kind, count, self.timestamp_of(max(count - 1, 0)), detail)
+        if fault:
+            raise SourceError(
+                f"{self.name} {fault.kind} after frame {fault.frames}, at {fault.time:.2f} s{fault.detail}"
+            )
 
     def _stated_time(self, frame: av.VideoFrame) -> float | None:
         stamp = frame.dts if self._timed_by_packets else frame.pts
@@ -187,7 +226,7 @@ class VideoSource(Source):
         if frame is None:
             return None
         if frame.is_corrupt:
-            self._note("is damaged")
+            self._note(DAMAGED)
         stated = self._stated_time(frame)
         time = None if stated is None else stated - self.start_time + self._shift
         if time is None or time <= self._time:
@@ -195,8 +234,9 @@ class VideoSource(Source):
             expected = self._time + 1 / self.frame_rate if self._time >= 0 else self.timestamp_of(self._next)
             if time is not None and self._time - time > END_TOLERANCE:
                 self._shift += expected - time
-                if self._fault_at > self._next - 2 * REORDER_DEPTH:
-                    self._fault = ""  # The join itself looks like lost packets.
+                recent = self._fault and self._fault.frames > self._next - 2 * REORDER_DEPTH
+                if recent and self._starts_anywhere:
+                    self._fault = None  # The join itself looks like lost packets.
             time = expected
         self._time = time
         self._next += 1

@@ -1,0 +1,253 @@
+"""Damage that FFmpeg passes over without an error.
+
+Demuxers skip what they cannot parse, and take a cut for the end, with at most a line in a log that the whole
+process shares. So each container's chain of chunks is followed here, from one header to the next.
+"""
+
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+CUT_SHORT = "is cut short"
+DAMAGED = "is damaged"
+
+_BLANK_RUN = bytes(256)
+_REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+_EBML_SEGMENT, _EBML_CLUSTER = bytes.fromhex("18538067"), bytes.fromhex("1f43b675")
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_ASF_INDEXES = bytes.fromhex("90080033"), bytes.fromhex("d329e2d6")
+_TRANSPORT_PACKET_SIZES = (188, 192, 204)
+_DV_FRAME_SIZES = (120_000, 144_000)
+
+
+class Damage(NamedTuple):
+    kind: str
+    position: int
+    """The byte offset of the first chunk that is not whole."""
+
+
+class _Reader:
+    def __init__(self, file: BinaryIO, size: int) -> None:
+        self._file, self.size = file, size
+
+    def read(self, position: int, count: int) -> bytes:
+        self._file.seek(position)
+        return self._file.read(count)
+
+    def follow(self, position: int, end: int, length_at: Callable[[int], int | None]) -> Damage | None:
+        """`length_at` gives the distance to the next header, None for a bad header, or 0 to stop there."""
+        while position < min(end, self.size):
+            length = length_at(position)
+            if length is None:
+                return Damage(DAMAGED, position)
+            if length == 0:
+                return None
+            if position + length > self.size:
+                break
+            position += length
+        return Damage(CUT_SHORT, position) if position < end else None
+
+
+def find_damage(path: Path, format_name: str, packets_end: int) -> Damage | None:
+    """The first break in a file's structure. `packets_end` is the offset after the last packet demuxed."""
+    size = path.stat().st_size
+    if format_name == "yuv4mpegpipe":
+        return Damage(CUT_SHORT, packets_end) if packets_end < size else None
+    if format_name not in _CHECKS:
+        return None
+    with path.open("rb") as file:
+        return _CHECKS[format_name](_Reader(file, size))
+
+
+def has_blank_run(packet: bytes, length_prefixed: bool) -> bool:
+    """For H.264 and HEVC, whose decoders make a picture of a zeroed sector. No NAL unit may hold one."""
+    if _BLANK_RUN not in packet:
+        return False
+    units = _prefixed_units(packet) if length_prefixed else packet.split(b"\0\0\1")
+    return any(_BLANK_RUN in unit.rstrip(b"\0") for unit in units)  # Zeros after a unit are padding.
+
+
+def _prefixed_units(packet: bytes) -> Iterator[bytes]:
+    end = 0
+    while (start := end + 4) < len(packet):
+        end = start + int.from_bytes(packet[end:start])
+        yield packet[start:end]
+
+
+def _matroska(file: _Reader) -> Damage | None:
+    def element(position: int) -> tuple[bytes, int, int | None]:
+        """Its ID, the length of its header, and that of its contents, which a streamed file leaves open."""
+        head = file.read(position, 12).ljust(12, b"\x80")
+        id_length = 9 - head[0].bit_length()
+        size_length = 9 - head[id_length].bit_length()
+        if id_length > 4 or size_length > 8:
+            return b"", 0, None
+        unknown = (1 << 7 * size_length) - 1
+        size = int.from_bytes(head[id_length : id_length + size_length]) & unknown
+        return head[:id_length], id_length + size_length, None if size == unknown else size
+
+    def length_at(position: int) -> int | None:
+        name, header, size = element(position)
+        if name in (_EBML_SEGMENT, _EBML_CLUSTER):
+            return header
+        return None if size is None else header + size
+
+    start = length_at(0) or 0
+    name, header, size = element(start)
+    if name != _EBML_SEGMENT:
+        return None
+    return file.follow(start, start + header + size if size else file.size, length_at)
+
+
+def _ogg(file: _Reader) -> Damage | None:
+    ended = False
+
+    def length_at(position: int) -> int | None:
+        nonlocal ended
+        head = file.read(position, 27 + 255).ljust(27, b"\0")
+        if not head.startswith(b"OggS"):
+            return 0 if ended or not position else None  # A tag may come before or after the pages.
+        length = 27 + head[26] + sum(head[27 : 27 + head[26]])
+        page = file.read(position, length)
+        ended = bool(head[5] & 4)
+        return length if len(page) < length or _ogg_checksum(page) == page[22:26] else None
+
+    damage = file.follow(0, file.size, length_at)
+    return damage or (None if ended or file.read(0, 4) != b"OggS" else Damage(CUT_SHORT, file.size))
+
+
+def _ogg_checksum(page: bytes) -> bytes:
+    """Ogg's CRC is zlib's with the bits of each byte reversed, and without its inversions."""
+    blanked = (page[:22] + bytes(4) + page[26:]).translate(_REVERSED_BITS)
+    return (zlib.crc32(blanked, 0xFFFFFFFF) ^ 0xFFFFFFFF).to_bytes(4).translate(_REVERSED_BITS)
+
+
+def _asf(file: _Reader) -> Damage | None:
+    header_length = int.from_bytes(file.read(16, 8), "little")
+    properties = file.read(0, min(header_length, 1 << 24)).partition(_ASF_FILE_PROPERTIES)[2]
+    count = int.from_bytes(properties[40:48], "little")
+    packet_size = int.from_bytes(properties[76:80], "little")
+    start = min(header_length + 50, file.size)
+    if not packet_size or file.read(start, 1) != b"\x82":  # The error correction flags that start a packet.
+        return None
+
+    def length_at(position: int) -> int | None:
+        head = file.read(position, 4)
+        return packet_size if head[0] == 0x82 else 0 if head in _ASF_INDEXES else None
+
+    broadcast = properties[72] & 1  # Then the count means nothing.
+    return file.follow(start, file.size if broadcast else start + count * packet_size, length_at)
+
+
+def _flv(file: _Reader) -> Damage | None:
+    def length_at(position: int) -> int | None:
+        head = file.read(position, 9)
+        if head.startswith(b"FLV"):
+            return int.from_bytes(head[5:]) + 4
+        return 15 + int.from_bytes(head[1:4]) if head[0] & 0x1F in (8, 9, 15, 18) else None
+
+    return file.follow(0, file.size, length_at)
+
+
+def _avi(file: _Reader) -> Damage | None:
+    """Writers are lax, and players go by the index, so only a blank header counts as a bad one."""
+
+    def length_at(position: int) -> int | None:
+        head = file.read(position, 12)
+        if head.startswith(b"RIFF") or (head.startswith(b"LIST") and head[8:] in (b"movi", b"rec ")):
+            return 12
+        if head == bytes(12):
+            return None if position < stated_end else 0
+        length = 8 + int.from_bytes(head[4:8], "little")
+        padding = length % 2 if position + length < file.size else 0
+        return length + padding if head[:4].isalnum() and position < stated_end else 0
+
+    stated_end = int.from_bytes(file.read(4, 4), "little")
+    if file.read(stated_end + 8, 4) == b"RIFF":  # A file of over a gigabyte goes on in further parts.
+        stated_end = file.size
+    return file.follow(0, file.size, length_at)
+
+
+def _mp4(file: _Reader) -> Damage | None:
+    """Phones append data of their own, so a bad header counts only between fragments."""
+    in_fragments = False
+
+    def length_at(position: int) -> int | None:
+        nonlocal in_fragments
+        head = file.read(position, 16)
+        name, length = head[4:8], int.from_bytes(head[:4])
+        if length == 1:
+            length = int.from_bytes(head[8:])
+        if not name.isalnum():
+            return None if in_fragments else 0
+        in_fragments = name == b"moof" or (in_fragments and name not in (b"mfra", b"moov"))
+        return length if name in (b"mdat", b"moof") or position + length <= file.size else 0
+
+    return file.follow(0, file.size, length_at)
+
+
+def _mxf(file: _Reader) -> Damage | None:
+    def length_at(position: int) -> int | None:
+        head = file.read(position, 25).ljust(17, b"\0")
+        if not head.startswith(b"\x06\x0e\x2b\x34"):
+            return None if position else 0
+        digits = max(head[16] - 0x80, 0)
+        return 17 + digits + (int.from_bytes(head[17 : 17 + digits]) if digits else head[16])
+
+    return file.follow(0, file.size, length_at)
+
+
+def _transport_stream(file: _Reader) -> Damage | None:
+    """Each packet starts with a "G". A recording may begin in the middle of one."""
+    head = file.read(0, 8 * max(_TRANSPORT_PACKET_SIZES))
+    layouts = ((start, size) for size in _TRANSPORT_PACKET_SIZES for start in range(size))
+    start, size = next(((at, size) for at, size in layouts if set(head[at::size]) == set(b"G")), (0, 0))
+    if not size:
+        return None
+    for position in range(start, file.size, size << 13):
+        marks = file.read(position, size << 13)[::size]
+        if rest := marks.lstrip(b"G"):
+            return Damage(DAMAGED, position + size * (len(marks) - len(rest)))
+    over = (file.size - start + 4 * (size == 192)) % size  # Blu-ray's have four bytes before the mark.
+    return Damage(CUT_SHORT, file.size - over) if over else None
+
+
+def _gif(file: _Reader) -> Damage | None:
+    def palette(flags: bytes) -> int:
+        return 6 << (flags[0] & 7) if flags >= b"\x80" else 0
+
+    def length_at(position: int) -> int | None:
+        head = file.read(position, 10)
+        if head[:1] not in b"!,":
+            return 0 if head.startswith(b";") else None
+        length = 2 if head.startswith(b"!") else 11 + palette(head[9:])
+        while count := int.from_bytes(file.read(position + length, 1)):
+            length += 1 + count
+        return length + 1
+
+    return file.follow(13 + palette(file.read(10, 1)), file.size + 1, length_at)  # Only a trailer ends it.
+
+
+def _dv(file: _Reader) -> Damage | None:
+    return Damage(CUT_SHORT, file.size) if all(file.size % size for size in _DV_FRAME_SIZES) else None
+
+
+def _motion_jpeg(file: _Reader) -> Damage | None:
+    return None if b"\xff\xd9" in file.read(max(file.size - 1024, 0), 1024) else Damage(CUT_SHORT, file.size)
+
+
+_CHECKS: dict[str, Callable[[_Reader], Damage | None]] = {
+    "asf": _asf,
+    "avi": _avi,
+    "dv": _dv,
+    "flv": _flv,
+    "gif": _gif,
+    "jpeg_pipe": _motion_jpeg,
+    "matroska,webm": _matroska,
+    "mjpeg": _motion_jpeg,
+    "mov,mp4,m4a,3gp,3g2,mj2": _mp4,
+    "mpegts": _transport_stream,
+    "mxf": _mxf,
+    "ogg": _ogg,
+}
