@@ -1,4 +1,7 @@
+from xml.sax.saxutils import quoteattr
+
 import numpy as np
+import PIL.Image
 import pytest
 
 from aomtrack.errors import AomtrackError
@@ -23,9 +26,13 @@ AS_SAVED = {
 }
 
 
+def photo(path, size=(640, 480), **options):
+    PIL.Image.new("L", size).save(path, "JPEG", **options)
+
+
 def labelled(folder, name, text):
     """Write the labels beside an image, and give what `read_faces` takes."""
-    (folder / "a.jpg").touch()
+    photo(folder / "a.jpg")
     (folder / name).write_bytes(text.encode())
     return folder / name if name.lower().endswith("xml") else folder
 
@@ -41,7 +48,10 @@ def test_files_as_people_save_them_give_points_from_zero(tmp_path, name, text, s
 def test_folders_are_searched_deeply_in_order_whatever_the_case(tmp_path):
     for name in ("z.png", "z.pts", "z_2.pts", "ü 5%/b.v2.JPG", "ü 5%/b.v2.PTS", "._z.pts", "unlabelled.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(PTS)
+        if name.lower().endswith("pts"):
+            (tmp_path / name).write_text(PTS)
+        else:
+            photo(tmp_path / name)
     assert [face.image.name for face in read_faces(tmp_path)] == ["z.png", "z.png", "b.v2.JPG"]
 
 
@@ -85,7 +95,7 @@ def test_bad_labels_are_reported_by_file_and_line(tmp_path, name, text, message)
 
 
 def test_two_images_of_one_name_are_ambiguous(tmp_path):
-    (tmp_path / "a.png").touch()
+    photo(tmp_path / "a.png")
     with pytest.raises(AomtrackError, match=r"either a\.jpg or a\.png"):
         read_faces(labelled(tmp_path, "a.pts", PTS))
 
@@ -93,3 +103,49 @@ def test_two_images_of_one_name_are_ambiguous(tmp_path):
 def test_a_missing_path_is_named(tmp_path):
     with pytest.raises(AomtrackError, match="gone: no such file"):
         read_faces(tmp_path / "gone")
+
+
+def test_a_label_may_carry_its_images_whole_name(tmp_path):
+    for name in ("a.jpg", "a.png", "b.png", "scan"):
+        photo(tmp_path / name)
+    for name in ("a.jpg.pts", "a.jpg_2.pts", "a.pts", "b.png.pts", "scan.pts", "scan.txt"):
+        (tmp_path / name).write_text(PTS)
+    assert [face.image.name for face in read_faces(tmp_path)] == ["a.jpg", "a.jpg", "a.png", "b.png", "scan"]
+
+
+@pytest.mark.parametrize(
+    "name", ["Tom & Ann.jpg", "José.jpg", "O'Neil.jpg", "a&amp;b.jpg", "写真 & 'x' .jpg"]
+)
+@pytest.mark.parametrize("writer", ["dlib", "XML in UTF-8", "XML in Latin-1", "XML in UTF-16"])
+def test_any_name_is_read_as_its_writer_meant_it(tmp_path, name, writer):
+    photo(tmp_path / name)
+    encoding = "ISO-8859-1" if writer in ("dlib", "XML in Latin-1") else writer.removeprefix("XML in ")
+    text = XML.replace("?>", f" encoding='{encoding}'?>")
+    if writer == "dlib":
+        text = text.replace("<images>", "<comment>R&D <3</comment><images>")
+        data = text.replace("a.jpg", name).replace("</box>", "<label>Tom & Ann</label></box>").encode()
+    else:
+        data = text.replace("'a.jpg'", quoteattr(name)).encode(encoding, "xmlcharrefreplace")
+    (tmp_path / "faces.xml").write_bytes(data)
+    assert [face.image for face in read_faces(tmp_path / "faces.xml")] == [tmp_path / name]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "place"), [("a.pts", PTS, "a.pts"), ("a.xml", XML, "a.xml:4")], ids=["pts", "xml"]
+)
+def test_labels_off_their_image_are_refused_but_a_face_may_be_cut_by_the_edge(tmp_path, name, text, place):
+    data = labelled(tmp_path, name, text)
+    photo(tmp_path / "a.jpg", (640, int(POINTS[57, 1])))
+    assert len(read_faces(data)) == 1
+    photo(tmp_path / "a.jpg", (320, 240))
+    with pytest.raises(
+        AomtrackError, match=rf"{place}: \d\d of the 68 points lie outside a\.jpg, .* 320×240"
+    ):
+        read_faces(data)
+
+
+def test_labels_are_checked_against_the_upright_image(tmp_path):
+    data, exif = labelled(tmp_path, "a.pts", PTS), PIL.Image.Exif()
+    exif[0x0112] = 6
+    photo(tmp_path / "a.jpg", (290, 640), exif=exif)
+    assert len(read_faces(data)) == 1

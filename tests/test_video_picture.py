@@ -98,7 +98,7 @@ def test_a_change_of_aspect_keeps_every_frames_proportions(tmp_path, widths, cod
         frames = list(source)
         source.seek(7)
         frames.append(source.read())
-    assert len(frames) == 19
+    assert len(frames) >= 17  # Before version 8, FFmpeg drops a frame of MPEG-2 at each change.
     for frame in frames:
         for image in (frame.pixels, frame.image[..., 1]):
             _, _, width, height = cv2.boundingRect((image > 128).astype(np.uint8))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from aomtrack.files import PARTIAL, writing
 from aomtrack.outputs.provenance import read_provenance
 from aomtrack.sources.base import Skipped
+from aomtrack.sources.folders import relative_if_possible
 from aomtrack.sources.media import Kind, find_media, kind_of
 
 ANNOTATED = ".tracked"
@@ -122,8 +123,7 @@ class Names:
 
     def _identity(self, item: Item) -> bytes:
         """Relative, so that a corpus and its results can move together, unless they are on two drives."""
-        path = item.location
-        return os.fsencode(os.path.relpath(path, self._folder) if path.drive == self._folder.drive else path)
+        return os.fsencode(relative_if_possible(item.location, self._folder))
 
     def _choices(self, item: Item) -> list[str]:
         short = item.place if os.path.isdir(item.path) else item.place.with_suffix("")  # noqa: PTH112

@@ -1,6 +1,5 @@
 """Landmarks of photos, in the formats that `aomtrack train` and other trainers read."""
 
-import os
 import re
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
@@ -11,6 +10,7 @@ from aomtrack.files import PendingFile
 from aomtrack.landmarks import POINT_COUNT, Points
 from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.outputs.lines import RecordFile
+from aomtrack.sources.folders import relative_if_possible
 
 
 class PtsOutput(Output):
@@ -21,8 +21,9 @@ class PtsOutput(Output):
         self._records: RecordFile | None = None
 
     def write(self, result: Result) -> None:
+        path = _photo_of(result)
         if not result.faces:
-            raise OutputError(f"no face was found in {result.frame.path}, so there are no points to write")
+            raise OutputError(f"no face was found in {path}, so there are no points to write")
         points = "".join(f"{x:.3f} {y:.3f}\n" for x, y in result.faces[0].points + 1)
         self._records = RecordFile(self._file)
         self._records.write(f"version: 1\nn_points: {POINT_COUNT}\n{{\n{points}}}\n".encode())
@@ -44,12 +45,10 @@ class ImglabOutput(Output):
         )
 
     def write(self, result: Result) -> None:
-        path = result.frame.path or Path()
-        name = Path(os.path.relpath(path.parent.resolve() / path.name, self._folder)).as_posix()
-        if re.search("[\x00-\x1f\ud800-\udfff]", name):
-            raise OutputError(f"XML cannot hold the name {name!r}: rename the file")
+        path = _photo_of(result)
+        name = relative_if_possible(path.parent.resolve() / path.name, self._folder).as_posix()
         boxes = "".join(_box(face.points) for face in result.faces)
-        self._records.write(f"  <image file={quoteattr(name)}>\n{boxes}  </image>\n".encode())
+        self._records.write(f"  <image file={_quoted(name)}>\n{boxes}  </image>\n".encode())
 
     def close(self, complete: bool = True) -> None:
         try:
@@ -58,6 +57,21 @@ class ImglabOutput(Output):
             self._records.close(complete=False)
             raise
         self._records.close(complete)
+
+
+def _photo_of(result: Result) -> Path:
+    if result.frame.page is not None:
+        raise OutputError(f"labels cannot say which page of {result.frame.path} they are for: write a table")
+    return result.frame.path or Path()
+
+
+def _quoted(name: str) -> str:
+    """dlib takes a name literally, so not even an `&` is escaped."""
+    if re.search("[\x00-\x1f\ud800-\udfff]", name):
+        raise OutputError(f"XML cannot hold the name {name!r}: rename the file")
+    if "<" in name or ">" in name or ('"' in name and "'" in name):
+        return quoteattr(name)  # dlib cannot read these in any form, but other programs can.
+    return f"'{name}'" if '"' in name else f'"{name}"'
 
 
 def _box(points: Points) -> str:

@@ -11,7 +11,8 @@ import cv2
 from aomtrack.sources.base import SourceError, State
 from aomtrack.sources.capture import Capture, Unavailable
 from aomtrack.sources.live import LiveSource
-from aomtrack.sources.names import VIDEO_SUFFIXES, without_password
+from aomtrack.sources.names import without_password
+from aomtrack.sources.network import NetworkCapture
 from aomtrack.sources.permission import require_camera_permission
 
 RESOLUTIONS = ((640, 480), (1280, 720), (1920, 1080))
@@ -19,7 +20,6 @@ DEFAULT_RESOLUTION = (1280, 720)
 FRAME_RATES = (15, 24, 30, 60, 120)
 """The usual ones, for a menu."""
 MIN_FPS, MAX_FPS = 1, 240
-NETWORK_TIMEOUT_MS = 5000
 DRIVER_BUFFERS = 2
 """More makes frames old, and one halves the rate of some drivers."""
 
@@ -69,7 +69,7 @@ def open_camera(
 
 def open_url(url: str) -> LiveSource:
     _silence_opencv()
-    return LiveSource(without_password(url), partial(_connect_url, url))
+    return LiveSource(without_password(url), partial(NetworkCapture, url))
 
 
 def _silence_opencv() -> None:
@@ -153,19 +153,3 @@ def _diagnose_failed_open(camera: CameraInfo | None, backend: int) -> Unavailabl
             State.DENIED, f"Access to {camera.path} was denied. Join the video group, and log in again."
         )
     return Unavailable(State.BUSY)
-
-
-def _connect_url(url: str) -> cv2.VideoCapture:
-    settings = [
-        *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, NETWORK_TIMEOUT_MS),
-        *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, NETWORK_TIMEOUT_MS),
-        *(cv2.CAP_PROP_N_THREADS, 1),  # Each further decoding thread delays the picture by a frame.
-    ]
-    capture = cv2.VideoCapture(url, cv2.CAP_FFMPEG, settings)
-    name = without_password(url)
-    if not capture.isOpened():
-        raise Unavailable(State.MISSING, f"No video at {name}. Check the address, and the password if any.")
-    if url.partition("?")[0].lower().endswith(VIDEO_SUFFIXES) and capture.get(cv2.CAP_PROP_FRAME_COUNT) > 1:
-        capture.release()
-        raise SourceError(f"{name} is a file, not a live stream: save it to disk and open it there")
-    return capture

@@ -26,13 +26,19 @@ _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")
 """FFmpeg would play a text file as a scrolling picture."""
 _SIZE_GUARD = {"max_pixels": str(MAX_FRAME_PIXELS + 64 * MAX_FRAME_SIDE)}
 """Keeps decoders from starting on a frame that is too large. They count each row's padding."""
-_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+_AV_VERSION = tuple(int(part) for part in av.__version__.split(".")[:2])
+_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if _AV_VERSION < (19, 0) else {}
 """Older PyAV refuses a file whose tags are not UTF-8, unless it is given this."""
 _UNKNOWN_FRAME_COUNT = 1 << 30
 """What FFmpeg puts in the header of an AVI that it writes to a pipe."""
 
 
 def _open(path: Path, options: dict[str, str]) -> InputContainer:
+    if _AV_VERSION < (
+        17,
+        1,
+    ):  # Given any options, it crashes where streams are found late, as in MPEG and FLV.
+        options = {}
     # In a relative path, FFmpeg takes what stands before a colon for a protocol.
     return av.open(str(path.absolute()), "r", options=dict(options), **_ANY_TITLE)
 

@@ -20,6 +20,13 @@ class Listing(NamedTuple):
     """A line for each folder that could not be read."""
 
 
+def relative_if_possible(path: Path, start: Path) -> Path:
+    try:
+        return Path(os.path.relpath(path, start))
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return path
+
+
 def walk(folder: Path, *, deep: bool = True) -> Listing:
     """Each folder is listed once, under its own name rather than a link's. Hidden names are skipped."""
     listing = Listing([], [], [])

@@ -1,7 +1,7 @@
 """Photos, and folders of them, as a source."""
 
 import os
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,39 +48,40 @@ class ImageSource(Source):
         self.frame_count = len(self._pages)
         self._closing = ExitStack()
         self._paged: tuple[Path, ImageFile] | None = None
-        self._next = 0
-        self._faults = faults
+        self._next, self._last_read = 0, -1
+        self._folder_faults = faults
+        self._faults: dict[int, str] = {}
 
     def seek(self, index: int) -> None:
         """A seek backwards to an unreadable photo goes on back to one that can be read."""
-        if index < self._next - 1:
-            index = next((earlier for earlier in range(index, -1, -1) if self._is_readable(earlier)), index)
-        self._next, self._faults = index, []
+        if index < self._last_read:
+            readable = (each for each in range(index, -1, -1) if self._try_to_decode(each) is not None)
+            index = next(readable, index)
+        self._next = index
 
     def read(self) -> Frame | None:
         while (index := self._next) < len(self._pages):
             self._next += 1
             page = self._pages[index]
-            try:
-                image = self._decode(page)
-            except SourceError as error:
-                self._faults.append(str(error))
-            else:
+            if (image := self._try_to_decode(index)) is not None:
+                self._last_read = index
                 return Frame(image, index, self.timestamp_of(index), path=page.path, page=page.number)
         self.close()
-        if self._faults:
-            raise SourceError("; ".join(self._faults))
+        if faults := [*self._folder_faults, *(self._faults[index] for index in sorted(self._faults))]:
+            raise SourceError("; ".join(faults))
         return None
 
     def close(self) -> None:
         self._closing.close()
         self._paged = None
 
-    def _is_readable(self, index: int) -> bool:
-        with suppress(SourceError):
-            self._decode(self._pages[index])
-            return True
-        return False
+    def _try_to_decode(self, index: int) -> Image | None:
+        self._faults.pop(index, None)  # The file may have been mended.
+        try:
+            return self._decode(self._pages[index])
+        except SourceError as error:
+            self._faults[index] = str(error)
+            return None
 
     def _decode(self, page: _Page) -> Image:
         if page.fault:

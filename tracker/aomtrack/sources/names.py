@@ -1,11 +1,7 @@
 """What the name of a source says about it."""
 
-import os
 import re
-from collections.abc import Collection
 from pathlib import Path
-
-from aomtrack.sources.base import SourceError
 
 DEMO = "demo"
 
@@ -41,17 +37,3 @@ def natural_order(path: Path) -> tuple[list[str | int], str]:
     """A sort key that puts 2.png before 10.png."""
     pieces = re.split(r"([0-9]+)", path.as_posix().casefold())
     return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], str(path)
-
-
-def files_under(folder: Path, suffixes: Collection[str], *, deep: bool = True) -> list[Path]:
-    """The files with these extensions in either case, in natural order. Hidden ones are left out."""
-
-    def refuse(error: OSError) -> None:
-        raise SourceError(f"cannot read {error.filename}: {error.strerror}") from error
-
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if deep and not name.startswith(".")]
-        paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in suffixes]
-    return sorted(found, key=natural_order)

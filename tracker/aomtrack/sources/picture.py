@@ -1,6 +1,7 @@
 """From a decoded frame to the picture that a player would show."""
 
 import threading
+from fractions import Fraction
 from typing import cast
 
 import av
@@ -9,7 +10,6 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 
-from aomtrack.sources.aspect import PixelAspect
 from aomtrack.sources.base import Image, SourceError, check_frame_size
 from aomtrack.sources.hdr import HDR_TRANSFERS, tone_map
 from aomtrack.sources.orientation import Orientation
@@ -29,9 +29,10 @@ class Display:
 
     def __init__(self, name: str, first: av.VideoFrame, stream: VideoStream) -> None:
         self._name = name
-        self.pixel_aspect = PixelAspect(first, stream.sample_aspect_ratio)
-        self._stored = first.width, first.height, self.pixel_aspect.initial
-        self._size = max(1, round(first.width * self.pixel_aspect.initial)), first.height
+        self._first_ratio = stream.codec_context.sample_aspect_ratio
+        self._first_aspect = float(stream.sample_aspect_ratio or 1)
+        self._stored = first.width, first.height, self._first_aspect
+        self._size = max(1, round(first.width * self._first_aspect)), first.height
         check_frame_size(name, *self._size)
         tag = first.side_data.get("DISPLAYMATRIX")
         matrix = np.frombuffer(bytes(tag), np.int32).reshape(3, 3) if tag else np.eye(3, dtype=np.int32)
@@ -39,6 +40,10 @@ class Display:
         self._transfer, self._primaries = stream.codec_context.color_trc, stream.codec_context.color_primaries
         self._to_grey, self._to_colour = VideoReformatter(), VideoReformatter()
         self._colour_lock = threading.Lock()  # Whoever first wants a frame's colours converts it.
+
+    def pixel_aspect(self, decoder_ratio: Fraction | None) -> float:
+        """The container's ratio overrides the one that the video starts with, but not a later one."""
+        return self._first_aspect if decoder_ratio == self._first_ratio else float(decoder_ratio or 1)
 
     def grey(self, frame: av.VideoFrame, pixel_aspect: float) -> Image:
         check_frame_size(self._name, frame.width, frame.height)

@@ -79,7 +79,7 @@ class VideoSource(Source):
             self._raise_fault()
             return None
         self.frame_count = max(self.frame_count, self._next)
-        aspect = self._display.pixel_aspect.of(decoded, self._stream.codec_context.sample_aspect_ratio)
+        aspect = self._display.pixel_aspect(self._pixel_ratio)
         colour = partial(self._display.colour, decoded, aspect)
         return Frame(self._display.grey(decoded, aspect), self._next - 1, self._time, make_colour=colour)
 
@@ -225,6 +225,9 @@ class VideoSource(Source):
         frame = next(self._frames, None)
         if frame is None:
             return None
+        if frame.key_frame or self._time < 0:
+            # The ratio changes at a key frame, which the decoder has read some frames before it gives it.
+            self._pixel_ratio = self._stream.codec_context.sample_aspect_ratio
         if frame.is_corrupt:
             self._note(DAMAGED)
         stated = self._stated_time(frame)

@@ -11,7 +11,13 @@ import numpy as np
 from aomtrack.errors import AomtrackError
 from aomtrack.landmarks import POINT_COUNT, Points, eye_span
 from aomtrack.limits import MAX_FRAME_SIDE, MAX_PTS_BYTES, MAX_XML_BYTES
-from aomtrack.sources.names import IMAGE_SUFFIXES, files_under
+from aomtrack.sources.folders import walk
+from aomtrack.sources.media import Kind, kind_of
+from aomtrack.sources.photo import image_size
+from aomtrack.training import imglab
+
+MAX_POINTS_OUTSIDE = POINT_COUNT // 2
+"""A face may be cut by the picture's edge. With more points than this outside, the labels are another's."""
 
 _PTS_HEADER = re.compile(r"(version|n_points)\s*:", re.IGNORECASE)
 
@@ -61,27 +67,47 @@ def read_pts(path: Path) -> Points:
 
 
 def _read_folder(folder: Path) -> list[LabelledFace]:
-    files = sorted(files_under(folder, (*IMAGE_SUFFIXES, ".pts")))
-    images: dict[Path, list[Path]] = {}
-    for file in files:
-        if file.suffix.lower() in IMAGE_SUFFIXES:
-            images.setdefault(file.with_suffix(""), []).append(file)
-    return [
-        LabelledFace(_image_of(file, images), read_pts(file))
-        for file in files
-        if file.suffix.lower() == ".pts"
-    ]
+    files, _, faults = walk(folder)
+    if faults:
+        raise LabelError(faults[0])
+    labels = {file for file in files if file.suffix.lower() == ".pts"}
+    named_in_full = {file.with_suffix("") for file in labels}
+    by_name: dict[Path, list[Path]] = {}
+    for file in sorted(set(files) - labels):
+        by_name.setdefault(file, []).append(file)
+        if file not in named_in_full:
+            by_name.setdefault(file.with_suffix(""), []).append(file)
+    faces = []
+    for file in sorted(labels):
+        faces.append(LabelledFace(_image_of(file, by_name), read_pts(file)))
+        _check_on_image(faces[-1], str(file))
+    return faces
 
 
-def _image_of(labels: Path, images: dict[Path, list[Path]]) -> Path:
-    """The image of the same name. Further faces in one image are named like `photo_2.pts`."""
-    unnumbered = labels.parent / re.sub(r"(?<=.)_\d+$", "", labels.stem)
-    matches = images.get(labels.with_suffix("")) or images.get(unnumbered)
-    if not matches:
-        raise LabelError(f"{labels}: no image of the same name beside it")
-    if len(matches) > 1:
-        raise LabelError(f"{labels}: could label either {matches[0].name} or {matches[1].name}")
-    return matches[0]
+def _image_of(labels: Path, by_name: dict[Path, list[Path]]) -> Path:
+    """`photo.pts` or `photo.jpg.pts` labels `photo.jpg`. Further faces in it are named like `photo_2.pts`."""
+    for name in (labels.stem, re.sub(r"(?<=.)_\d+$", "", labels.stem)):
+        matches = [file for file in by_name.get(labels.parent / name, []) if kind_of(file) is Kind.PHOTO]
+        if len(matches) > 1:
+            raise LabelError(
+                f"{labels}: could label either {matches[0].name} or {matches[1].name}."
+                f" Name it like {matches[0].name}.pts"
+            )
+        if matches:
+            return matches[0]
+    raise LabelError(f"{labels}: no image of the same name beside it")
+
+
+def _check_on_image(face: LabelledFace, place: str) -> None:
+    width, height = image_size(face.image)
+    outside = np.count_nonzero(
+        ((face.points < -0.5) | (face.points > (width - 0.5, height - 0.5))).any(axis=1)
+    )
+    if outside > MAX_POINTS_OUTSIDE:
+        raise LabelError(
+            f"{place}: {outside} of the {POINT_COUNT} points lie outside {face.image.name}, which is"
+            f" {width}×{height}. Was it resized, cropped or turned after it was labelled?"
+        )
 
 
 class _ImglabReader:
@@ -105,7 +131,7 @@ class _ImglabReader:
         body = content.lstrip()  # XML allows no blank line before its declaration, but editors leave them.
         self._skipped_lines = content.count(b"\n", 0, len(content) - len(body))
         try:
-            self._parser.Parse(body, True)
+            self._parser.Parse(imglab.to_xml(body, self._path.parent), True)
         except expat.ExpatError as error:
             raise LabelError(f"{self._place(error.lineno)}: {expat.ErrorString(error.code)}") from None
         except (LookupError, ValueError) as error:  # An encoding that expat does not know.
@@ -119,7 +145,7 @@ class _ImglabReader:
         place = self._place(self._parser.CurrentLineNumber)
         if tag == "image":
             name = attributes.get("file", "")
-            self._image = self._path.parent / name.replace("\\", "/")
+            self._image = imglab.image_path(self._path.parent, name)
             if not self._image.is_file():
                 raise LabelError(f"{place}: the image {name!r} does not exist")
         elif tag == "box":
@@ -140,6 +166,7 @@ class _ImglabReader:
                 raise LabelError(f"{self._box_place}: a box outside any image")
             rows = [self._parts[index] for index in sorted(self._parts)]
             self._faces.append(LabelledFace(self._image, _shape(rows, self._box_place)))
+            _check_on_image(self._faces[-1], self._box_place)
 
 
 def _refuse_larger(path: Path, limit: int) -> None:
