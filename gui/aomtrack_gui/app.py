@@ -10,7 +10,7 @@ from pathlib import Path
 from types import TracebackType
 
 from PyQt6 import sip
-from PyQt6.QtCore import QSocketNotifier
+from PyQt6.QtCore import QMessageLogContext, QSocketNotifier, QtMsgType, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication
 
 from aomtrack.config import TrackerConfig
@@ -25,6 +25,7 @@ from aomtrack_gui.window import MainWindow
 
 SWITCH_INTERVAL = 0.001
 """Seconds. A paint takes the interpreter's lock many times, and by default may wait 5 ms for each."""
+_DISPLAY_VARIABLES = ("QT_QPA_PLATFORM", "WAYLAND_DISPLAY", "DISPLAY")
 
 
 def run(
@@ -58,7 +59,9 @@ def application() -> QApplication:
     share_one_heap()
     app = QApplication.instance()
     if not isinstance(app, QApplication):
+        qInstallMessageHandler(_exit_if_no_display)
         app = QApplication(["aomtrack"])
+        qInstallMessageHandler(None)
     app.setQuitOnLastWindowClosed(False)  # Stage mode hides the main window.
     app.setWindowIcon(icon("app"))
     theme.apply(app)
@@ -84,6 +87,17 @@ def open_window(
         window.show()
     session.jobs.later(0, lambda: session.start(source))  # The first paint goes before the heavy imports.
     return window
+
+
+def _exit_if_no_display(kind: QtMsgType, context: QMessageLogContext, message: str | None) -> None:
+    """Qt tries each display in turn. If none opens, it aborts the process when this handler returns."""
+    if kind != QtMsgType.QtFatalMsg:
+        print(message, file=sys.stderr)
+        return
+    tried = ", ".join(f"{name}={value}" for name in _DISPLAY_VARIABLES if (value := os.environ.get(name)))
+    fault = f"cannot open a window on this display ({tried or 'none is set'}). `aomtrack track` needs none"
+    print(f"aomtrack: {fault}", file=sys.stderr, flush=True)
+    os._exit(1)  # An exception cannot pass through Qt's constructor.
 
 
 @contextmanager

@@ -115,11 +115,9 @@ def test_nothing_jumps_to_a_bystander_while_the_primary_face_is_hidden(launch, p
     assert len(history.traces[Series.POSE].read()[0]) == 1  # Another person's plot starts afresh.
 
 
-def test_it_says_how_many_faces_were_left_out(launch, monkeypatch):
-    three = property(lambda _: 3, lambda *_: None)
-    monkeypatch.setattr(aomtrack.Tracker, "left_out", three, raising=False)
-    app = launch("demo", config=aomtrack.TrackerConfig(max_faces=1)).tracking()
-    assert "3 faces left out: the limit is 1" in app.indicators
+def test_it_says_how_many_faces_were_left_out(launch, pair):
+    app = launch(pair / "two.png", config=aomtrack.TrackerConfig(max_faces=1)).tracking()
+    assert "1 face left out: the limit is 1" in app.indicators
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,17 @@ def test_ctrl_c_quits_cleanly(application, tmp_path):
     assert json.loads((tmp_path / "aomtrack" / "window.json").read_text())["version"] == 1
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Wayland is Linux's")
+def test_a_stale_wayland_display_is_an_error_and_not_an_abort(tmp_path):
+    environment = {
+        name: value for name, value in os.environ.items() if name not in ("DISPLAY", "QT_QPA_PLATFORM")
+    }
+    environment |= {"XDG_RUNTIME_DIR": str(tmp_path), "WAYLAND_DISPLAY": "gone"}
+    command = [sys.executable, "-c", "from aomtrack_gui import app; app.application()"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False, timeout=60)
+    assert done.returncode == 1 and "WAYLAND_DISPLAY=gone" in done.stderr.splitlines()[-1]
+
+
 def test_the_session_has_no_qt_and_the_window_does_not_wait_for_numba():
     script = (
         "import sys, aomtrack_gui.session.session; assert 'PyQt6' not in sys.modules;"

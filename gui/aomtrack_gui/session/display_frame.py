@@ -40,8 +40,6 @@ class DisplayFrame:
     """What other trackers made of the same frame."""
     pinned: int | None
     """The id of the person whom the user made primary. They may be out of view."""
-    left_out: int
-    """How many faces are not tracked because of `max_faces`."""
 
     @property
     def face(self) -> "Face | None":

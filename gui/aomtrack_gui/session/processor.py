@@ -59,7 +59,6 @@ class ResultProcessor:
         self._result: Result | None = None
         self._comparison_results: tuple[Result, ...] = ()
         self._pinned: int | None = None
-        self._left_out = 0
         self._count = 0
         self._published_at = 0.0
 
@@ -73,7 +72,7 @@ class ResultProcessor:
             self._check_step(last.frame.index, result.frame.index)
         self._count += fresh
         tracker = tracker_of(self._pipeline)
-        self._pinned, self._left_out = (tracker.pinned, tracker.left_out) if tracker else (None, 0)
+        self._pinned = tracker.pinned if tracker else None
         self._run_comparisons(result)
         self._metrics.record_fit(result, self._comparison_results, fresh)
         if self._pipeline.tracker:
@@ -177,8 +176,4 @@ class ResultProcessor:
         if result.primary and self._inspected_model:
             inside = inside_images(result.frame.pixels, result.primary.points, self._inspected_model)
         bgra = for_screen(result.frame.image)
-        self._publish(
-            DisplayFrame(
-                result, bgra, self._count, inside, self._comparison_results, self._pinned, self._left_out
-            )
-        )
+        self._publish(DisplayFrame(result, bgra, self._count, inside, self._comparison_results, self._pinned))

@@ -12,24 +12,31 @@ from aomtrack_gui.session.messages import counted
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.views.painter import Align, Painter, breakable
 
-_MESSAGE_SIDE = 0.22
-"""The share of the width at each side that messages leave to the indicators."""
+_MESSAGE_SIDE = 0.2
+"""The share of the width that messages leave free at each side."""
+_SHORT_MESSAGE = 0.3
+"""A message narrower than this share of the width fits between the tracker's state and the indicators."""
 
 
 def draw_indicators(painter: Painter, area: QRectF, session: Session) -> None:
     room, side = painter.inset(area), area.width() * _MESSAGE_SIDE
+    under_state = painter.inset(room, 0.6).adjusted(0, 2.6 * painter.margin, 0, 0)
     if session.view.value in (View.TRACK, View.COMPARE):
-        _stack(painter, room, Align.AlignRight | Align.AlignTop, list_indicators(session))
-    else:  # The right is taken by the model's images, so they go under the tracker's state.
-        under_state = painter.inset(room, 0.6).adjusted(0, 2.6 * painter.margin, 0, 0)
-        _stack(painter, under_state, Align.AlignLeft | Align.AlignTop, list_indicators(session))
-    _stack(painter, room.adjusted(side, 0, -side, 0), Align.AlignTop, _messages(session))
+        bottom = _stack(painter, room, Align.AlignRight | Align.AlignTop, list_indicators(session))
+    else:  # The right is taken by the model's images.
+        bottom = _stack(painter, under_state, Align.AlignLeft | Align.AlignTop, list_indicators(session))
+    messages, room = _messages(session), room.adjusted(side, 0, -side, 0)
+    if any(painter.font().horizontalAdvance(words) > _SHORT_MESSAGE * area.width() for words, _ in messages):
+        room.setTop(max(bottom, under_state.top()))
+    _stack(painter, room, Align.AlignTop, messages)
 
 
-def _stack(painter: Painter, room: QRectF, align: Align, indicators: list[tuple[str, str]]) -> None:
-    for words, colour in indicators:
-        room = QRectF(room)
+def _stack(painter: Painter, room: QRectF, align: Align, lines: list[tuple[str, str]]) -> float:
+    """Returns the top of the room that is left."""
+    room = QRectF(room)
+    for words, colour in lines:
         room.setTop(painter.pill(room, align, breakable(words), colour).bottom() + painter.margin / 2)
+    return room.top()
 
 
 def _messages(session: Session) -> list[tuple[str, str]]:
@@ -47,10 +54,8 @@ def _about_faces(shown: DisplayFrame, max_faces: int) -> list[tuple[str, str]]:
         indicators.append((f"Face {shown.pinned} is pinned, and out of view", theme.WARNING))
     elif shown.result.faces and not shown.face:
         indicators.append(("The primary face is hidden", theme.WARNING))
-    if shown.left_out:
-        indicators.append(
-            (f"{counted(shown.left_out, 'face')} left out: the limit is {max_faces}", theme.WARNING)
-        )
+    if left_out := shown.result.left_out:
+        indicators.append((f"{counted(left_out, 'face')} left out: the limit is {max_faces}", theme.WARNING))
     return indicators
 
 

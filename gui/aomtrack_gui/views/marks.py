@@ -100,7 +100,7 @@ def draw_pin(painter: Painter, box: NDArray[np.float64]) -> None:
         for x, dx in ((left, arm), (right, -arm))
         for y, dy in ((top, arm), (bottom, -arm))
     ]
-    for pen in ((_RIM, 2 * _RIM_WIDTH), (theme.TEXT, 2)):
+    for pen in ((theme.BACKDROP, 4.5), (theme.TEXT, 2)):
         painter.pen(*pen)
         for bracket in brackets:
             painter.qt.drawPolyline(bracket)
