@@ -1,1 +1,1 @@
-"""The benchmark against MediaPipe and dlib. Run it with tools/benchmark; it is not part of the wheel."""
+"""The benchmark against MediaPipe. Run it with tools/benchmark; it is not part of the wheel."""

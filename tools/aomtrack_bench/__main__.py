@@ -23,9 +23,19 @@ from aomtrack_cli.console import complain, prepare_kernels, say
 
 ACCURACY = (
     *("photos", "turned", "sweeps", "diverse", "framing", "false-faces", "cuts", "clips", "jitter", "moved"),
-    *("occlusion", "expressions", "pose", "confidence", "visibility"),
+    *(
+        "occlusion",
+        "expressions",
+        "pose",
+        "confidence",
+        "visibility",
+        "identity",
+        "continuity",
+        "primary",
+        "crowds",
+    ),
 )
-TIMING = ("start", "command", "window", "soak")
+TIMING = ("speed", "start", "command", "window", "soak")
 EXPERIMENTS = ("fitters", "ensembles", "personal")
 """They print their own tables, which the manual does not hold."""
 GROUPS = {"accuracy": ACCURACY, "timing": TIMING, "experiments": EXPERIMENTS}
@@ -98,14 +108,17 @@ def _bench(given: argparse.Namespace) -> Bench:
     return Bench(data, model, given.fitter, peers, given.cache, given.pictures)
 
 
+def module_of(name: str) -> str:
+    package = "experiments" if name in EXPERIMENTS else "gui" if name in _ON_SCREEN else "sections"
+    return f"aomtrack_bench.{package}.{name.replace('-', '_')}"
+
+
 def _run(name: str, bench: Bench, write: bool) -> None:
+    module = importlib.import_module(module_of(name))
     if name in EXPERIMENTS:
-        importlib.import_module(f"aomtrack_bench.experiments.{name}").run(bench)
+        module.run(bench)
         return
-    section = importlib.import_module(
-        f"aomtrack_bench.{'gui' if name in _ON_SCREEN else 'sections'}.{name.replace('-', '_')}"
-    )
-    block = table(list(section.rows(bench)))
+    block = table(list(module.rows(bench)))
     if name in TIMING:
         block += f"\n\n{_machine()}"
     print(f"\n### {name}\n\n{block}", flush=True)

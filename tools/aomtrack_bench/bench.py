@@ -84,6 +84,9 @@ class Bench:
             save_sheet(self.pictures / f"{name}.png", footage(*arguments), runs[TRACKER])
         return runs
 
+    def alone(self, footage: Footage, *arguments: Any, **settings: Any) -> Run:
+        return self.follow(footage, *arguments, peer_faces=None, **settings)[TRACKER]
+
     def follow_clip(self, name: str, peer_faces: int = 1) -> Race:
         """Several sections read the same clips, so the results are kept."""
         if name not in self._clips:

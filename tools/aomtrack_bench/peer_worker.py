@@ -4,6 +4,7 @@ Requests and replies are pickled built-in types, since the two sides have differ
 Only MediaPipe's own call is timed: colour conversion and unpacking are not counted against it.
 """
 
+import contextlib
 import os
 import pickle
 import sys
@@ -64,7 +65,7 @@ def serve() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     cv2.setNumThreads(1)
     peers: dict[str, Any] = {}
-    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
+    while True:
         kind, settings, frames = pickle.load(sys.stdin.buffer)
         if settings is not None:
             if kind in peers:
@@ -75,4 +76,5 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    with contextlib.suppress(EOFError):
+        serve()

@@ -10,7 +10,7 @@ from scipy.stats import mannwhitneyu
 from aomtrack.landmarks import Points
 from aomtrack_bench.bench import PEER, TRACKER
 from aomtrack_bench.runs import Race, Run, delay, finite_mean
-from aomtrack_bench.table import Row, row, text
+from aomtrack_bench.table import Row, row, single, text
 
 FITTED_ERROR = 10.0
 """A face is fitted when its `box_errors` is under this."""
@@ -64,6 +64,10 @@ def delay_row(measure: str, races: Sequence[Race], limit: float) -> Row:
         median = text(float(np.median(delays)), "{:.2f} s")
         cells[name] = f"{share(delays.round(6) <= limit):.0%} (median {median})"
     return Row(f"{measure}: found within {limit:g} s, of {len(races)}", cells)
+
+
+def success_row(measure: str, successes: Sequence[bool], note: str = "") -> Row:
+    return single(f"{measure}, of {len(successes)}", share(successes), "{:.0%}", note)
 
 
 def share(flags: ArrayLike) -> float:

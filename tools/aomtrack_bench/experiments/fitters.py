@@ -12,7 +12,7 @@ from aomtrack.detection.templates import FOR_STILLS
 from aomtrack.fitting import fitter_for
 from aomtrack.fitting.protocol import Fitter
 from aomtrack.frames import face_window
-from aomtrack.landmarks import NOSE_TIP, POINT_COUNT, Points, as_points, jitter, nme
+from aomtrack.landmarks import POINT_COUNT, Points, as_points, jitter, nme
 from aomtrack.sources.base import Image
 from aomtrack.sources.images import read_image
 from aomtrack.training.error_plot import cumulative_share
@@ -21,23 +21,13 @@ from aomtrack.training.labels import LabelledFace
 from aomtrack_bench.bench import Bench
 from aomtrack_bench.experiments.report import print_table, save_curves
 from aomtrack_bench.experiments.variants import variants
-from aomtrack_bench.footage.occluders import face_size, occluded
+from aomtrack_bench.footage.occluders import face_size, occluded, side_lit
 from aomtrack_bench.runs import Run, mean_error, race, share_held
 from aomtrack_bench.sections.clips import TALKING
 
 THRESHOLDS = (0.02, 0.03)
 _START = "the start"
 _QUICK_STRIDE = 8
-_SHADOW, _SHADOW_EDGE = 0.15, 0.04  # The light that is left, and the edge's width in face sizes.
-
-
-def side_lit(image: Image, truth: Points, random: np.random.Generator) -> Image:
-    """With one side in deep shadow, whose edge passes near the nose."""
-    (y, x), size = np.indices(image.shape[:2], np.float32), face_size(truth)
-    angle = random.choice([0, np.pi]) + random.uniform(-0.5, 0.5)
-    across = (x - truth[NOSE_TIP, 0]) * np.cos(angle) + (y - truth[NOSE_TIP, 1]) * np.sin(angle)
-    lit = 0.5 + 0.5 * np.tanh((across / size + random.uniform(-0.15, 0.15)) / _SHADOW_EDGE)
-    return (image * (_SHADOW + (1 - _SHADOW) * lit[..., None]) + 0.5).astype(np.uint8)
 
 
 CONDITIONS: dict[str, Callable[[Image, Points, np.random.Generator], Image]] = {

@@ -1,16 +1,17 @@
-"""Drawn things that get in front of a face."""
+"""Drawn things that hide part of a face."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.landmarks import LEFT_EYE, RIGHT_EYE, Points, eye_span
+from aomtrack.landmarks import LEFT_EYE, NOSE_TIP, RIGHT_EYE, Points, eye_span
 from aomtrack.sources.base import Image
 from aomtrack_bench.footage.backgrounds import clouds, leaves
 from aomtrack_bench.footage.scene import Placement, Sprite
 
 _NOSE = slice(28, 36)
 _OPAQUE = 255
+_SHADOW, _SHADOW_EDGE = 0.15, 0.04  # The light that is left, and the edge's width in face sizes.
 
 
 def with_glasses(face: Sprite, tint: float) -> Sprite:
@@ -61,6 +62,15 @@ def occluded(image: Image, truth: Points, random: np.random.Generator) -> Image:
     )
     hand(Sprite(image, size, truth)).draw(covered, Placement(x, y, size, random.uniform(-25, 25)))
     return covered
+
+
+def side_lit(image: Image, truth: Points, random: np.random.Generator) -> Image:
+    """With one side in deep shadow, whose edge passes near the nose."""
+    (y, x), size = np.indices(image.shape[:2], np.float32), face_size(truth)
+    angle = random.choice([0, np.pi]) + random.uniform(-0.5, 0.5)
+    across = (x - truth[NOSE_TIP, 0]) * np.cos(angle) + (y - truth[NOSE_TIP, 1]) * np.sin(angle)
+    lit = 0.5 + 0.5 * np.tanh((across / size + random.uniform(-0.15, 0.15)) / _SHADOW_EDGE)
+    return (image * (_SHADOW + (1 - _SHADOW) * lit[..., None]) + 0.5).astype(np.uint8)
 
 
 def board(seed: int) -> Sprite:

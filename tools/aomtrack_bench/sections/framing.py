@@ -44,7 +44,7 @@ def reframed(face: LabelledFace, height: float, roll: float = 0) -> Shot:
     matrix = cv2.getRotationMatrix2D(tuple((low + high) / 2), -roll, height / (high - low)[1])
     matrix[:, 2] += (FRAME_SIZE - low - high) / 2
     image = cv2.warpAffine(labelled_photo(face).image, matrix, FRAME_SIZE, borderMode=cv2.BORDER_REPLICATE)
-    return Shot(image, 0, cv2.transform(face.points[None], matrix))
+    return Shot(image, 0, face.points[None] @ matrix[:, :2].T + matrix[:, 2])
 
 
 def small_face(seed: int, face: Sprite) -> Iterator[Shot]:

@@ -27,10 +27,9 @@ class Labels(NamedTuple):
     @classmethod
     def read(cls, data: Data, *, with_angles: bool = False) -> "Labels":
         with np.load(data.folder / "turned" / "test" / "labels.npz") as saved:
-            labels = cls(*(saved[name] for name in cls._fields))
-        wanted = np.isfinite(labels.pitch_yaw_roll[:, 1]) | (not with_angles)
-        chosen = data.sample(np.flatnonzero(wanted).tolist())
-        return cls(*(values[chosen] for values in labels))
+            wanted = np.isfinite(saved["pitch_yaw_roll"][:, 1]) | (not with_angles)
+            chosen = data.sample(np.flatnonzero(wanted).tolist())
+            return cls(*(saved[name][chosen] for name in cls._fields))
 
     def photos(self, data: Data) -> Iterator[Shot]:
         for name, points in zip(self.names, self.points, strict=True):
