@@ -44,17 +44,20 @@ _ROOT = Path(__file__).resolve().parents[2]
 PAGE = _ROOT / "docs" / "performance.md"
 _CACHE = platformdirs.user_cache_path("aomtrack-benchmark")
 _ON_SCREEN = ("window", "soak")
-_WITHOUT_DATA = {"start", "command", *_ON_SCREEN}
+_WHOLE_PROGRAMS = {"start", "command", *_ON_SCREEN}
+"""They track the demo, so they need no data, and they keep their usual threads."""
 
 
 def main(words: list[str] | None = None) -> int:
     arguments = _arguments(words)
     try:
-        with contextlib.closing(_bench(arguments)) as bench, threadpool_limits(1):
-            cv2.setNumThreads(1)
+        with contextlib.closing(_bench(arguments)) as bench:
             for name in arguments.sections:
                 started = time.perf_counter()
-                _run(name, bench, arguments.write)
+                threads = None if name in _WHOLE_PROGRAMS else 1
+                cv2.setNumThreads(threads or -1)
+                with threadpool_limits(threads):
+                    _run(name, bench, arguments.write)
                 say(f"({name} took {time.perf_counter() - started:.0f} s)")
     except (aomtrack.AomtrackError, OSError) as error:
         complain(error)
@@ -100,7 +103,7 @@ def _arguments(words: list[str] | None) -> argparse.Namespace:
 
 
 def _bench(given: argparse.Namespace) -> Bench:
-    if not (given.data / "clips").is_dir() and set(given.sections) - _WITHOUT_DATA:
+    if not (given.data / "clips").is_dir() and set(given.sections) - _WHOLE_PROGRAMS:
         raise aomtrack.AomtrackError(f"{given.data} has no clips folder: see docs/performance.md and --data")
     model, data = aomtrack.load_model(given.model), Data(given.data, given.faces, given.quick)
     prepare_kernels()

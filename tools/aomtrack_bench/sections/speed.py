@@ -83,7 +83,9 @@ def _paced_rows(bench: Bench, peers: Peers | None) -> Iterator[Row]:
     ):
         images = (_enlarged(shot.image, size) for shot in itertools.islice(bench.data.clip(clip), frames))
         shots = (Shot(image, frame / FRAME_RATE) for frame, image in enumerate(images))
-        runs = _race(shots, paced(bench.tracker(read_pose=True)), peers and paced(peers.landmarker()))
+        runs = _race(
+            shots, paced(bench.tracker(read_pose=True)), paced(peers.landmarker()) if peers else None
+        )
         yield _time_row(f"At 30 fps, {title}", runs)
         if size is None:
             slow = {
@@ -100,18 +102,18 @@ def _back_to_back_rows(bench: Bench, peers: Peers | None) -> Iterator[Row]:
         ("480p with `project-out`", None, "project-out"),
     ):
         shots = (Shot(_enlarged(shot.image, size), shot.time) for shot in bench.data.clip(TURNING))
-        runs = _race(shots, bench.tracker(max_faces=1, fitter=fitter), peers and peers.face_mesh())
+        runs = _race(shots, bench.tracker(max_faces=1, fitter=fitter), peers.face_mesh() if peers else None)
         yield _time_row(f"Back to back, `max_faces=1`, {title} (refined FaceMesh)", runs)
 
 
 def _photo_rows(bench: Bench, peers: Peers | None) -> Iterator[Row]:
     faces = bench.data.sample(bench.data.spaced_faces(_PHOTOS))
-    runs = _race(map(labelled_photo, faces), bench.finder(), peers and peers.landmarker(video=False))
+    runs = _race(map(labelled_photo, faces), bench.finder(), peers.landmarker(video=False) if peers else None)
     yield _time_row("`find_faces` on a 300-W photo", runs)
     frames = bench.data.sample(list(itertools.islice(bench.data.clip(TURNING), 0, None, 20)))
     yield _time_row(
         "`find_faces` on one face in 480p",
-        _race(frames, bench.finder(), peers and peers.landmarker(video=False)),
+        _race(frames, bench.finder(), peers.landmarker(video=False) if peers else None),
     )
     layers = grid(bench.data.portraits(1), 1, (1000, 750), 200)
     for size in ((1000, 750), (2000, 1500), LARGE_PHOTO):
@@ -135,7 +137,7 @@ def _crowd_rows(bench: Bench, peers: Peers | None) -> Iterator[Row]:
             for phase in np.linspace(0, 2 * math.pi, FRAME_RATE, endpoint=False)
         ]
         shots = (loop[frame % len(loop)]._replace(time=frame / FRAME_RATE) for frame in range(frames))
-        runs = _race(shots, bench.tracker(), peers and peers.landmarker(count))
+        runs = _race(shots, bench.tracker(), peers.landmarker(count) if peers else None)
         for run in runs.values():
             del run.reports[:_SETTLING_FRAMES], run.truths[:_SETTLING_FRAMES]
         followed = {name: run.found.sum(axis=1).mean() for name, run in runs.items()}
