@@ -94,3 +94,21 @@ def test_stepping_goes_past_damaged_photos_in_both_directions(tmp_path):
         thread.join()
     assert seen[:6] == [1, 4, 1, 1, 4, 5]
     assert seen[6:] == [4, 4]  # All four are named at the end, and a step back from there works.
+
+
+@pytest.mark.parametrize("zeroed", [slice(4096, 4608), slice(4096, None)])
+def test_a_jpeg_with_a_zeroed_sector_is_refused(tmp_path, capfd, zeroed):
+    PIL.Image.fromarray(faces(1)[0]).save(path := tmp_path / "a.jpg")
+    data = np.fromfile(path, np.uint8)
+    data[zeroed] = 0
+    data.tofile(path)
+    with pytest.raises(SourceError, match="damaged"):
+        read_image(path)
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("options", [{}, {"optimize": True}, {"progressive": True}])
+def test_a_jpeg_may_hold_zeros_of_its_own(tmp_path, options):
+    PIL.Image.new("RGB", (800, 800)).save(path := tmp_path / "a.jpg", comment=bytes(999), **options)
+    path.write_bytes(path.read_bytes()[:-2] + bytes(999) + b"\xff\xd9" + bytes(999) + b"trailer")
+    assert read_image(path).shape == (800, 800, 3)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from aomtrack.sources import SourceError, open_source
-from aomtrack.sources.damage import find_damage, has_blank_run
+from aomtrack.sources.blanks import nal_has_blank_run
+from aomtrack.sources.damage import find_damage
 from media import RATE, numbered
 
 COUNT = 36
@@ -100,8 +101,8 @@ def test_zeros_between_nal_units_are_padding():
     unit = b"\x65\x88\x80"
     padded, broken = unit + bytes(600), unit + bytes(600) + unit
     for first, expected in [(padded, False), (broken, True)]:
-        assert has_blank_run(b"\0\0\1" + first + b"\0\0\1" + unit, False) is expected
-        assert has_blank_run(len(first).to_bytes(4) + first + (3).to_bytes(4) + unit, True) is expected
+        assert nal_has_blank_run(b"\0\0\1" + first + b"\0\0\1" + unit, False) is expected
+        assert nal_has_blank_run(len(first).to_bytes(4) + first + (3).to_bytes(4) + unit, True) is expected
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -114,3 +114,15 @@ def test_the_default_track_is_read(tmp_path, default, expected):
         for stream, image in zip(streams, numbered(2), strict=True):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")) + stream.encode())
     assert number_of(first_frame(tmp_path / "two.mkv").image) == expected
+
+
+def test_a_tape_that_turns_widescreen_starts_at_its_own_aspect(tmp_path):
+    white = [np.full((576, 720, 3), 255, np.uint8)] * 5
+    parts = [
+        write_video(tmp_path / "part.dv", white, "dvvideo", aspect=aspect).read_bytes()
+        for aspect in (Fraction(16, 15), Fraction(64, 45))
+    ]
+    (tmp_path / "tape.dv").write_bytes(b"".join(parts))
+    with open_source(tmp_path / "tape.dv", threads=2) as source:
+        boxes = [cv2.boundingRect(frame.pixels.copy()) for frame in source]
+    assert boxes == [(0, 0, 768, 576)] * 5 + [(0, 72, 768, 432)] * 5

@@ -5,14 +5,13 @@ process shares. So each container's chain of chunks is followed here, from one h
 """
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 CUT_SHORT = "is cut short"
 DAMAGED = "is damaged"
 
-_BLANK_RUN = bytes(256)
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _EBML_SEGMENT, _EBML_CLUSTER = bytes.fromhex("18538067"), bytes.fromhex("1f43b675")
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
@@ -58,21 +57,6 @@ def find_damage(path: Path, format_name: str, packets_end: int) -> Damage | None
         return None
     with path.open("rb") as file:
         return _CHECKS[format_name](_Reader(file, size))
-
-
-def has_blank_run(packet: bytes, length_prefixed: bool) -> bool:
-    """For H.264 and HEVC, whose decoders make a picture of a zeroed sector. No NAL unit may hold one."""
-    if _BLANK_RUN not in packet:
-        return False
-    units = _prefixed_units(packet) if length_prefixed else packet.split(b"\0\0\1")
-    return any(_BLANK_RUN in unit.rstrip(b"\0") for unit in units)  # Zeros after a unit are padding.
-
-
-def _prefixed_units(packet: bytes) -> Iterator[bytes]:
-    end = 0
-    while (start := end + 4) < len(packet):
-        end = start + int.from_bytes(packet[end:start])
-        yield packet[start:end]
 
 
 def _matroska(file: _Reader) -> Damage | None:

@@ -18,6 +18,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from aomtrack.limits import MAX_FRAME_PIXELS, MAX_PAGES
 from aomtrack.sources.base import Image, SourceError, check_file, check_frame_size
+from aomtrack.sources.blanks import jpeg_has_blank_run, jpeg_has_end
 from aomtrack.sources.hdr import HDR_TRANSFERS, tone_map
 from aomtrack.sources.orientation import Orientation
 
@@ -50,8 +51,12 @@ def read_image(path: Path) -> Image:
 def _read_jpeg(path: Path, photo: ImageFile) -> Image:
     """OpenCV gives the same pixels as Pillow in half the time, as it decodes straight into the array."""
     check_frame_size(str(path), *photo.size)
-    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
-    if image is None:
+    data, flags = path.read_bytes(), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
+    if jpeg_has_blank_run(data):
+        raise SourceError(f"{path} is damaged")
+    if not jpeg_has_end(data):  # Older OpenCV makes up the rest of a cut JPEG, where Pillow refuses it.
+        return to_bgr(path, photo)
+    if (image := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
         raise SourceError(f"{path} is damaged, or cut short")
     return _orientation(photo).apply(image)
 

@@ -30,7 +30,9 @@ class Display:
     def __init__(self, name: str, first: av.VideoFrame, stream: VideoStream) -> None:
         self._name = name
         self._first_ratio = stream.codec_context.sample_aspect_ratio
-        self._first_aspect = float(stream.sample_aspect_ratio or 1)
+        # A DV stream's ratio is that of the last frame which FFmpeg probed.
+        stated = self._first_ratio if stream.container.format.name == "dv" else stream.sample_aspect_ratio
+        self._first_aspect = float(stated or 1)
         self._stored = first.width, first.height, self._first_aspect
         self._size = max(1, round(first.width * self._first_aspect)), first.height
         check_frame_size(name, *self._size)

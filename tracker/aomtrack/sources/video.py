@@ -10,6 +10,7 @@ from typing import NamedTuple
 import av
 
 from aomtrack.sources.base import DEFAULT_FRAME_RATE, Frame, Source, SourceError
+from aomtrack.sources.blanks import jpeg_has_blank_run, nal_has_blank_run
 from aomtrack.sources.container import (
     STREAM_FORMATS,
     Contents,
@@ -19,7 +20,7 @@ from aomtrack.sources.container import (
     stated_frame_count,
     time_base,
 )
-from aomtrack.sources.damage import CUT_SHORT, DAMAGED, Damage, find_damage, has_blank_run
+from aomtrack.sources.damage import CUT_SHORT, DAMAGED, Damage, find_damage
 from aomtrack.sources.picture import Display
 
 QUICK_SCAN_BYTES = 200 * 2**20
@@ -116,15 +117,16 @@ class VideoSource(Source):
 
     def _open(self) -> None:
         self._container, self._stream = open_video(self.path)
-        self._stream.codec_context.thread_type = "AUTO"
-        self._stream.codec_context.thread_count = self._threads
+        codec = self._stream.codec_context
+        # With a thread for each frame, FFmpeg 7 does not pass on DV's changes of aspect ratio.
+        codec.thread_type = "SLICE" if codec.name == "dvvideo" else "AUTO"
+        codec.thread_count = self._threads
         self._unit = float(time_base(self._stream))
         self._format = self._container.format.name
         # AVI stores no display times, but frames leave the decoder at the pace at which packets enter it.
         self._timed_by_packets = self._format == "avi"
         self._starts_anywhere = self._format in STREAM_FORMATS
-        codec = self._stream.codec_context
-        self._has_nal_units = codec.name in ("h264", "hevc")
+        self._codec = codec.name
         self._length_prefixed = (codec.extradata or b"").startswith(b"\1")
         self._start(self._container.demux(), 0)
 
@@ -195,9 +197,11 @@ class VideoSource(Source):
             return []
 
     def _is_damaged(self, packet: av.Packet) -> bool:
-        return packet.is_corrupt or (
-            self._has_nal_units and has_blank_run(bytes(packet), self._length_prefixed)
-        )
+        if packet.is_corrupt:
+            return True
+        if self._codec in ("h264", "hevc"):
+            return nal_has_blank_run(bytes(packet), self._length_prefixed)
+        return self._codec == "mjpeg" and jpeg_has_blank_run(bytes(packet))
 
     def _note(self, kind: str, detail: str = "") -> None:
         excused = self._time < 0 and (self._starts_anywhere or self._next > 0)
