@@ -1,4 +1,5 @@
 import importlib
+import sys
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from aomtrack_bench.runs import Report, Run, Shot, delay, frames_until, mean_err
 from aomtrack_bench.scores import auc, error_rows, fitted_errors
 from aomtrack_bench.sections import framing, identity, moved
 from aomtrack_bench.sections.clips import bearded_man
+from aomtrack_bench.sections.command import _timed
 from aomtrack_bench.sections.continuity import id_changes
 from aomtrack_bench.sections.diverse import in_box
 from aomtrack_bench.sections.expressions import closures
@@ -264,3 +266,7 @@ def test_bad_arguments_are_refused(words, message, capsys):
 def test_missing_data_is_named(tmp_path, capsys):
     assert command.main(["photos", "--data", str(tmp_path)]) == 1
     assert "no clips folder" in " ".join(capsys.readouterr().err.split())
+
+
+def test_a_commands_peak_memory_is_its_own_and_not_the_benchmarks():
+    assert 30 < _timed(sys.executable, "-c", "b'x' * 30_000_000").megabytes < 70

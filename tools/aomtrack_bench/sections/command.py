@@ -1,6 +1,5 @@
 """`aomtrack track`: speed beside decoding alone, memory, the cost of a CSV, and the delay of packets."""
 
-import os
 import socket
 import subprocess
 import sys
@@ -34,6 +33,13 @@ container.streams.video[0].codec_context.thread_count = int(sys.argv[2])
 for frame in container.decode(video=0):
     pass
 """
+_LAUNCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 TRACK = (sys.executable, "-m", "aomtrack_cli", "track")
 
 
@@ -44,13 +50,12 @@ class Usage(NamedTuple):
 
 
 def _timed(*command: object) -> Usage:
-    started = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    """A child's peak memory starts from its parent's, so a small process launches the command."""
+    launched = subprocess.run([sys.executable, "-c", _LAUNCH, *map(str, command)], capture_output=True)
+    if launched.returncode:
         raise aomtrack.AomtrackError(f"this command failed: {command}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Usage(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)
+    seconds, processor_seconds, peak = map(float, launched.stdout.split())
+    return Usage(seconds, processor_seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
 def _noisy_demo(path: Path) -> Path:
