@@ -61,8 +61,6 @@ def write_video(
         stream = container.add_stream(codec, RATE, options=dict(_QUICK.get(codec, {})))
         stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
         stream.codec_context.pix_fmt = pix_fmt
-        if rotation or hflip:
-            stream.set_display_rotation(rotation, hflip=hflip)
         if aspect:
             stream.codec_context.sample_aspect_ratio = aspect
         track = container.add_stream(sound, 48000, layout="mono") if sound else None
@@ -77,7 +75,18 @@ def write_video(
             frame = av.AudioFrame.from_ndarray(wave[None], "fltp", "mono")
             frame.rate, frame.pts, frame.time_base = 48000, round(48000 * times[0]), Fraction(1, 48000)
             container.mux(track.encode(frame) + track.encode())
+    if rotation or hflip:
+        _set_display_matrix(path, rotation, hflip)
     return path
+
+
+def _set_display_matrix(path, rotation, hflip):
+    """Edit a MOV's track header, which older PyAV has no call for. `rotation` is anticlockwise."""
+    cos, sin, flip = np.cos(np.radians(rotation)), np.sin(np.radians(rotation)), -1 if hflip else 1
+    matrix = np.round(2**16 * np.array([[flip * cos, -sin, 0], [flip * sin, cos, 0], [0, 0, 2**14]]))
+    content = path.read_bytes()
+    start = content.index(b"tkhd") + 44
+    path.write_bytes(content[:start] + matrix.astype(">i4").tobytes() + content[start + 36 :])
 
 
 def beep_time(path):

@@ -14,6 +14,7 @@ from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import LEFT_EYE, NOSE_TIP, RIGHT_EYE, as_complex
 from aomtrack.limits import MAX_MODEL_BYTES
 from aomtrack.model.shape import ShapeModel
+from aomtrack.opencv_log import ERRORS, opencv_log
 
 _SMALLEST_FACE = 20  # The width in its own input at which YuNet is reliable.
 _LONGEST_SIDE = 2560
@@ -24,12 +25,12 @@ _POINT_NOISE = 0.06  # Of its five points, in rms.
 
 class YuNetProposer:
     def __init__(self, path: str | os.PathLike[str], shape: ShapeModel) -> None:
-        log_level = cv2.utils.logging.getLogLevel()
+        log_level = opencv_log.getLogLevel()
         try:
             if Path(path).stat().st_size > MAX_MODEL_BYTES:
                 raise ModelError(f"{path}: too large for a YuNet detector")
             weights = np.fromfile(path, np.uint8)
-            cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # It warns of its own defaults.
+            opencv_log.setLogLevel(ERRORS)  # It warns of its own defaults.
             self._network = cv2.FaceDetectorYN.create(
                 "onnx", weights, np.empty(0, np.uint8), (64, 64), _SCORE
             )
@@ -39,7 +40,7 @@ class YuNetProposer:
         except cv2.error as error:
             raise ModelError(f"{path}: not a YuNet .onnx file that OpenCV can run") from error
         finally:
-            cv2.utils.logging.setLogLevel(log_level)
+            opencv_log.setLogLevel(log_level)
         self._shape = shape
 
     def propose(self, frame: NDArray[np.uint8], min_face: float) -> Iterator[Shape]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import cv2
 
+from aomtrack.opencv_log import SILENT, opencv_log
 from aomtrack.sources.base import SourceError, State
 from aomtrack.sources.capture import Capture, Unavailable
 from aomtrack.sources.live import LiveSource
@@ -74,7 +75,7 @@ def open_url(url: str) -> LiveSource:
 
 def _silence_opencv() -> None:
     """Its log would repeat our errors less clearly, and can show a URL's password."""
-    getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # It moved in OpenCV 4.13.
+    opencv_log.setLogLevel(SILENT)
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 

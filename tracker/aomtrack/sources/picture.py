@@ -71,8 +71,10 @@ class Display:
         """FFmpeg refuses the rarer matrices even where it needs none. The nearest that it knows stands in."""
         matrix = frame.colorspace
         frame.colorspace = _UNSPECIFIED if matrix in (_RESERVED, _YCGCO) else min(matrix, _BT2020)
+        # Older PyAV takes the range to be limited unless it is told. Untagged grey has the full range.
+        levels = frame.color_range or ("JPEG" if frame.format.name.startswith(("gray", "ya")) else 0)
         try:
-            return reformatter.reformat(frame, format=format, dst_color_range="JPEG")
+            return reformatter.reformat(frame, format=format, src_color_range=levels, dst_color_range="JPEG")
         except av.FFmpegError as error:
             raise SourceError(f"{self._name} has a pixel format that cannot be converted") from error
         finally:
