@@ -1,0 +1,1 @@
+"""Checks that aomtrack installs and runs elsewhere, behind tools/check-installs."""
