@@ -78,7 +78,7 @@ def test_motions_are_as_hard_as_stated():
 
 
 def test_a_third_of_the_face_leaves_the_frame(marked):
-    x = list(off_edge(0, marked))[APPROACH_FRAMES].truth[0, :, 0]
+    x = list(off_edge(0, marked, axis=0, sign=-1))[APPROACH_FRAMES].truth[0, :, 0]
     assert -x.min() / np.ptp(x) == pytest.approx(1 / 3)
 
 

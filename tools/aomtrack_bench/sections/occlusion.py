@@ -16,7 +16,7 @@ from aomtrack_bench.table import Row
 APPROACH_FRAMES, SCORED_FRAMES = 15, 25
 """Each case eases in from a clear face, and only what follows is scored."""
 
-_EDGES = ((0, -1), (0, 1), (1, -1), (1, 1))
+_EDGES = {"left": (0, -1), "right": (0, 1), "top": (1, -1), "bottom": (1, 1)}
 _FRAMES = range(APPROACH_FRAMES + SCORED_FRAMES)
 
 
@@ -28,9 +28,9 @@ def _swaying(frame: int, place: Placement) -> Placement:
     return place._replace(x=place.x + 0.15 * place.width * math.sin(frame / 5), roll=6 * math.sin(frame / 7))
 
 
-def off_edge(seed: int, face: Sprite) -> Iterator[Shot]:
-    """A third of the landmarks' box leaves the frame, and slides along an edge that the seed picks."""
-    scene, (axis, sign) = Scene(seed), _EDGES[seed % len(_EDGES)]
+def off_edge(seed: int, face: Sprite, axis: int, sign: int) -> Iterator[Shot]:
+    """A third of the landmarks' box leaves the frame, and slides along the edge."""
+    scene = Scene(seed)
     extent = np.ptp(face.points_at(Placement())[:, axis])
     travel = sign * (FRAME_SIZE[axis] / 2 - extent / 6)
     for frame in _FRAMES:
@@ -56,7 +56,7 @@ def behind_hand(seed: int, face: Sprite, path: Callable[[int], tuple[float, floa
 
 
 CASES: dict[str, tuple[Any, ...]] = {
-    "A third out of the frame": (off_edge,),
+    **{f"A third beyond the {name} edge": (off_edge, *edge) for name, edge in _EDGES.items()},
     "Thick glasses": (in_glasses, 0.1),
     "Sunglasses": (in_glasses, 0.85),
     "A hand passes": (behind_hand, lambda frame: (-1.65 + 0.06 * frame, 0.2)),
