@@ -35,10 +35,12 @@ def write_points(clip: str, path: str) -> None:
 def show_window(screenshot: str) -> None:
     """Open the demo, and quit once the window shows a face."""
     from PyQt6.QtCore import QTimer
+    from PyQt6.QtGui import QGuiApplication
 
     from aomtrack_gui import app
     from aomtrack_gui.window import MainWindow
 
+    QGuiApplication.setDesktopSettingsAware(False)  # Qt aborts when Wine 8 has no accent colour to give.
     application = app.application()
 
     def look() -> None:
