@@ -1,4 +1,4 @@
-"""The grid, linearisation and descent kernels, each against a few lines of NumPy."""
+"""The grid, linearisation and iteration kernels, each against a few lines of NumPy."""
 
 import cv2
 import numpy as np
@@ -6,17 +6,20 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from aomtrack import load_model
-from aomtrack.fitting.levels import Level, Method, Schedule
-from aomtrack.frames import checked_frame, face_window
+from aomtrack.fitting import cascade_for
+from aomtrack.fitting.gauss_newton import GaussNewton, Method, Schedule
+from aomtrack.frames import checked_frame, face_crop
 from aomtrack.kernels.grid import sample_face
 from aomtrack.kernels.linearisation import jacobian
 from aomtrack.kernels.orientation import NOISE_FLOOR
+from aomtrack.kernels.signatures import signature_product
 from aomtrack.landmarks import as_complex, as_points
 from aomtrack.model.reference import with_ring
 from aomtrack.sources.demo import DemoSource
+from aomtrack.tracking.identities import Signatures
 
 MODEL = load_model()
-SHAPE, MODES, APPEARANCE = MODEL.shape, MODEL.shape.packed(), MODEL.appearances[1]
+SHAPE, MODES, APPEARANCE = MODEL.shape, MODEL.shape.packed(), MODEL.views[0].appearances[1]
 FRAME, COUNT = APPEARANCE.frame, 12
 MOVES = as_complex(SHAPE.basis[:COUNT])
 BENT = SHAPE.instance(0.7 * SHAPE.deviations[:COUNT] * np.random.default_rng(0).normal(size=COUNT))
@@ -28,7 +31,7 @@ def clouds(blur):
 
 
 def sampled(image, shape, channels=2):
-    return sample_face(face_window(checked_frame(image), shape), MODES, FRAME.grid(channels), shape)
+    return sample_face(face_crop(checked_frame(image), shape), MODES, FRAME.grid(channels), shape)
 
 
 def numpy_warp(image, shape):
@@ -66,8 +69,8 @@ def test_sampling_and_both_kinds_of_feature(centre):
 
 def test_the_warp_jacobian_matches_finite_differences():
     ramp = np.tile(np.arange(140), (140, 1))  # Warping it gives each pixel's x.
-    shape, mask = 70 + 70j + FRAME.density * as_complex(SHAPE.mean), FRAME.mask()
-    for move, analytic in zip(FRAME.density * MOVES, FRAME.warp_jacobian(MOVES), strict=True):
+    shape, mask = 70 + 70j + FRAME.resolution * as_complex(SHAPE.mean), FRAME.mask()
+    for move, analytic in zip(FRAME.resolution * MOVES, FRAME.warp_jacobian(MOVES), strict=True):
         for image, along in zip((ramp, ramp.T), analytic, strict=True):
             change = numpy_warp(image, shape + 0.01 * move) - numpy_warp(image, shape)
             np.testing.assert_allclose(along[: mask.sum()], change[mask] / 0.01, atol=1e-4)
@@ -110,34 +113,48 @@ def numpy_step(method, schedule, z, parameters):
 def astronaut():
     demo = DemoSource()
     start = as_complex(demo.truth(5)) + 2 - 1j
-    return face_window(demo.render(5), start), start
+    return face_crop(demo.render(5), start), start
 
 
-def one_step(level, window, start):
-    return level.extend(window, np.array([start, start]), 0)
+def one_step(level, crop, start):
+    shapes = np.array([start, start])
+    assert level.extend(crop, shapes, 0)[0] == 1
+    return shapes[1]
 
 
 @pytest.mark.parametrize("method", Method)
 def test_one_iteration(method, astronaut):
-    (window, start), schedule = astronaut, Schedule(COUNT, 1, 0, prior=50, softness=30, gain=0.8)
-    z = sample_face(window, MODES, FRAME.grid(), start)[1]
+    (crop, start), schedule = astronaut, Schedule(COUNT, 1, 0, prior=50, softness=30, gain=0.8)
+    z = sample_face(crop, MODES, FRAME.grid(), start)[1]
     step = numpy_step(method, schedule, z, SHAPE.parameters(start)[:COUNT])
     expected = -schedule.gain * SHAPE.placement(start)[1] * (step @ MOVES)
-    level = Level(SHAPE, APPEARANCE, schedule, method)
-    fit = one_step(level, window, start)
-    assert np.linalg.norm(fit.shapes[1] - start - expected) < 0.03 * np.linalg.norm(expected)  # int8.
+    level = GaussNewton(SHAPE, APPEARANCE, schedule, method)
+    moved = one_step(level, crop, start)
+    assert np.linalg.norm(moved - start - expected) < 0.03 * np.linalg.norm(expected)  # int8.
     explained = np.linalg.norm(APPEARANCE.components[: 32 if method is Method.PROJECT_OUT else None] @ z)
-    assert fit.correlation == level.correlation(window, start) == pytest.approx(explained, abs=0.005)
+    assert level.correlation(crop, start) == pytest.approx(explained, abs=0.005)
+
+
+def test_a_signature_is_what_the_appearance_model_leaves_unexplained():
+    def rest(z, count):
+        basis = APPEARANCE.components[:count].astype(float)
+        return (left := z - basis @ z @ basis) / np.linalg.norm(left)
+
+    demo = DemoSource()
+    first, second = (cascade_for(MODEL).fit(demo.render(at), as_complex(demo.truth(at))) for at in (5, 170))
+    assert Signatures(MODEL).of(first) @ rest(first.features, None) == pytest.approx(1, abs=0.02)
+    product = signature_product(first.features, first.coefficients, second.features, second.coefficients)
+    assert product == pytest.approx(rest(first.features, 32) @ rest(second.features, 32), abs=0.02)
 
 
 def test_composing_carries_the_step_through_the_current_warp(astronaut):
-    window, start = astronaut
+    crop, start = astronaut
     origin, axis = SHAPE.placement(start)
     mean, stretch = as_complex(SHAPE.mean), np.array([1.1, 0.9])
     start = origin + axis * as_complex(as_points(mean) * stretch)  # An affine warp composes exactly.
     axis = SHAPE.placement(start)[1]
     added, composed = (
-        (one_step(Level(SHAPE, APPEARANCE, schedule), window, start).shapes[1] - start) / axis
+        (one_step(GaussNewton(SHAPE, APPEARANCE, schedule), crop, start) - start) / axis
         for schedule in (Schedule(COUNT, 1, 0, compositional=choice) for choice in (False, True))
     )
     carried = as_complex(as_points(added) * stretch) / SHAPE.placement(as_complex(SHAPE.mean * stretch))[1]

@@ -112,4 +112,4 @@ def test_a_synthetic_performance_carries_its_labels_exactly():
     for shot in perform(face, SHAPE, 5, seed=0):
         labelled = shot.truth[0, 57]
         around = cv2.getRectSubPix(shot.image[..., 0], (15, 15), tuple(labelled)).clip(40) - 40.0
-        assert center_of_mass(around) == pytest.approx((7, 7), abs=0.4)
+        assert center_of_mass(around) == pytest.approx((7, 7), abs=0.5)

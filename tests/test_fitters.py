@@ -6,7 +6,7 @@ import pytest
 
 import aomtrack
 from aomtrack.config import FITTER_NAMES
-from aomtrack.landmarks import nme
+from aomtrack.landmarks import as_points, nme
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
 from aomtrack.training.labels import LabelledFace
@@ -47,7 +47,27 @@ def test_every_fitter_tracks(name):
 def test_with_nothing_to_see_a_fit_stays_finite_and_matches_nothing(name, image, start):
     fit = aomtrack.fit(image, start, fitter=name)
     assert np.isfinite(fit.shapes).all()
-    assert fit.convergence.correlation < (0.9 if name == "aam" and image is IMAGE else 0.5)
+    assert fit.convergence.correlation < 0.5
+    assert not fit.convergence.converged
+
+
+@pytest.mark.parametrize("name", FITTER_NAMES)
+def test_a_fit_converges_on_a_face_and_not_on_noise_or_one_upside_down(name):
+    noise = np.random.default_rng(0).integers(256, size=IMAGE.shape, dtype=np.uint8)
+    fits = (aomtrack.fit(image, TRUTH, fitter=name) for image in (IMAGE, noise, IMAGE[::-1]))
+    assert [fit.convergence.converged for fit in fits] == [True, False, False]
+
+
+@pytest.mark.parametrize("name", FITTER_NAMES)
+def test_a_face_has_the_convergence_of_its_own_fit(name):
+    for (face,) in (aomtrack.find_faces(IMAGE, fitter=name), aomtrack.Tracker(fitter=name).update(IMAGE)):
+        record = face.convergence
+        np.testing.assert_array_equal(as_points(record.shapes[-1]), face.points)
+        assert record.correlation == pytest.approx(
+            aomtrack.fit(IMAGE, face.points).convergence.correlation, abs=0.05
+        )
+        assert (record.stages > 0) == (name == "cascade")
+        assert record.iterations > 0 and len(record.steps) == record.stages + record.iterations
 
 
 def test_orientations_survive_side_light_where_grey_levels_do_not():
@@ -60,7 +80,8 @@ def test_orientations_survive_side_light_where_grey_levels_do_not():
 
 
 def test_aam_says_when_the_model_has_no_grey_levels():
-    model = dataclasses.replace(aomtrack.load_model(), grey_appearances=())
+    model = aomtrack.load_model()
+    model = dataclasses.replace(model, views=(model.views[0]._replace(grey_appearances=()),))
     with pytest.raises(aomtrack.AomtrackError, match="no grey-level appearance"):
         aomtrack.Tracker(fitter="aam", model=model)
 

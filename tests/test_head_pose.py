@@ -8,7 +8,6 @@ from aomtrack.errors import AomtrackError
 from aomtrack.model.head import STEADY_POINTS, Head
 from aomtrack.pose import Camera, Pose
 from aomtrack.sources import open_source
-from aomtrack.training.head import learn_head
 from drawn_head import CAMERA, HEAD, view
 
 REAL_FRAMES = {"ahead": 0, "down": 587, "up": 656, "to the image's left": 435, "to the image's right": 506}
@@ -28,7 +27,7 @@ def test_known_poses_are_recovered_anywhere_in_the_frame():
 
 
 def test_the_kernel_finds_the_same_least_squares_pose_as_opencv():
-    points = view((12, -25, 8), (80, -40, 450)) + np.random.default_rng(0).normal(0, 2, (68, 2))
+    points = view((12, 5, 8), (40, -40, 450)) + np.random.default_rng(0).normal(0, 2, (68, 2))
     lens = np.array([[CAMERA.focal, 0, CAMERA.centre_x], [0, CAMERA.focal, CAMERA.centre_y], [0, 0, 1]])
     _, turn, position = cv2.solvePnP(HEAD.points[STEADY_POINTS], points[STEADY_POINTS], lens, None)
     pose = estimate_pose(points, HEAD, CAMERA)
@@ -96,19 +95,12 @@ def test_senseless_points_never_raise_but_a_wrong_shape_does():
         estimate_pose(np.zeros((5, 2)), HEAD, CAMERA)
 
 
-def test_factorisation_recovers_the_head_at_an_adults_size():
-    random = np.random.default_rng(0)
-    turns = random.normal(0, (8, 18, 10), (300, 3))
-    shapes = [Pose.from_angles(np.radians(turn), (0, 0, 0)).apply(HEAD.points)[:, :2] for turn in turns]
-    noisy = (shapes + random.normal(0, 0.5, (300, 68, 2))) * random.uniform(0.5, 4, (300, 1, 1))
-    head = learn_head(noisy)
-    head.check()
-    assert head.points == pytest.approx(HEAD.points, abs=2.5)
-    assert head.depth[30] < 0 < head.depth[0]
-
-
-def test_faces_that_never_turn_get_the_built_in_head():
-    assert np.array_equal(learn_head(np.array([view()] * 3)).points, aomtrack.load_model().head.points)
+@pytest.mark.parametrize("yaw", [-80, -50, 50, 80])
+def test_the_far_jaw_does_not_move_the_pose_of_a_turned_head(yaw):
+    points = view((0, yaw, 0))
+    far = np.s_[:4] if yaw > 0 else np.s_[13:17]
+    points[far, 0] = points[27, 0]
+    assert estimate_pose(points, HEAD, CAMERA).degrees == pytest.approx((0, yaw, 0), abs=0.1)
 
 
 @pytest.mark.parametrize(

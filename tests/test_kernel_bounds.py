@@ -11,13 +11,13 @@ import pytest
 
 import aomtrack
 from aomtrack.config import FITTER_NAMES
-from aomtrack.detection.judge import Judge
 from aomtrack.fitting import fitter_for
 from aomtrack.frames import checked_frame
 from aomtrack.kernels.lanes import (
     gather_pairs,
     lane_numbers,
     load,
+    load_one,
     load_pairs,
     load_pixels,
     splat,
@@ -56,12 +56,12 @@ def random_shape(random, frame):
 @pytest.mark.parametrize("name", FITTER_NAMES)
 def test_any_shape_on_any_frame_is_no_face(name):
     model, random = aomtrack.load_model(), np.random.default_rng(0)
-    judge, fitter = Judge(model), fitter_for(name, model)
+    fitter = fitter_for(name, model)
     for _ in range(150 if name == "cascade" else 25):
         frame = checked_frame(random_frame(random))
-        sighting = judge.fit(fitter, frame, random_shape(random, frame), near=random.random() < 0.5)
-        assert sighting.shape.shape == (68,)
-        assert not sighting.confidence > 0.85
+        fit = (fitter.follow if random.random() < 0.5 else fitter.fit)(frame, random_shape(random, frame))
+        assert fit.shape.shape == (68,)
+        assert not fit.confidence > 0.85
 
 
 def test_frames_of_any_size_at_any_time():
@@ -93,6 +93,7 @@ def test_an_8k_frame():
     ("access", "dtype", "last"),
     [
         (lambda array, at: load(array, at), np.float32, 48),
+        (lambda array, at: load_one(array, at), np.float32, 63),
         (lambda array, at: store(array, at, splat(0)), np.float32, 48),
         (lambda array, at: load_pairs(array, at), np.uint16, 32),
         (lambda array, at: load_pixels(array, at, 3), np.uint8, 16),

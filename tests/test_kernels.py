@@ -1,80 +1,59 @@
-"""Each kernel of the cascade, the detector and the smoother, against plain NumPy."""
+"""Each kernel of the cascade, the detectors and the smoother, against plain NumPy."""
 
 import numpy as np
 import pytest
-from scipy import ndimage, signal
+from scipy import ndimage, signal, special
 
 from aomtrack import load_model
-from aomtrack.frames import checked_frame, face_window, read_window
+from aomtrack.detection.network import packed
+from aomtrack.fitting import cascade_for
+from aomtrack.frames import checked_frame, face_crop
+from aomtrack.kernels.convolution import find_peaks, resample, run_detector
+from aomtrack.kernels.fit import NO_FINISH
 from aomtrack.kernels.mesh import rasterise
-from aomtrack.kernels.shapes import extent, simplify
+from aomtrack.kernels.networks import describe_at
+from aomtrack.kernels.reading import read_box
+from aomtrack.kernels.shapes import extent, nearest_view, simplify
 from aomtrack.kernels.smoothing import smooth
-from aomtrack.kernels.stages import describe_shape, run_stages, weigh_evidence
 from aomtrack.kernels.templates import cell_map, match_templates
 from aomtrack.landmarks import as_complex
-from aomtrack.model.layout import GATED_MODES
+from aomtrack.model.layout import CONTRAST_FLOOR
 from aomtrack.sources.demo import DemoSource
+from plain_numpy import descriptors, halved, level_of, patch
 
 MODEL = load_model()
-MODES = MODEL.shape.packed()
+POSES = MODEL.cascade.shape
+MODES = POSES.packed()
 FRAME = DemoSource().render(20)
 SHAPE = as_complex(DemoSource().truth(20))
 
 
-def level_of(window, level):
-    first, width, height = window.levels[level]
-    return (window.pixels[first : first + width * height] & 255).reshape(height, width).astype(float)
-
-
-def halved(grey):
-    grey = grey[: len(grey) // 2 * 2, : grey.shape[1] // 2 * 2]
-    return (grey[::2, ::2] + grey[1::2, ::2] + grey[::2, 1::2] + grey[1::2, 1::2] + 2) // 4
-
-
-def patch(window, centre, axis):
-    """(9, 4, 4)"""
-    level = int(np.clip(np.floor(np.log2(abs(axis) / window.step / 0.8)), 0, 5))
-    y, x = np.mgrid[:14, :14] - 6.5
-    at = (centre + axis * (x + 1j * y) - window.corner) / (window.step * 2**level) - (0.5 + 0.5j)
-    grey = ndimage.map_coordinates(level_of(window, level), [at.imag, at.real], order=1, cval=np.nan)
-    gradient = np.nan_to_num(grey[1:-1, 2:] - grey[1:-1, :-2]) + 1j * np.nan_to_num(
-        grey[2:, 1:-1] - grey[:-2, 1:-1]
+def network_outputs(network, crop, shape):
+    seen = descriptors(crop, POSES, shape, network.anchors, network.resolutions)
+    projected = np.einsum("grdl,gdl->grl", network.projections, seen) * network.projection_scales
+    projected += network.projection_biases
+    projected *= np.clip(1 + projected[:, :1], 0, 2)
+    inputs = np.r_[POSES.parameters(shape) * network.parameter_gains, projected.ravel()]
+    linear, gated = np.split(
+        network.first @ inputs * network.first_scales + network.biases, [len(network.second)]
     )
-    typical = abs(gradient)[np.indices((12, 12)).sum(axis=0) % 2 == 0].mean()
-    z = gradient / np.sqrt(abs(gradient) ** 2 + typical**2 + 0.25)
-    channels = [part for power in range(1, 5) for part in ((z**power).real, (z**power).imag)] + [abs(z) ** 2]
-    tents = np.maximum(1 - abs(np.arange(12) - np.array([[1], [4], [7], [10]])) / 3, 0) / 3
-    return tents @ np.array(channels) @ tents.T
-
-
-def descriptors(window, shape, anchors, densities):
-    """(groups, 144, 16)"""
-    axis = MODEL.shape.placement(shape)[1].item()
-    groups = zip(anchors.reshape(-1, 16), densities, strict=False)
-    return np.array(
-        [[patch(window, shape[at], axis / density).ravel() for at in group] for group, density in groups]
-    ).swapaxes(1, 2)
-
-
-def gates(shape):
-    upright = shape / MODEL.shape.placement(shape)[1]
-    turn, gap = (upright[30] - upright[[0, 16]].mean()).real, (upright[66] - upright[62]).imag
-    return np.clip([turn / 0.45, (gap - 0.1) / 0.3], -1, 1)
+    values, gates = np.split(gated, 2)
+    return linear + network.second @ (values * gates.clip(-1, 1)) * network.second_scales
 
 
 @pytest.mark.parametrize("step", range(1, 8))
 @pytest.mark.parametrize("channels", [1, 3, 4])
-def test_reading_a_window(step, channels):
+def test_reading_a_crop(step, channels):
     frame = np.random.default_rng(step).integers(256, size=(171, 253, channels), dtype=np.uint8)
-    window = read_window(frame, 0, 0, 999, 999, step)
+    crop = read_box(frame, 0, 0, 999, 999, step)
     grey = frame[..., 0] if channels == 1 else (frame[..., :3] @ [29, 150, 77] + 128) // 256
     rows = [step // 4, step - 1 - step // 4] if 1 < step < 5 else [step // 2]
     columns = [step // 2 - 1, step // 2] if step > 1 else [0]
     blocks = grey[: 171 // step * step, : 253 // step * step].reshape(171 // step, step, -1, step)
     expected = np.floor(blocks[:, rows][..., columns].mean(axis=(1, 3)) + 0.5)
-    assert window.corner + step * (0.5 + 0.5j) == np.mean(columns) + 1j * np.mean(rows)
+    assert crop.corner + step * (0.5 + 0.5j) == np.mean(columns) + 1j * np.mean(rows)
     for level in range(4):
-        np.testing.assert_array_equal(level_of(window, level), expected)
+        np.testing.assert_array_equal(level_of(crop, level), expected)
         expected = halved(expected)
 
 
@@ -84,79 +63,101 @@ def test_reading_a_window(step, channels):
 @pytest.mark.parametrize("step", [1, 2])
 def test_a_view_reads_as_its_copy_does(view, step):
     seen, copied = (
-        read_window(checked_frame(image), 0, 0, 999, 999, step) for image in (FRAME[view], FRAME[view].copy())
+        read_box(checked_frame(image), 0, 0, 999, 999, step) for image in (FRAME[view], FRAME[view].copy())
     )
     np.testing.assert_array_equal(level_of(seen, 0), level_of(copied, 0))
 
 
 @pytest.mark.parametrize("shift", [0, -330.3, 200.7j])
 def test_patch_descriptors(shift):
-    shape, (anchors, densities, *_) = SHAPE + shift, MODEL.verifier
-    window = face_window(FRAME, shape)
-    found, found_gates = describe_shape(window, MODES, shape, anchors, densities)
-    np.testing.assert_allclose(
-        found.reshape(-1, 144, 16), descriptors(window, shape, anchors, densities), atol=2e-3
-    )
-    np.testing.assert_allclose(found_gates, gates(shape), atol=1e-5)
+    shape, (anchors, resolutions, *_) = SHAPE + shift, MODEL.verifier
+    crop, found = face_crop(FRAME, shape), np.empty((anchors.size, 1, 144), np.float32)
+    describe_at(crop, shape[anchors.ravel()], POSES.placement(shape)[1] / resolutions, found, 0)
+    expected = descriptors(crop, POSES, shape, anchors, resolutions)
+    np.testing.assert_allclose(found.reshape(-1, 16, 144).swapaxes(1, 2), expected, atol=2e-3)
 
 
-@pytest.mark.parametrize("stages", [MODEL.approach, MODEL.stages], ids=["approach", "tracking"])
-def test_every_stage(stages):
-    window, count = face_window(FRAME, SHAPE), len(MODEL.shape.basis)
-    shapes = run_stages(window, MODES, stages, SHAPE + 5 - 4j, 0)
-    for stage, shape in enumerate(shapes[:-1]):
-        groups, parameters = stages.patch_counts[stage] // 16, MODEL.shape.parameters(shape)
-        seen = descriptors(window, shape, stages.anchors[stage], [stages.densities[stage]] * groups)
-        projected = (
-            np.einsum("grdl,gdl->grl", stages.projections[stage, :groups], seen)
-            * stages.projection_scales[stage, :groups]
-        )
-        inputs = np.r_[parameters * stages.parameter_gains[stage], projected.ravel()]
-        updates = (
-            stages.descents[stage, :, : len(inputs)] @ inputs * stages.descent_scales[stage]
-            + stages.biases[stage]
-        )
-        parameters += updates[:count]
-        parameters[:GATED_MODES] += gates(shape) @ updates[count:].reshape(2, -1)
-        origin, axis = MODEL.shape.placement(shape)
-        np.testing.assert_allclose(
-            shapes[stage + 1], origin + axis * MODEL.shape.instance(parameters), atol=0.02
-        )
+@pytest.mark.parametrize("shift", [5 - 4j, -290])
+def test_every_stage_and_the_verifier(shift):
+    cascade, route, start = cascade_for(MODEL), np.arange(4, dtype=np.int32), SHAPE + shift
+    fit = cascade.run(cascade.finishing._replace(route=route, iterations=NO_FINISH), FRAME, start)
+    crop, shapes = face_crop(FRAME, start), fit.convergence.shapes
+    for stage, shape, moved in zip(MODEL.cascade.stages, shapes[:-1], shapes[1:], strict=True):
+        step, (origin, axis) = network_outputs(stage, crop, shape), POSES.placement(shape)
+        turn, move = as_complex(step[:4].reshape(2, 2)) / 68**0.5
+        upright = POSES.instance(POSES.parameters(shape) + np.r_[0, 0, 0, 0, step[4:]])
+        np.testing.assert_allclose(moved, origin + axis * (move + (1 + turn) * upright), atol=0.05)
+    logit, closeness, *visible = network_outputs(MODEL.verifier, crop, fit.shape)
+    assert (fit.logit, fit.closeness) == pytest.approx((logit, closeness), abs=0.05)
+    np.testing.assert_allclose(fit.visibility, special.expit(visible) * (fit.shape.real > -0.5), atol=0.01)
 
 
-def test_the_verifier():
-    window, (anchors, densities, codes, scales, biases) = face_window(FRAME, SHAPE), MODEL.verifier
-    terms, turn = (
-        codes @ descriptors(window, SHAPE, anchors, densities).ravel() * scales + biases,
-        gates(SHAPE)[0],
-    )
-    assert weigh_evidence(window, MODES, MODEL.verifier, SHAPE) == pytest.approx(
-        terms @ [1, turn, abs(turn)], abs=0.02
-    )
+def test_each_view_is_nearest_to_its_own_mean_at_any_roll():
+    means = cascade_for(MODEL).view_means
+    assert [nearest_view(means, 40j * mean + 300, 0) for mean in means] == list(range(5))
+
+
+def test_the_detectors_input():
+    crop, corner, axis = read_box(FRAME, 0, 0, 999, 999, 1), -4.2 + 50.3j, 1.2 + 0.4j
+    at = corner + axis * (np.arange(37) + 1j * np.arange(20)[:, None])
+    grey = ndimage.map_coordinates(level_of(crop, 0), [at.imag, at.real], order=1, cval=np.nan)
+    np.testing.assert_allclose(resample(crop, corner, axis, 20, 37), 3 * (grey + 8) ** 0.25, atol=1e-3)
+
+
+@pytest.mark.parametrize("cells", [(5, 5), (7, 13)])
+def test_the_detectors_network(cells):
+    image = np.random.default_rng(0).normal(8, 1, (8 * cells[0] + 3, 8 * cells[1] + 2)).astype(np.float32)
+    image[:9, :20] = np.nan
+
+    def convolve(maps, weights, stride, padding):
+        padded = np.pad(maps, (padding, padding, (0, 0)))
+        windows = np.lib.stride_tricks.sliding_window_view(padded, weights.shape[:2], (0, 1))
+        return np.einsum("yxcij,ijco->yxo", windows[::stride, ::stride], weights)
+
+    maps = convolve(image[:-1, :, None], MODEL.detector.filters, 2, (0, 0))
+    maps = np.fmax(maps / np.sqrt((maps**2).mean(axis=2, keepdims=True) + CONTRAST_FLOOR), 0)
+    *hidden, last = MODEL.detector.layers
+    for index, (weights, biases) in enumerate(hidden):
+        padding = ((1, 0), (0, 1), (1, 1))[min(index, 2)] if len(weights) == 3 else (0, 0)
+        found = np.maximum(convolve(maps, weights, 1 + (index < 2), padding) + biases, 0)
+        maps = found + maps if padding == (1, 1) else found
+    expected = maps @ last.weights[0, 0] + last.biases
+    np.testing.assert_allclose(run_detector(image, packed(MODEL.detector)), expected[..., :7], atol=2e-3)
+
+
+def test_a_peak_is_the_mean_of_the_cells_that_agree():
+    outputs = np.full((4, 6, 7), -30, np.float32)
+    outputs[1, 2], outputs[1, 3] = (5, 0.4, 0, 0.1, 1, 0, 0), (4, -0.4, 0, 0.3, 1, 0, 0)
+    outputs[3, 5] = (-1, 0, 0.2, 0, 0, 1, 0.5)
+    expected = [(5, 2.5, 1, 0.2, 1, 0, 0), (-1, 5, 3.2, 0, 0, 1, 0.5)]
+    np.testing.assert_allclose(find_peaks(outputs, -2.0), expected, atol=1e-5)
+    assert len(find_peaks(outputs, 0.0)) == 1
+    assert len(find_peaks(outputs * 0, -1.0)) > 0
 
 
 def test_cutting_a_shape_to_its_leading_parameters():
-    origin, axis = MODEL.shape.placement(SHAPE)
-    expected = origin + axis * MODEL.shape.instance(MODEL.shape.parameters(SHAPE)[:9])
+    origin, axis = POSES.placement(SHAPE)
+    expected = origin + axis * POSES.instance(POSES.parameters(SHAPE)[:9])
     np.testing.assert_allclose(simplify(MODES, SHAPE, 9), expected, atol=1e-3)
     assert extent(SHAPE) == pytest.approx(
-        (SHAPE.real.min(), SHAPE.imag.min(), SHAPE.real.max(), SHAPE.imag.max(), SHAPE.std())
+        (SHAPE.real.min(), SHAPE.imag.min(), SHAPE.real.max(), SHAPE.imag.max(), SHAPE.mean(), SHAPE.std())
     )
 
 
 def test_the_cell_map_is_a_tiling_of_patches():
-    window, corner, axis = read_window(FRAME, 0, 0, 999, 999, 1), 100.2 + 50.3j, 2.7 + 0.4j
+    crop, corner, axis = read_box(FRAME, 0, 0, 999, 999, 1), 100.2 + 50.3j, 2.7 + 0.4j
     tiles = [
-        [patch(window, corner + 12 * axis * complex(x + 0.5, y + 0.5), axis) for x in range(7)]
+        [patch(crop, corner + 12 * axis * complex(x + 0.5, y + 0.5), axis) for x in range(7)]
         for y in range(3)
     ]
     np.testing.assert_allclose(
-        cell_map(window, corner, axis, 3, 7)[:, :-1], np.block(tiles)[[0, 1, 2, 3, 8]], atol=2e-3
+        cell_map(crop, corner, axis, 3, 7)[:, :-1], np.block(tiles)[[0, 1, 2, 3, 8]], atol=2e-3
     )
 
 
 def test_template_peaks():
-    (weights, biases, _), random = MODEL.detector, np.random.default_rng(0)
+    random = np.random.default_rng(0)
+    weights, biases = (random.standard_normal(shape, np.float32) for shape in ((5, 10, 10, 9), 9))
     cells = random.normal(0, 0.2, (len(weights), 21, 28)).astype(np.float32)
     scores = np.array(
         [
@@ -186,7 +187,7 @@ def test_rasterising_a_triangle():
 def test_smoothing():
     measured = SHAPE * (1.01 + 0.002j) + np.random.default_rng(0).normal(size=68)
     settings = np.array([[0.2, 0.02], [0.1, 0.01], [0.3, 0.03]])
-    (old_origin, old_axis), (origin, axis) = MODEL.shape.placement(SHAPE), MODEL.shape.placement(measured)
+    (old_origin, old_axis), (origin, axis) = POSES.placement(SHAPE), POSES.placement(measured)
 
     def share(distance, lag, noise):
         return 1 - np.exp(-0.04 / lag * (1 + (distance / noise) ** 2))

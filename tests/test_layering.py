@@ -5,17 +5,33 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 ABOVE_THE_WINDOW = ("aomtrack_cli", "aomtrack_bench")
-ABOVE_THE_MODEL = tuple(
-    f"aomtrack.{name}" for name in ("fitting", "detection", "tracking", "training", "sources", "outputs")
+# A module may import from its own layer and those below. The value types are not listed: they are lowest.
+LAYERS = (
+    "pipeline finders compilation",
+    "training",
+    "outputs",
+    "stills ensembles",
+    "tracking",
+    "analysis",
+    "fitting",
+    "detection",
+    "sources",
+    "frames",
+    "kernels",
+    "model",
 )
+DEPTHS = {name: depth for depth, layer in enumerate(LAYERS) for name in layer.split()}
 
 
-def imports(folder):
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                yield from ((path.name, prefix + alias.name) for alias in node.names)
+def imports(path):
+    """Those inside functions too, but not those that are for type checking alone."""
+    nodes = [ast.parse(path.read_text(encoding="utf-8"))]
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from (prefix + alias.name for alias in node.names)
+        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+            nodes += ast.iter_child_nodes(node)
 
 
 @pytest.mark.parametrize(
@@ -23,11 +39,33 @@ def imports(folder):
     [
         ("gui", ABOVE_THE_WINDOW),
         ("tracker", (*ABOVE_THE_WINDOW, "aomtrack_gui", "PyQt6", "pyqtgraph")),
-        ("tracker/aomtrack/kernels", ABOVE_THE_MODEL),
-        ("tracker/aomtrack/model", (*ABOVE_THE_MODEL, "aomtrack.kernels", "numba")),
+        ("tracker/aomtrack/model", "numba"),
     ],
 )
-def test_imports_go_one_way(folder, forbidden):
-    found = list(imports(folder))
+def test_packages_import_one_way(folder, forbidden):
+    found = [(path.name, name) for path in (ROOT / folder).rglob("*.py") for name in imports(path)]
     assert found
     assert [(file, name) for file, name in found if name.startswith(forbidden)] == []
+
+
+def test_the_trackers_layers_import_one_way():
+    package = ROOT / "tracker" / "aomtrack"
+    pairs = {
+        (path.relative_to(package).parts[0].removesuffix(".py"), name.split(".")[1])
+        for path in package.rglob("*.py")
+        for name in imports(path)
+        if name.startswith("aomtrack.")
+    }
+    assert {importer for importer, _ in pairs} >= set(DEPTHS)
+    bottom = len(LAYERS)
+    assert [pair for pair in pairs if DEPTHS.get(pair[0], bottom) > DEPTHS.get(pair[1], bottom)] == []
+
+
+def test_only_training_imports_jax():
+    users = {
+        path.parent.name
+        for path in (ROOT / "tracker").rglob("*.py")
+        for name in imports(path)
+        if name.startswith(("jax", "optax"))
+    }
+    assert users == {"training"}

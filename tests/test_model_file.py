@@ -44,14 +44,14 @@ def test_an_unreadable_file_is_named(tmp_path, contents, cause):
     [
         ("aomtrack_format", None, "not an aomtrack model"),
         ("aomtrack_format", lambda version: version + 1, "newer"),
-        ("model.shape.mean", None, "has no model.shape.mean"),
-        ("model.shape.mean", lambda mean: mean * np.nan, "not finite"),
-        ("model.shape.mean", lambda mean: mean.astype(object), "damaged"),
-        ("model.stages.anchors", lambda anchors: anchors + 1, "outside"),
-        ("model.polish.patch_counts", lambda counts: counts * 2, "outside"),
+        ("model.views.0.shape.mean", None, "has no model.views.0.shape.mean"),
+        ("model.views.0.shape.mean", lambda mean: mean * np.nan, "not finite"),
+        ("model.views.0.shape.mean", lambda mean: mean.astype(object), "damaged"),
+        ("model.cascade.stages.3.anchors", lambda anchors: anchors + 1, "outside"),
+        ("model.cascade.tracking", lambda route: route * 2, "outside"),
         ("model.verifier.anchors", lambda anchors: anchors - 1, "outside"),
-        ("model.appearances.1.frame.owners", lambda owners: owners + 500, "outside"),
-        ("model.appearances.0.frame.triangles", lambda triangles: triangles * 2, "outside"),
+        ("model.views.2.appearances.1.frame.owners", lambda owners: owners + 500, "outside"),
+        ("model.views.2.appearances.0.frame.triangles", lambda triangles: triangles * 2, "outside"),
     ],
 )
 def test_a_foreign_newer_or_inconsistent_model_is_refused(tmp_path, name, change, cause):
@@ -67,7 +67,8 @@ def test_a_foreign_newer_or_inconsistent_model_is_refused(tmp_path, name, change
     [
         name
         for name in ARRAYS
-        if ARRAYS[name].ndim and name.split(".")[1] in ("stages", "detector", "verifier")
+        if ARRAYS[name].ndim
+        and name.startswith(("model.cascade.stages.0", "model.detector", "model.verifier"))
     ],
 )
 def test_every_array_has_its_shape_checked(tmp_path, name):

@@ -13,6 +13,7 @@ from aomtrack.training.personal import MOST_KEY_FRAMES, KeyFrames, personalise
 from aomtrack_bench.footage.deformation import wobble
 from aomtrack_cli.main import main
 from media import write_video
+from scenes import stranger
 
 DEMO = DemoSource((480, 360))
 UNSEEN = range(1, 60, 2)
@@ -87,10 +88,16 @@ def test_too_few_and_too_alike_frames_are_told_apart(images):
         personalise(gather(images[:1] * 30))
 
 
-def test_key_frames_stay_few_and_keep_the_extremes(images):
+@pytest.fixture
+def any_points(monkeypatch):
+    """Lets made-up points on one picture pass for the same person."""
+    monkeypatch.setattr("aomtrack.training.personal.MATCH", -1)
+
+
+def test_key_frames_stay_few_and_keep_the_extremes(images, any_points):
     (face,), key_frames, random = follow(images[:1]), KeyFrames(), np.random.default_rng(0)
     modes = 40 * key_frames.model.shape.basis[4:7]
-    weights = np.vstack([random.normal(0, 0.3, (100, 3)), [[4, 0, 0]], random.normal(0, 0.3, (200, 3))])
+    weights = np.vstack([random.normal(0, 0.3, (100, 3)), [[0, 0, 3]], random.normal(0, 0.3, (200, 3))])
     shapes = face.points + np.tensordot(weights, modes, 1)
     for points in shapes:
         key_frames.add(images[0], dataclasses.replace(face, points=points))
@@ -103,16 +110,16 @@ def test_doubtful_faces_and_other_people_are_left_out(images):
     key_frames.add(images[0], dataclasses.replace(face, confidence=0.6))
     assert key_frames.offered == 0
     key_frames.add(images[0], face)
-    key_frames.add(images[0][::-1], dataclasses.replace(face, id=1))
-    assert key_frames.offered == 1
+    key_frames.add(stranger(images[0], face.points), face)  # In photos, everyone has the same id.
+    assert (key_frames.offered, key_frames.strangers) == (1, 1)
     key_frames.add(images[0], dataclasses.replace(face, id=2))  # The same person, found again.
     assert key_frames.offered == 2
 
 
-def test_coverage_follows_the_head(images):
+def test_coverage_follows_the_head(images, any_points):
     (face,), key_frames = follow(images[:1]), KeyFrames()
     assert set(key_frames.coverage().values()) == {0}
-    for pitch, yaw in [(0, 0)] * 10 + [(0, 20), (-3.5, 0)]:
+    for pitch, yaw in [(0, 0)] * 10 + [(0, 16), (-3.5, 0)]:
         pose = Pose.from_angles(np.radians([pitch, yaw, 0]), (0, 0, 500))
         key_frames.add(
             images[0],

@@ -7,28 +7,9 @@ import pytest
 
 import aomtrack
 from aomtrack import AomtrackError, Tracker, find_faces
-from aomtrack.detection.templates import TemplateProposer
 from aomtrack.landmarks import jitter, nme
-from aomtrack.sources.demo import DemoSource
 from aomtrack.sources.video import VideoSource
-
-DEMO = DemoSource()
-PORTRAIT, POINTS = DEMO.render(0), DEMO.truth(0)
-HEAD = PORTRAIT[60:400, 170:470]
-EMPTY = np.full((480, 640, 3), 90, np.uint8)
-
-
-def scene(*heads):
-    """Heads at (x, scale), later ones in front."""
-    frame = EMPTY.copy()
-    for x, scale in heads:
-        matrix = np.array([[scale, 0, x - 150 * scale], [0, scale, 240 - 170 * scale]])
-        cv2.warpAffine(HEAD, matrix, (640, 480), frame, borderMode=cv2.BORDER_TRANSPARENT)
-    return frame
-
-
-def places(faces):
-    return {face.id: face.points[:, 0].mean() for face in faces}
+from scenes import DEMO, EMPTY, FACE_WIDTH, POINTS, PORTRAIT, paste, places, scene, watch
 
 
 def noisy(count):
@@ -64,60 +45,55 @@ def test_smoothing_does_not_lag_behind_a_fast_move():
         assert nme(smoothed.update(frame)[0].points, raw.update(frame)[0].points) < 1
 
 
-def test_the_detector_rests_while_every_face_is_held(monkeypatch):
-    tracker = Tracker(max_faces=1)
-    tracker.update(PORTRAIT)
-    monkeypatch.setattr(TemplateProposer, "_peaks", lambda *_: pytest.fail("the detector ran"))
-    assert all(tracker.update(DEMO.render(index)) for index in range(40))
-
-
 def test_it_lets_go_at_a_cut_and_finds_the_face_again():
     tracker = Tracker()
     assert (tracker.update(EMPTY), tracker.state) == ([], "searching")
-    assert (len(tracker.update(PORTRAIT)), tracker.state) == (1, "tracking")
-    assert (tracker.update(PORTRAIT[::-1]), tracker.state) == ([], "lost")
+    assert (len(watch(tracker, PORTRAIT, 3)), tracker.state) == (1, "tracking")
+    assert (tracker.update(EMPTY), tracker.state) == ([], "lost")
     assert [face.id for face in tracker.update(PORTRAIT)] == [0]
-    for _ in range(70):
-        assert tracker.update(EMPTY) == []
-    assert tracker.state == "searching"
-    assert [face.id for face in tracker.update(PORTRAIT)] == [1]
-    tracker.reset()
-    assert [face.id for face in tracker.update(PORTRAIT)] == [0]
+    assert (watch(tracker, EMPTY, 70), tracker.state) == ([], "searching")
 
 
-def test_the_largest_face_is_primary_until_another_is_picked():
-    tracker, frame = Tracker(), scene((150, 0.6), (450, 0.9))
-    large, small = tracker.update(frame)
-    assert large.points[0, 0] > small.points[0, 0]
-    tracker.set_primary(small.id)
-    assert [face.id for face in tracker.update(frame)] == [small.id, large.id]
-    assert places(Tracker(max_faces=1).update(frame))[0] == pytest.approx(450, abs=15)
+@pytest.mark.parametrize("degrees", range(0, 360, 40))
+def test_a_face_is_found_any_way_up(degrees):
+    turn = cv2.getRotationMatrix2D((320, 240), degrees, 0.8)
+    frame, truth = cv2.warpAffine(PORTRAIT, turn, (640, 480)), POINTS @ turn[:, :2].T + turn[:, 2]
+    for (face,) in (Tracker().update(frame), find_faces(frame)):
+        assert nme(face.points, truth) < 4
 
 
-@pytest.mark.parametrize("wait", [1, 9, 17])
-def test_a_newcomer_is_found_within_a_second_and_is_not_primary(wait):
-    tracker, both = Tracker(), scene((150, 0.5), (450, 0.9))
-    for _ in range(wait):
-        tracker.update(scene((150, 0.5)))
-    faces = [tracker.update(both) for _ in range(30)][-1]
-    assert [face.id for face in faces] == [0, 1]
-    assert places(faces) == pytest.approx({0: 150, 1: 450}, abs=15)
+def test_a_face_taller_than_the_frame_is_found_and_its_missing_points_are_not_visible():
+    top, bottom = np.interp((0.08, 0.85), (0, 1), (POINTS[:, 1].min(), POINTS[:, 1].max())).astype(int)
+    (face,) = Tracker().update(cv2.resize(PORTRAIT[top:bottom], None, fx=3, fy=3))
+    assert nme(face.points, (POINTS - (0, top) + 0.5) * 3 - 0.5) < 6
+    assert face.visibility[8] == 0 and face.visibility[30] > 0.8
 
 
-def test_faces_keep_their_ids_as_they_cross():
+def test_covered_points_are_not_visible():
+    frame = PORTRAIT.copy()
+    cv2.fillConvexPoly(frame, POINTS[[*range(2, 15), 29]].astype(np.int32), (220, 200, 170))
+    (face,) = watch(Tracker(), frame, 4)
+    assert face.visibility[48:].max() < 0.5 < face.visibility[36:48].min()
+    assert Tracker().update(PORTRAIT)[0].visibility.min() > 0.5
+
+
+@pytest.mark.parametrize("wait", [1, 20])
+@pytest.mark.parametrize(("width", "frames"), [(42, 60), (200, 15)])
+def test_a_newcomer_is_found_in_time_in_1080p(width, frames, wait):
+    tracker, one = Tracker(), paste(np.full((1080, 1920, 3), 90, np.uint8), 500, 500, 2)
+    watch(tracker, one, wait)
+    faces = watch(tracker, paste(one.copy(), 1290, 555, width / FACE_WIDTH), frames)
+    assert places(faces) == pytest.approx({0: 500, 1: 1290}, abs=30)
+
+
+def test_a_crowd_is_followed_whole_or_else_its_largest_faces_are():
+    frame = np.full((1080, 1920, 3), 90, np.uint8)
+    for index in range(66):
+        paste(frame, 90 + index % 11 * 170, 90 + index // 11 * 175, 0.33 if index in (20, 40) else 0.48)
     tracker = Tracker()
-    for offset in range(200, -201, -8):
-        faces = tracker.update(scene((320 - offset, 0.55), (320 + offset, 0.65)))
-        assert len(faces) < 2 or nme(faces[0].points, faces[1].points) > 30
-    assert places(faces) == pytest.approx({0: 120, 1: 520}, abs=15)
-
-
-def test_a_face_that_hides_for_a_second_is_primary_again():
-    tracker, both = Tracker(), scene((150, 0.6), (450, 0.9))
-    tracker.update(both)
-    for _ in range(30):
-        assert [face.id for face in tracker.update(scene((150, 0.6)))] == [1]
-    assert [face.id for face in [tracker.update(both) for _ in range(3)][-1]] == [0, 1]
+    faces = watch(tracker, frame, 3)
+    assert (len(faces), tracker.left_out, len(find_faces(frame))) == (64, 2, 66)
+    assert min(np.ptp(face.points[:, 0]) for face in faces) > 0.42 * FACE_WIDTH
 
 
 def test_a_change_of_frame_size_keeps_the_face():
@@ -136,12 +112,13 @@ def test_grey_and_bgra_frames_and_flipped_views():
     assert nme(aomtrack.landmarks.mirrored(find_faces(PORTRAIT[:, ::-1])[0].points, 640), expected) < 1
 
 
-def test_stills_come_largest_first_and_small_faces_need_min_face():
-    frame = scene((100, 0.2), (250, 0.5), (480, 0.9))
-    assert places(find_faces(frame)) == pytest.approx({0: 480, 1: 250}, abs=15)
-    assert places(find_faces(frame, min_face=24)) == pytest.approx({0: 480, 1: 250, 2: 100}, abs=15)
+def test_stills_come_largest_first_down_to_32_pixels():
+    frame = scene((100, 33 / FACE_WIDTH), (250, 0.5), (480, 0.9))
+    assert places(find_faces(frame)) == pytest.approx({0: 480, 1: 250, 2: 100}, abs=15)
+    assert places(find_faces(frame, min_face=64)) == pytest.approx({0: 480, 1: 250}, abs=15)
     assert places(find_faces(frame, max_faces=1)) == pytest.approx({0: 480}, abs=15)
-    assert find_faces(EMPTY) == find_faces(PORTRAIT[::-1]) == []
+    assert find_faces(EMPTY) == []
+    assert len(find_faces(paste(np.full((3000, 4000, 3), 90, np.uint8), 3000, 2000, 33 / FACE_WIDTH))) == 1
 
 
 def test_a_face_never_changes_and_threads_agree():

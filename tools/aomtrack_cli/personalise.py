@@ -55,3 +55,5 @@ def personalise(
         f"Wrote {output} in {time.perf_counter() - started:.1f} s, from {len(key_frames)} key frames:"
         f" appearance rank {ensemble.appearance_rank}, shape rank {ensemble.shape_rank}."
     )
+    if key_frames.strangers:
+        say(f"Left out {key_frames.strangers:,} frames whose face does not look like the first person's.")

@@ -8,8 +8,8 @@ from aomtrack.errors import AomtrackError
 
 if TYPE_CHECKING:
     from aomtrack.config import TrackerConfig
+    from aomtrack.ensembles import fit_ensemble
     from aomtrack.face import Face
-    from aomtrack.fitting.ensemble import fit_ensemble
     from aomtrack.fitting.inspection import fit
     from aomtrack.model.file import load_model, save_model
     from aomtrack.stills import find_faces
@@ -25,7 +25,7 @@ _HOMES = {
     "TrackerConfig": "config",
     "find_faces": "stills",
     "fit": "fitting.inspection",
-    "fit_ensemble": "fitting.ensemble",
+    "fit_ensemble": "ensembles",
     "load_model": "model.file",
     "save_model": "model.file",
 }

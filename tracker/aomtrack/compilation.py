@@ -40,7 +40,7 @@ def _run_every_kernel() -> None:
     from aomtrack.tracking.tracker import Tracker
 
     tracker, image = Tracker(), DemoSource().render(0)
-    for face in tracker.update(image) + tracker.update(image):
+    for face in tracker.update(image) + tracker.update(image, 1.0):
         _ = face.expression
         for name in FITTER_NAMES:
             fit(image, face.points, fitter=name)

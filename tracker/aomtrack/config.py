@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aomtrack.model.model import Model
 
 FITTER_NAMES = ("cascade", "project-out", "alternating", "simultaneous", "aam")
+_FACES_ACROSS = 9
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,10 @@ class TrackerConfig:
                 f"The smallest face must be {MIN_FACE} to {MAX_FRAME_SIDE} pixels wide, not {self.min_face}."
             )
         Camera.for_frame(1, 1, self.fov)
+
+    def smallest_face(self, height: int, width: int, usual: float) -> float:
+        """`min_face`, or else `usual`, which shrinks in a frame so small that it would be a large face."""
+        return self.min_face or max(min(usual, min(height, width) / _FACES_ACROSS), MIN_FACE)
 
 
 def check_fitter_name(name: str) -> None:

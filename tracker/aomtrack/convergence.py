@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.landmarks import as_points, nme
+from aomtrack.landmarks import LEAST_EYE_SPAN, as_points, eye_span
 
 
 class Convergence(NamedTuple):
@@ -26,9 +26,11 @@ class Convergence(NamedTuple):
     @property
     def steps(self) -> NDArray[np.float64]:
         """The mean move of each stage and then of each iteration, in % of the eye span."""
-        points = as_points(self.shapes)
-        return nme(points[:-1], points[1:])
+        spans = np.maximum(eye_span(as_points(self.shapes)), LEAST_EYE_SPAN * self.shapes.std(axis=1))
+        return 100 * abs(np.diff(self.shapes, axis=0)).mean(axis=1) / spans[1:]
 
     def followed_by(self, later: "Convergence") -> "Convergence":
-        """This fit and then another, which started from its result."""
-        return later._replace(shapes=np.concatenate([self.shapes, later.shapes[1:]]))
+        """This fit and then another from its result. The other's stages undo any iterations before them."""
+        earlier = self.shapes[: self.stages + 1] if later.stages else self.shapes
+        shapes = np.concatenate([earlier, later.shapes[1:]])
+        return later._replace(shapes=shapes, stages=self.stages + later.stages)

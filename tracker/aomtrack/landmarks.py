@@ -23,11 +23,13 @@ CLOSED_CONTOURS = (LEFT_EYE, RIGHT_EYE, OUTER_LIPS, INNER_LIPS)
 OUTLINE = np.array([*JAW, *RIGHT_BROW[::-1], *LEFT_BROW[::-1]])
 """The points around the face, in order."""
 
-NOSE_TIP = 30
+CHIN, NOSE_TIP = 8, 30
 UPPER_INNER_LIP, LOWER_INNER_LIP = [61, 62, 63], [67, 66, 65]  # In facing pairs.
 UPPER_LIP, LOWER_LIP = 62, 66  # The middle of each inner edge.
 LEFT_EYE_CORNER = 36
 RIGHT_EYE_CORNER = 45
+LEAST_EYE_SPAN = 1.5
+"""In rms. A profile has next to no eye span, so steps are measured against at least this."""
 
 # fmt: off
 MIRROR = np.array([

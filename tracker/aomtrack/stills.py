@@ -1,21 +1,31 @@
 """Faces in a still image."""
 
+import math
+import os
+
 import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.analysis.geometry import HeadGeometry
-from aomtrack.detection.finder import DetectorLike, Finder, Place, checked_face_count
-from aomtrack.detection.judge import Sighting
-from aomtrack.detection.templates import FOR_STILLS
+from aomtrack.config import TrackerConfig
+from aomtrack.detection import proposer_for
+from aomtrack.detection.proposals import search_levels
 from aomtrack.face import Face
-from aomtrack.fitting import fitter_for
-from aomtrack.frames import checked_frame, face_window
+from aomtrack.fitting import cascade_for, fitter_for
+from aomtrack.fitting.confirmation import CONFIRM_SLOWLY, confirm
+from aomtrack.fitting.protocol import ScoredFit
+from aomtrack.fitting.refinement import Refiner
+from aomtrack.frames import checked_frame
 from aomtrack.landmarks import as_points
+from aomtrack.limits import MAX_FACES
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.pose import Camera
 
-_PATIENCE = 32
-_ENOUGH = 4.0  # The evidence for which a face is reported.
+SMALLEST_FACE = 32
+_SMALL_TILE = (
+    100  # In `Tile.area`'s units. Large faces cost so little to search for that they get half octaves.
+)
+_MAX_REJECTED_PROPOSALS = 16  # And one more for each tile.
 
 
 def find_faces(
@@ -24,41 +34,44 @@ def find_faces(
     max_faces: int | None = None,
     fitter: str = "cascade",
     model: ModelLike = None,
-    detector: DetectorLike = None,
+    detector: str | os.PathLike[str] | None = None,
     min_face: float | None = None,
     fov: float | None = None,
 ) -> list[Face]:
     """The faces in a uint8 BGR, BGRA or grey image, largest first. The settings are `Tracker`'s."""
+    config = TrackerConfig(MAX_FACES if max_faces is None else max_faces, fitter, fov=fov, min_face=min_face)
     frame, loaded = checked_frame(image), load_model(model)
-    count = None if max_faces is None else checked_face_count(max_faces)
-    finder, chosen = Finder(loaded, detector, min_face, FOR_STILLS), fitter_for(fitter, loaded)
-    camera = Camera.for_frame(frame.shape[1], frame.shape[0], fov)
-    starts = finder.proposer.propose(frame, finder.min_face(frame))
-    found = sorted(finder.confirm(frame, starts, (), _PATIENCE), key=lambda sighting: -sighting.evidence)
-    sightings: list[Sighting] = []
-    for rough in found:
-        shape = finder.polisher.polish(frame, rough.shape)
-        evidence, place = finder.judge.evidence(face_window(frame, shape), shape), Place.of(shape)
-        # Polishing seeks evidence, and finds some even in clutter, so the rough fit has a say too.
-        if (evidence + rough.evidence) / 2 > _ENOUGH and not any(
-            place.overlaps(Place.of(other.shape)) for other in sightings
+    (height, width, _), chosen, cascade = frame.shape, fitter_for(fitter, loaded), cascade_for(loaded)
+    proposer, refiner = proposer_for(loaded, detector, still=True), Refiner(loaded)
+    tiles = [
+        tile
+        for level in search_levels(height, width, config.smallest_face(height, width, SMALLEST_FACE))
+        for tile in level
+    ]
+    tiles += [tile._replace(face=tile.face * math.sqrt(2)) for tile in tiles if tile.area < _SMALL_TILE]
+    proposals = [proposal for tile in tiles for proposal in proposer.propose(frame, tile)]
+    candidates = confirm(cascade, frame, proposals, (), _MAX_REJECTED_PROPOSALS + len(tiles))
+    fits: list[ScoredFit] = []
+    for rough, score in sorted(candidates, key=lambda candidate: -candidate.fit.region.radius):
+        if len(fits) == (max_faces or math.inf):
+            break
+        fit = refiner.refine(frame, rough)
+        # Refining seeks high logits, and finds some even in clutter, so the rough fit has a say too.
+        if score + (fit.merit - rough.merit) / 2 > CONFIRM_SLOWLY and not any(
+            fit.seen.overlaps(other.seen) for other in fits
         ):
-            shapes = np.vstack([rough.convergence.shapes, shape])
-            sightings.append(Sighting(rough.convergence._replace(shapes=shapes), evidence))
-    sightings = sorted(sightings, key=lambda sighting: -Place.of(sighting.shape).radius)[:count]
-    if chosen is not finder.cascade:
-        sightings = [
-            finder.judge.fit(chosen, frame, finder.judge.warm_start(found.shape)) for found in sightings
-        ]
+            fits.append(fit if chosen is cascade else chosen.follow(frame, fit.shape, 0j, fit.view))
+    fits.sort(key=lambda fit: -fit.region.radius)
+    geometry = HeadGeometry(loaded.head, Camera.for_frame(width, height, fov))
     return [
         Face(
             number,
-            as_points(sighting.shape),
-            sighting.confidence,
-            sighting.convergence,
-            np.ones(68, np.float32),
+            as_points(fit.shape.copy()),
+            fit.confidence,
+            fit.convergence,
+            fit.visibility,
             number == 0,
-            HeadGeometry(loaded.head, camera),
+            geometry,
         )
-        for number, sighting in enumerate(sightings)
+        for number, fit in enumerate(fits)
     ]

@@ -1,4 +1,4 @@
-"""The first paper's experiment: every fitter from the same detections, plain and spoiled; then tracking."""
+"""The first paper's experiment: every fitter from the same detections, and then in tracking."""
 
 import itertools
 import time
@@ -7,14 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from aomtrack.config import FITTER_NAMES
-from aomtrack.detection.finder import Finder
-from aomtrack.detection.templates import FOR_STILLS
+from aomtrack.detection import proposer_for
+from aomtrack.detection.proposals import Proposer, search_levels
 from aomtrack.fitting import fitter_for
 from aomtrack.fitting.protocol import Fitter
-from aomtrack.frames import face_window
 from aomtrack.landmarks import POINT_COUNT, Points, as_points, jitter, nme
 from aomtrack.sources.base import Image
 from aomtrack.sources.images import read_image
+from aomtrack.stills import SMALLEST_FACE
 from aomtrack.training.error_plot import cumulative_share
 from aomtrack.training.evaluation import on_same_face
 from aomtrack.training.labels import LabelledFace
@@ -43,7 +43,7 @@ def run(bench: Bench) -> None:
     for set_name, faces in bench.data.face_sets.items():
         faces = faces[:: _QUICK_STRIDE if bench.data.quick else 1]
         truths = np.array([face.points for face in faces])
-        fits, seconds = _fit_all(faces, Finder(model, None, None, FOR_STILLS), fitters)
+        fits, seconds = _fit_all(faces, proposer_for(model, still=True), fitters)
         errors = {key: np.linalg.norm(fit - truths, axis=-1).mean(axis=-1) for key, fit in fits.items()}
         errors = {key: error / face_size(truths) for key, error in errors.items()}
         medians = {key: float(np.median(nme(fit, truths))) for key, fit in fits.items()}
@@ -73,7 +73,7 @@ def run(bench: Bench) -> None:
 
 
 def _fit_all(
-    faces: Sequence[LabelledFace], finder: Finder, fitters: Mapping[str, Fitter]
+    faces: Sequence[LabelledFace], proposer: Proposer, fitters: Mapping[str, Fitter]
 ) -> tuple[dict[tuple[str, str], Points], dict[str, float]]:
     """Each fitter's points in each condition, infinite for an undetected face; and its median time."""
     keys = itertools.product((_START, *fitters), CONDITIONS)
@@ -81,18 +81,20 @@ def _fit_all(
     seconds: dict[str, list[float]] = {name: [] for name in fitters}
     for index, (path, truth) in enumerate(faces):
         image, random = read_image(path), np.random.default_rng(index)
-        proposals = finder.proposer.propose(image, finder.min_face(image))
-        start = next((shape for shape in proposals if on_same_face(as_points(shape), truth)), None)
+        tiles = itertools.chain(*search_levels(image.shape[0], image.shape[1], SMALLEST_FACE))
+        proposals = [proposal for tile in tiles for proposal in proposer.propose(image, tile)]
+        shapes = (proposal.start for proposal in sorted(proposals, key=lambda proposal: -proposal.logit))
+        start = next((shape for shape in shapes if on_same_face(as_points(shape), truth)), None)
         if start is None:
             continue
-        for condition, spoil in CONDITIONS.items():
-            window = face_window(spoil(image, truth, random), start)
+        for condition, augment in CONDITIONS.items():
+            seen = augment(image, truth, random)
             fits[_START, condition][index] = as_points(start)
             for name, fitter in fitters.items():
                 started = time.process_time()
-                fit = fitter.fit(window, start)
+                fit = fitter.fit(seen, start)
                 seconds[name].append(time.process_time() - started)
-                fits[name, condition][index] = as_points(fit.shapes[-1])
+                fits[name, condition][index] = as_points(fit.shape)
     return fits, {_START: 0.0} | {name: float(np.median(each)) for name, each in seconds.items()}
 
 

@@ -1,1 +1,23 @@
-"""Finding faces."""
+"""Detection proposes where faces may be. `aomtrack.fitting` decides."""
+
+import os
+
+from aomtrack.detection.network import NetworkProposer
+from aomtrack.detection.proposals import Proposer
+from aomtrack.detection.templates import TemplateProposer
+from aomtrack.detection.yunet import YuNetProposer
+from aomtrack.model.model import Model
+
+_LEAST_LOGIT, _LEAST_LOGIT_IN_STILLS = -2.0, -3.0
+
+
+def proposer_for(
+    model: Model, yunet: str | os.PathLike[str] | None = None, *, still: bool = False
+) -> Proposer:
+    """The model's own detector, or YuNet if its file is given. For a `still` it proposes more."""
+    if yunet is not None:
+        return YuNetProposer(yunet, model.cascade.shape)
+    if model.detector:
+        return NetworkProposer(model.detector, _LEAST_LOGIT_IN_STILLS if still else _LEAST_LOGIT)
+    assert model.templates
+    return TemplateProposer(model.templates, still)

@@ -1,14 +1,13 @@
-"""Proposals from a YuNet file that the user has: better than the templates on crowds and profiles."""
+"""Proposals from a YuNet file that the user has."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.detection.protocol import FACE_WIDTH
+from aomtrack.detection.proposals import Proposal, Region, Tile
 from aomtrack.errors import ModelError
 from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import LEFT_EYE, NOSE_TIP, RIGHT_EYE, as_complex
@@ -17,7 +16,6 @@ from aomtrack.model.shape import ShapeModel
 from aomtrack.opencv_log import ERRORS, opencv_log
 
 _SMALLEST_FACE = 20  # The width in its own input at which YuNet is reliable.
-_LONGEST_SIDE = 2560
 _SCORE = 0.6
 _MODES = 7
 _POINT_NOISE = 0.06  # Of its five points, in rms.
@@ -43,27 +41,24 @@ class YuNetProposer:
             opencv_log.setLogLevel(log_level)
         self._shape = shape
 
-    def propose(self, frame: NDArray[np.uint8], min_face: float) -> Iterator[Shape]:
-        height, width, channels = frame.shape
-        scale = min(_SMALLEST_FACE / min_face, _LONGEST_SIDE / max(height, width))
-        size = round(width * scale), round(height * scale)
+    def propose(self, frame: NDArray[np.uint8], tile: Tile) -> list[Proposal]:
+        left, top, right, bottom = map(int, tile.padded(tile.face, 0, *frame.shape[:2])[:4])
+        part, scale = frame[top:bottom, left:right], _SMALLEST_FACE / tile.face
+        size = round(part.shape[1] * scale), round(part.shape[0] * scale)
         if min(size) < _SMALLEST_FACE:
-            return
-        image = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
+            return []
+        image = cv2.resize(part, size, interpolation=cv2.INTER_AREA)
         self._network.setInputSize(size)
         _, found = self._network.detect(
-            cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if channels == 1 else image[:, :, :3]
+            cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image[:, :, :3]
         )
+        proposals = []
         for row in () if found is None else found:
-            yield self._through(as_complex(row[4:14].reshape(5, 2)) / scale)
-
-    def propose_part(
-        self, frame: NDArray[np.uint8], min_face: float, begin: float, end: float
-    ) -> Iterator[Shape]:
-        return self.propose(frame, min_face) if begin == 0 else iter(())
-
-    def propose_near(self, frame: NDArray[np.uint8], centre: complex, radius: float) -> Iterator[Shape]:
-        return self.propose(frame, radius * FACE_WIDTH / 2)
+            start = self._through(complex(left, top) + as_complex(row[4:14].reshape(5, 2)) / scale)
+            proposals.append(
+                Proposal(start, Region(complex(start.mean()), float(start.std())), float(row[14]))
+            )
+        return proposals
 
     def _through(self, five: NDArray[np.complex128]) -> Shape:
         """The likeliest shape with these eyes, nose tip and mouth corners."""

@@ -1,7 +1,8 @@
 """`aam`: the first paper's baseline, AAM-PO. It is `project-out` on grey levels (equation 3)."""
 
 from aomtrack.errors import ModelError
-from aomtrack.fitting.levels import CoarseToFine, Method, Schedule
+from aomtrack.fitting.analytic import CoarseToFine
+from aomtrack.fitting.gauss_newton import Method, Schedule
 from aomtrack.model.model import Model
 
 SCHEDULES = (
@@ -13,6 +14,6 @@ SCHEDULES = (
 
 class Aam(CoarseToFine):
     def __init__(self, model: Model) -> None:
-        if len(model.grey_appearances) != len(SCHEDULES):
+        if any(len(view.grey_appearances) != len(SCHEDULES) for view in model.views):
             raise ModelError("This model has no grey-level appearance, which the aam fitter needs.")
-        super().__init__(model.shape, model.grey_appearances, SCHEDULES, Method.PROJECT_OUT)
+        super().__init__(model, SCHEDULES, Method.PROJECT_OUT, grey=True)

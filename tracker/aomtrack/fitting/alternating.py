@@ -1,6 +1,7 @@
 """`alternating`: the first paper's AOM-A. Each iteration aligns the face with its own reconstruction."""
 
-from aomtrack.fitting.levels import CoarseToFine, Method, Schedule
+from aomtrack.fitting.analytic import CoarseToFine
+from aomtrack.fitting.gauss_newton import Method, Schedule
 from aomtrack.model.model import Model
 
 SCHEDULES = (
@@ -12,4 +13,4 @@ SCHEDULES = (
 
 class Alternating(CoarseToFine):
     def __init__(self, model: Model) -> None:
-        super().__init__(model.shape, model.appearances, SCHEDULES, Method.ALTERNATING)
+        super().__init__(model, SCHEDULES, Method.ALTERNATING)

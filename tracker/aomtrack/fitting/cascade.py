@@ -1,27 +1,94 @@
-"""`cascade`: project-out stages with learned descent matrices, finished by the paper's own iterations."""
+"""`cascade`: learned regression on orientation features, finished by the paper's project-out iterations."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aomtrack.convergence import Convergence
-from aomtrack.fitting.levels import Level, Schedule
-from aomtrack.fitting.personal import PersonalFinish
-from aomtrack.kernels.shapes import Shape
-from aomtrack.kernels.stages import run_stages
-from aomtrack.kernels.window import Window
+from aomtrack.detection.proposals import Region
+from aomtrack.fitting.gauss_newton import GaussNewton, Schedule
+from aomtrack.fitting.personal import personal_finish
+from aomtrack.fitting.protocol import ScoredFit
+from aomtrack.frames import FACE_MARGIN, FACE_RESOLUTION
+from aomtrack.kernels.compiler import bound
+from aomtrack.kernels.fit import NO_FINISH, Parts, Plan, fit_face, typed_list
+from aomtrack.kernels.reading import FRAME
+from aomtrack.kernels.shapes import Shape, simplify
+from aomtrack.landmarks import as_complex
 from aomtrack.model.model import Model
 
-_FINISH = Schedule(parameters=24, iterations=2, tolerance=0.1, anchor=10)
+WARM_MODES = 14  # Feeding a whole fit back as the next start makes it drift.
+FINISH_LEVEL = 1  # Of a view's appearance models.
+
+_FINISH = Schedule(parameters=24, iterations=2, tolerance=0.4, anchor=10)
+_SCREENING_RESOLUTION, _ROUGH_MARGIN = 18.0, 1.1
+_NO_FACE, _SURELY_A_FACE = 0.45, 0.7  # Correlations. Noise gives 0.1, and a clear face 0.8.
+_SETTLED_STEP = 1.5  # In % of the eye span.
 
 
-class Cascade:
+def has_converged(correlation: float, last_step: float, logit: float) -> bool:
+    """A small step alone proves nothing: the iterations also come to rest on noise.
+
+    Between the two correlations, a covered face and clutter are alike, and the verifier's logit decides.
+    """
+    return last_step < _SETTLED_STEP and correlation > (_NO_FACE if logit > 0 else _SURELY_A_FACE)
+
+
+class CascadeFitter:
+    """It also runs the verifier, for itself and for the other fitters."""
+
     def __init__(self, model: Model) -> None:
-        self._modes, self._approach, self._stages = model.shape.packed(), model.approach, model.stages
-        generic = Level(model.shape, model.appearances[1], _FINISH)
-        self._finish = PersonalFinish(model.shape, model.personal, generic) if model.personal else generic
+        cascade, networks = model.cascade, [*model.cascade.stages, model.verifier]
+        finishes = [GaussNewton(view.shape, view.appearances[FINISH_LEVEL], _FINISH) for view in model.views]
+        if model.personal:
+            finishes.append(personal_finish(model.shape, model.personal))
+        self.view_means = as_complex(np.array([view.shape.mean for view in model.views]))
+        self._parts = Parts(
+            cascade.shape.packed(),
+            typed_list(networks),
+            max(max(network.first.shape) for network in networks),
+            self.view_means,
+            typed_list([finish.solver for finish in finishes]),
+        )
+        self.tracking = Plan(cascade.tracking, _FINISH.iterations, WARM_MODES, FACE_RESOLUTION, FACE_MARGIN)
+        whole = np.r_[cascade.coarse, cascade.tracking]
+        self.whole = self.tracking._replace(route=whole, start_modes=0, margin=_ROUGH_MARGIN)
+        self.screening = Plan(cascade.coarse, NO_FINISH, 0, _SCREENING_RESOLUTION, _ROUGH_MARGIN)
+        self.finishing = self.tracking._replace(route=whole[:0], start_modes=0)
+        self._checking = self.finishing._replace(iterations=0)
+        self._fit_face: Callable[..., Any] = bound(
+            fit_face, FRAME, self._parts, self.tracking, self.view_means[0], 0j, 0
+        )
 
-    def fit(self, window: Window, start: Shape, *, near: bool = False) -> Convergence:
-        rough = [start] if near else run_stages(window, self._modes, self._approach, start, 0)
-        shapes = run_stages(window, self._modes, self._stages, rough[-1], _FINISH.iterations)
-        fit = self._finish.extend(window, shapes, len(self._stages.densities))
-        fit = fit._replace(stages=len(rough) - 1 + len(self._stages.densities))
-        return fit if near else fit._replace(shapes=np.concatenate([rough[:-1], fit.shapes]))
+    def fit(self, frame: NDArray[np.uint8], start: Shape) -> ScoredFit:
+        return self.run(self.whole, frame, start)
+
+    def follow(self, frame: NDArray[np.uint8], last: Shape, move: complex = 0j, view: int = -1) -> ScoredFit:
+        return self.run(self.tracking, frame, last, move, view)
+
+    def run(
+        self, plan: Plan, frame: NDArray[np.uint8], start: Shape, move: complex = 0j, view: int = -1
+    ) -> ScoredFit:
+        """`start` must be a contiguous (68,) complex array: nothing checks it."""
+        shapes, correlation, last_step, centre, radius, logit, *rest = self._fit_face(
+            frame, self._parts, plan, start, move, view
+        )
+        convergence = Convergence(
+            shapes, correlation, has_converged(correlation, last_step, logit), len(plan.route)
+        )
+        return ScoredFit(convergence, Region(centre, radius), logit, *rest)
+
+    def verify(
+        self, frame: NDArray[np.uint8], shapes: NDArray[np.complex128], last_step: float, view: int
+    ) -> ScoredFit:
+        """Score the last of another fitter's iterations."""
+        fit = self.run(self._checking, frame, shapes[-1], 0j, view)
+        correlation = fit.convergence.correlation
+        return fit._replace(
+            convergence=Convergence(shapes, correlation, has_converged(correlation, last_step, fit.logit))
+        )
+
+    def warm_start(self, shape: Shape) -> Shape:
+        return simplify(self._parts.basis, shape, WARM_MODES)

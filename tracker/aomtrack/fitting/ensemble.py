@@ -1,24 +1,21 @@
 """Fitting many pictures of one face together, by rank minimisation: the second paper."""
 
-import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import threadpool_limits
 
-from aomtrack.errors import AomtrackError
+from aomtrack.fitting import cascade_for
 from aomtrack.fitting.admm import Problem, solve
 from aomtrack.fitting.inspection import checked_shape
-from aomtrack.frames import checked_frame, face_window
+from aomtrack.frames import checked_frame, face_crop
 from aomtrack.kernels.grid import sample_face
 from aomtrack.kernels.linearisation import jacobian
-from aomtrack.kernels.shapes import Shape
-from aomtrack.kernels.window import Window
+from aomtrack.kernels.pyramid import CropPyramid
+from aomtrack.kernels.shapes import Shape, nearest_view
 from aomtrack.landmarks import POINT_COUNT, Points, as_complex, as_points
-from aomtrack.limits import MAX_ENSEMBLE_IMAGES, MIN_ENSEMBLE_IMAGES
-from aomtrack.model.file import ModelLike, load_model
 from aomtrack.model.model import Model
 
 
@@ -62,58 +59,26 @@ class Ensemble(NamedTuple):
     sparse: NDArray[np.complex64]
 
 
-class Crop(NamedTuple):
+class FaceCrop(NamedTuple):
     """All that is kept of a picture."""
 
-    window: Window
+    pyramid: CropPyramid
     shape: Shape
 
     @classmethod
-    def of(cls, image: NDArray[np.uint8], points: ArrayLike) -> "Crop":
+    def of(cls, image: NDArray[np.uint8], points: ArrayLike) -> "FaceCrop":
         shape = checked_shape(points)
-        return cls(face_window(checked_frame(image), shape), shape)
+        return cls(face_crop(checked_frame(image), shape), shape)
 
 
-def fit_ensemble(
-    images: Iterable[NDArray[np.uint8]],
-    starts: Iterable[ArrayLike] | None = None,
-    *,
-    form: str = "anchored",
-    model: ModelLike = None,
-) -> Ensemble:
-    """Fit pictures of one person together, so that their appearances and their shapes have a low rank.
+def align(crops: Sequence[FaceCrop], model: Model, form: Form) -> Ensemble:
+    """The outer loop: sample every face, linearise about their mean, solve, and move the shapes.
 
-    Args:
-        images: uint8 BGR, BGRA or grey, in any order and of any sizes. Only the faces are kept in memory.
-        starts: (68, 2) points for each image. The default is the largest face that `find_faces` finds.
-        form: "anchored" refines good starts; "paper" and "appearance-only" may move far from them.
+    The ensemble is in the view that most of the faces are in. A face in another view keeps its start.
     """
-    if form not in FORMS:
-        raise AomtrackError(f"There is no form {form!r}; choose from {', '.join(FORMS)}.")
-    loaded, crops = load_model(model), list[Crop]()
-    pairs = itertools.zip_longest(images, () if starts is None else starts)
-    for number, (image, start) in enumerate(pairs):
-        if number == MAX_ENSEMBLE_IMAGES:
-            raise AomtrackError(f"An ensemble takes at most {MAX_ENSEMBLE_IMAGES} images.")
-        if starts is not None and (image is None or start is None):
-            raise AomtrackError("An ensemble needs one start for each image, and one image for each start.")
-        crops.append(Crop.of(image, _largest_face(image, number, loaded) if start is None else start))
-    if len(crops) < MIN_ENSEMBLE_IMAGES:
-        raise AomtrackError(f"An ensemble takes at least {MIN_ENSEMBLE_IMAGES} images, not {len(crops)}.")
-    return align(crops, loaded, FORMS[form])
-
-
-def _largest_face(image: NDArray[np.uint8], number: int, model: Model) -> Points:
-    from aomtrack.stills import find_faces  # Detection is built on fitting.
-
-    if not (faces := find_faces(image, max_faces=1, model=model)):
-        raise AomtrackError(f"No face was found in images[{number}]; leave it out, or give starts.")
-    return faces[0].points
-
-
-def align(crops: Sequence[Crop], model: Model, form: Form) -> Ensemble:
-    """The outer loop: sample every face, linearise about their mean, solve, and move the shapes."""
-    shape, appearance, count = model.shape, model.appearances[-1], form.parameters
+    views = np.array([nearest_view(cascade_for(model).view_means, crop.shape, 0) for crop in crops])
+    view, count = int(np.bincount(views).argmax()), form.parameters
+    shape, (*_, appearance), _ = model.views[view]
     frame, grid, modes = appearance.frame, appearance.grid(), shape.packed()
     moves = as_complex(shape.basis[:count])
     stencil, warp_jacobian = frame.stencil(), frame.warp_jacobian(moves)
@@ -122,7 +87,7 @@ def align(crops: Sequence[Crop], model: Model, form: Form) -> Ensemble:
     shapes = starts = np.array([crop.shape for crop in crops])
 
     def sample(shapes: NDArray[np.complex128]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        faces = [sample_face(crop.window, modes, grid, at) for crop, at in zip(crops, shapes, strict=True)]
+        faces = [sample_face(crop.pyramid, modes, grid, at) for crop, at in zip(crops, shapes, strict=True)]
         return np.array([grey for grey, _ in faces]), np.array([features for _, features in faces])
 
     for _ in range(form.linearisations):
@@ -140,7 +105,7 @@ def align(crops: Sequence[Crop], model: Model, form: Form) -> Ensemble:
         )
         with threadpool_limits(1):  # The products are small: more threads only fight a tracker for cores.
             solution = solve(problem, form.iterations)
-        shapes = shapes + axes * (solution.steps @ moves)
+        shapes = shapes + axes * (solution.steps @ moves) * (views == view)[:, None]
 
     (grey, features), mask = sample(shapes), frame.mask()
     errors = abs(solution.sparse).sum(axis=1) / np.maximum(abs(features).sum(axis=1), 1e-6)

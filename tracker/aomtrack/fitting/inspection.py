@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from aomtrack.convergence import Convergence
 from aomtrack.errors import AomtrackError
-from aomtrack.fitting import fitter_for
-from aomtrack.frames import checked_frame, face_window
+from aomtrack.fitting import cascade_for, fitter_for
+from aomtrack.frames import checked_frame, face_crop
 from aomtrack.kernels.grid import sample_face
-from aomtrack.kernels.shapes import Modes, Shape
+from aomtrack.kernels.shapes import Shape, ShapeBasis, nearest_view
 from aomtrack.landmarks import POINT_COUNT, Points, as_complex, as_points
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.model.model import Model
@@ -41,7 +41,7 @@ class Fit(NamedTuple):
 
     @property
     def shapes(self) -> Points:
-        """(iterations + 1, 68, 2): the start, and then the shape after each iteration."""
+        """(steps + 1, 68, 2): the start, and then the shape after each stage and each iteration."""
         return as_points(self.convergence.shapes)
 
     @property
@@ -54,22 +54,23 @@ def fit(
 ) -> Fit:
     """Fit once from the (68, 2) points `start`, with no detector, and keep everything."""
     loaded, shape = load_model(model), checked_shape(start)
-    convergence = fitter_for(fitter, loaded).fit(face_window(checked_frame(image), shape), shape)
+    convergence = fitter_for(fitter, loaded).fit(checked_frame(image), shape).convergence
     return Fit(convergence, inspect(image, as_points(convergence.shapes[-1]), loaded))
 
 
 def inspect(image: NDArray[np.uint8], points: ArrayLike, model: ModelLike = None) -> Appearance:
-    """The face at `points`, as the finest appearance model sees and reconstructs it."""
+    """The face at `points`, as the nearest view's finest appearance model sees and reconstructs it."""
     loaded, shape = load_model(model), checked_shape(points)
-    frame, (modes, grid, components) = loaded.appearances[-1].frame, _prepared(loaded)
-    grey, features = sample_face(face_window(checked_frame(image), shape), modes, grid, shape)
+    view = nearest_view(cascade_for(loaded).view_means, shape, -1)
+    frame, (modes, grid, components) = loaded.views[view].appearances[-1].frame, _prepared(loaded, view)
+    grey, features = sample_face(face_crop(checked_frame(image), shape), modes, grid, shape)
     seen, explained = frame.to_field(
         np.stack([features, components @ features @ components]) * grid.pixel_count**0.5
     )
 
     def local_product(first: NDArray[np.complex64], second: NDArray[np.complex64]) -> NDArray[np.float32]:
         return np.asarray(
-            cv2.GaussianBlur((first * second.conj()).real, (0, 0), _AGREEMENT_REACH * grid.density)
+            cv2.GaussianBlur((first * second.conj()).real, (0, 0), _AGREEMENT_REACH * grid.resolution)
         )
 
     mask = frame.mask()
@@ -83,7 +84,7 @@ def inspect(image: NDArray[np.uint8], points: ArrayLike, model: ModelLike = None
 
 def checked_shape(points: ArrayLike) -> Shape:
     """A caller's (68, 2) points as the kernels take them, or an error that says what is wrong."""
-    array = np.array(points, np.float64)
+    array = np.array(points, np.float64, order="C")
     if array.shape != (POINT_COUNT, 2):
         raise AomtrackError(f"A shape must be ({POINT_COUNT}, 2) points, not {array.shape}.")
     if not np.isfinite(array).all() or not 1e-3 < np.ptp(array, axis=0).max() < 1e9:
@@ -93,7 +94,7 @@ def checked_shape(points: ArrayLike) -> Shape:
     return as_complex(array)
 
 
-@functools.lru_cache(maxsize=4)
-def _prepared(model: Model) -> tuple[Modes, Grid, NDArray[np.float32]]:
-    appearance = model.appearances[-1]
-    return model.shape.packed(), appearance.frame.grid(), appearance.components.astype(np.float32)
+@functools.lru_cache(maxsize=16)
+def _prepared(model: Model, view: int) -> tuple[ShapeBasis, Grid, NDArray[np.float32]]:
+    shape, (*_, appearance), _ = model.views[view]
+    return shape.packed(), appearance.frame.grid(), appearance.components.astype(np.float32)

@@ -1,6 +1,7 @@
 """`project-out`: the first paper's AOM-PO. The template is the first component, so the Hessian is fixed."""
 
-from aomtrack.fitting.levels import CoarseToFine, Method, Schedule
+from aomtrack.fitting.analytic import CoarseToFine
+from aomtrack.fitting.gauss_newton import Method, Schedule
 from aomtrack.model.model import Model
 
 SCHEDULES = (
@@ -12,4 +13,4 @@ SCHEDULES = (
 
 class ProjectOut(CoarseToFine):
     def __init__(self, model: Model) -> None:
-        super().__init__(model.shape, model.appearances, SCHEDULES, Method.PROJECT_OUT)
+        super().__init__(model, SCHEDULES, Method.PROJECT_OUT)

@@ -1,14 +1,65 @@
 """What every fitter takes and gives."""
 
-from typing import Protocol
+import math
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from aomtrack.convergence import Convergence
+from aomtrack.detection.proposals import Region
 from aomtrack.kernels.shapes import Shape
-from aomtrack.kernels.window import Window
+
+DROP = -3.0
+"""The verifier's logit under which tracking stops."""
+
+_LOOSENESS_WEIGHT = 0.7
+_LOGITS_PER_CONFIDENCE = 10.0
+
+
+class ScoredFit(NamedTuple):
+    """A fit, and what the verifier and the AOM make of it."""
+
+    convergence: Convergence
+    region: Region
+    logit: float
+    """That it lies on a face."""
+    closeness: float
+    """The logit that its points are close to the true ones: within an NME of about 8."""
+    visibility: NDArray[np.float32]
+    view: int
+    features: NDArray[np.float32]
+    """z: the shape-free orientations, in that view's reference frame."""
+    coefficients: NDArray[np.float32]
+    """Φ_Zᵀz, for the leading components."""
+
+    @property
+    def shape(self) -> Shape:
+        return self.convergence.shapes[-1]
+
+    @property
+    def seen(self) -> Region:
+        """Centred on the points in view. Two fits that share those points are on one face."""
+        weights = self.visibility + 0.05
+        return Region(complex(weights.dot(self.shape) / weights.sum()), self.region.radius)
+
+    @property
+    def merit(self) -> float:
+        """The logit, less something if the fit is loose, as those on animals and clutter are."""
+        return self.logit + _LOOSENESS_WEIGHT * min(self.closeness, 0)
+
+    @property
+    def confidence(self) -> float:
+        """In [0, 1], and one half where tracking stops."""
+        close = 0.5 + 0.5 * math.tanh(self.closeness / 2)
+        return 0.5 + 0.5 * math.tanh((self.logit - DROP) / _LOGITS_PER_CONFIDENCE) * close
 
 
 class Fitter(Protocol):
     """Made from a `Model`. It keeps no state between fits, so threads can share it."""
 
-    def fit(self, window: Window, start: Shape, *, near: bool = False) -> Convergence:
-        """`near` promises a start as good as the last frame's, which lets a fitter skip its coarsest work."""
+    def fit(self, frame: NDArray[np.uint8], start: Shape) -> ScoredFit:
+        """Fit a checked frame from a rough start."""
+
+    def follow(self, frame: NDArray[np.uint8], last: Shape, move: complex = 0j, view: int = -1) -> ScoredFit:
+        """Warm-start from an earlier fit's shape, moved by `move`. That fit's `view` is favoured."""

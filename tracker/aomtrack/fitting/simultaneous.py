@@ -1,6 +1,7 @@
 """`simultaneous`: each iteration solves for the shape and the appearance together (section 3.2)."""
 
-from aomtrack.fitting.levels import CoarseToFine, Method, Schedule
+from aomtrack.fitting.analytic import CoarseToFine
+from aomtrack.fitting.gauss_newton import Method, Schedule
 from aomtrack.model.model import Model
 
 SCHEDULES = (
@@ -12,4 +13,4 @@ SCHEDULES = (
 
 class Simultaneous(CoarseToFine):
     def __init__(self, model: Model) -> None:
-        super().__init__(model.shape, model.appearances, SCHEDULES, Method.SIMULTANEOUS)
+        super().__init__(model, SCHEDULES, Method.SIMULTANEOUS)

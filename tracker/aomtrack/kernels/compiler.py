@@ -54,6 +54,15 @@ def kernel_for(*argument_types: Any) -> Callable[[Function], Function]:
     return decorate
 
 
+def bound(function: Function, *examples: Any) -> Function:
+    """A kernel for arguments of exactly the examples' types, which is called with no check of them.
+
+    Numba's check takes as long as a stage of a fit. An example may be a Numba type.
+    """
+    types = (each if isinstance(each, numba.types.Type) else numba.typeof(each) for each in examples)
+    return cast(Function, function.compile(tuple(types)))  # type: ignore[attr-defined]
+
+
 def inlined(function: Function) -> Function:
     """Compile a small function that only kernels call, and that allocates nothing."""
     return cast(Function, numba.njit(forceinline=True, **_INTERNAL, **_OPTIONS)(function))

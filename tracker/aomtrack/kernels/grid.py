@@ -10,13 +10,13 @@ from aomtrack.kernels.lanes import LANES, lane_numbers, load, splat, sqrt, store
 from aomtrack.kernels.mesh import affine
 from aomtrack.kernels.orientation import difference, soft_orientation
 from aomtrack.kernels.products import aligned
-from aomtrack.kernels.shapes import Modes, Shape, placement
-from aomtrack.kernels.window import Window, level_for, sample
+from aomtrack.kernels.pyramid import CropPyramid, level_for, sample
+from aomtrack.kernels.shapes import Shape, ShapeBasis, placement
 from aomtrack.landmarks import OUTLINE, POINT_COUNT
 from aomtrack.model.reference import RING, VERTEX_COUNT, Grid
 
 
-class Canvas(NamedTuple):
+class Workspace(NamedTuple):
     """Working space for one fit on one grid. Each array has slack, since whole vectors are written."""
 
     vertices: NDArray[np.complex128]
@@ -28,9 +28,9 @@ class Canvas(NamedTuple):
 
 
 @view
-def new_canvas(grid: Grid) -> Canvas:
+def new_workspace(grid: Grid) -> Workspace:
     pixels = grid.height * grid.width + 3 * LANES
-    return Canvas(
+    return Workspace(
         np.empty(VERTEX_COUNT, np.complex128),
         np.empty((len(grid.triangles), 6), np.float32),
         aligned(np.zeros(pixels, np.float32)),
@@ -41,9 +41,15 @@ def new_canvas(grid: Grid) -> Canvas:
 
 
 @shared
-def warp(window: Window, grid: Grid, shape: Shape, origin: complex, axis: complex, canvas: Canvas) -> None:
-    """I(W(x; p)) into canvas.grey, which is meaningful under the mesh only, and NaN outside the picture."""
-    level, vertices, affines = level_for(window, abs(axis) / grid.density), canvas.vertices, canvas.affines
+def warp(
+    crop: CropPyramid, grid: Grid, shape: Shape, origin: complex, axis: complex, workspace: Workspace
+) -> None:
+    """I(W(x; p)) into workspace.grey: meaningful under the mesh only, and NaN outside the picture."""
+    level, vertices, affines = (
+        level_for(crop, abs(axis) / grid.resolution),
+        workspace.vertices,
+        workspace.affines,
+    )
     for vertex in range(VERTEX_COUNT):
         point = (
             shape[vertex]
@@ -60,23 +66,23 @@ def warp(window: Window, grid: Grid, shape: Shape, origin: complex, axis: comple
         for column in range(left, left + grid.spans[span, 3], LANES):
             columns, at, down = lane_numbers() + column, row * grid.width + column, np.float32(row)
             store(
-                canvas.x,
+                workspace.x,
                 at,
                 columns * affines[triangle, 1] + (affines[triangle, 0] + affines[triangle, 2] * down),
             )
             store(
-                canvas.y,
+                workspace.y,
                 at,
                 columns * affines[triangle, 4] + (affines[triangle, 3] + affines[triangle, 5] * down),
             )
     for at in range(0, grid.height * grid.width, LANES):
-        store(canvas.grey, at, sample(window.pixels, level, load(canvas.x, at), load(canvas.y, at)))
+        store(workspace.grey, at, sample(crop.pixels, level, load(workspace.x, at), load(workspace.y, at)))
 
 
 @inlined
-def _orient(grid: Grid, canvas: Canvas) -> float:
-    """Equation 5: canvas.grey's orientations, into canvas.features. Returns their squared length."""
-    grey, across, down, features = canvas.grey, canvas.x, canvas.y, canvas.features
+def _orient(grid: Grid, workspace: Workspace) -> float:
+    """Equation 5: workspace.grey's orientations, into workspace.features. Returns their squared length."""
+    grey, across, down, features = workspace.grey, workspace.x, workspace.y, workspace.features
     filled = 0
     for run in range(len(grid.runs)):
         for done in range(0, grid.runs[run, 1], LANES):
@@ -100,12 +106,12 @@ def _orient(grid: Grid, canvas: Canvas) -> float:
 
 
 @inlined
-def _centre(grid: Grid, canvas: Canvas) -> float:
-    """canvas.grey less its mean, into canvas.features. Returns the squared length."""
-    features, filled, seen, summed = canvas.features, 0, 0, 0.0
+def _centre(grid: Grid, workspace: Workspace) -> float:
+    """workspace.grey less its mean, into workspace.features. Returns the squared length."""
+    features, filled, seen, summed = workspace.features, 0, 0, 0.0
     for run in range(len(grid.runs)):
         for at in range(grid.runs[run, 0], grid.runs[run, 0] + grid.runs[run, 1]):
-            features[filled] = value = canvas.grey[at]
+            features[filled] = value = workspace.grey[at]
             filled += 1
             if value == value:
                 seen, summed = seen + 1, summed + value
@@ -117,21 +123,21 @@ def _centre(grid: Grid, canvas: Canvas) -> float:
 
 
 @shared
-def describe(grid: Grid, canvas: Canvas) -> None:
-    """The unit feature vector z of canvas.grey, into canvas.features. Outside the picture it is zero."""
-    energy = _orient(grid, canvas) if grid.channels == 2 else _centre(grid, canvas)
-    scale, features = np.float32(1 / np.sqrt(energy + 1e-12)), canvas.features
+def describe(grid: Grid, workspace: Workspace) -> None:
+    """The unit feature vector z of workspace.grey, into workspace.features; zero outside the picture."""
+    energy = _orient(grid, workspace) if grid.channels == 2 else _centre(grid, workspace)
+    scale, features = np.float32(1 / np.sqrt(energy + 1e-12)), workspace.features
     for at in range(0, len(features), LANES):
         store(features, at, load(features, at) * scale)
 
 
 @kernel
 def sample_face(
-    window: Window, modes: Modes, grid: Grid, shape: Shape
+    crop: CropPyramid, modes: ShapeBasis, grid: Grid, shape: Shape
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """The shape-free face: grey levels (height, width) as `warp` leaves them, and z (channels·size,)."""
-    canvas = new_canvas(grid)
+    workspace = new_workspace(grid)
     origin, axis = placement(modes, shape)
-    warp(window, grid, shape, origin, axis, canvas)
-    describe(grid, canvas)
-    return canvas.grey[: grid.height * grid.width].reshape((grid.height, grid.width)), canvas.features
+    warp(crop, grid, shape, origin, axis, workspace)
+    describe(grid, workspace)
+    return workspace.grey[: grid.height * grid.width].reshape((grid.height, grid.width)), workspace.features

@@ -108,6 +108,17 @@ def splat(_, value):
 
 
 @intrinsic
+def load_one(_, array, index):
+    """One float32 element in every lane."""
+
+    def emit(context, builder, signature, values):
+        value = builder.load(_pointer(context, builder, array, *values, 1))
+        return _spread(context, builder, value, types.float32, _FLOATS)
+
+    return _FLOATS(array, types.intp), emit
+
+
+@intrinsic
 def lane_numbers(_):
     """0, 1, ..., 15."""
     return _FLOATS(), lambda *_: _FLOAT_VECTOR([float(lane) for lane in range(LANES)])
@@ -269,6 +280,17 @@ def clamp(_, lanes, low, high):
         return builder.select(builder.fcmp_ordered("<", value, high), value, high)
 
     return _FLOATS(_FLOATS, low, high), emit
+
+
+@intrinsic
+def rectify(_, lanes):
+    """The greater of each lane and zero. NaN becomes zero."""
+
+    def emit(context, builder, signature, values):
+        zero = _FLOAT_VECTOR(None)
+        return builder.select(builder.fcmp_ordered(">", values[0], zero), values[0], zero)
+
+    return _FLOATS(_FLOATS), emit
 
 
 @intrinsic

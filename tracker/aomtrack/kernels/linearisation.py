@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared, view
-from aomtrack.kernels.lanes import LANES, load, splat, store
+from aomtrack.kernels.lanes import LANES, load, load_one, splat, store
 from aomtrack.kernels.products import aligned, multiply
 from aomtrack.model.reference import Stencil
 
@@ -96,18 +96,24 @@ def dot(first: Floats, second: Floats) -> np.float32:
     return result
 
 
-@inlined
-def _reconstruct(subspace: Subspace, weights: Floats, out: Floats) -> None:
+@shared
+def reconstruct(subspace: Subspace, weights: Floats, out: Floats) -> None:
     """out = weights @ codes, a few vectors of columns at a time to hide the latency of the additions."""
-    length = len(out)
-    for at in range(0, length, 2 * LANES):
-        other = min(at + LANES, length - LANES)
-        sum_1 = sum_2 = splat(0)
+    length, last = len(out), len(out) - LANES
+    for at in range(0, length, 4 * LANES):
+        # Past the end, the last vector is done again.
+        second, third, fourth = min(at + LANES, last), min(at + 2 * LANES, last), min(at + 3 * LANES, last)
+        sum_1 = sum_2 = sum_3 = sum_4 = splat(0)
         for row in range(len(weights)):
-            sum_1 += load(subspace.codes, row * length + at) * weights[row]
-            sum_2 += load(subspace.codes, row * length + other) * weights[row]
+            weight = load_one(weights, row)
+            sum_1 += load(subspace.codes, row * length + at) * weight
+            sum_2 += load(subspace.codes, row * length + second) * weight
+            sum_3 += load(subspace.codes, row * length + third) * weight
+            sum_4 += load(subspace.codes, row * length + fourth) * weight
         store(out, at, sum_1)
-        store(out, other, sum_2)
+        store(out, second, sum_2)
+        store(out, third, sum_3)
+        store(out, fourth, sum_4)
 
 
 @inlined
@@ -138,7 +144,7 @@ def linearise(
     length = np.sqrt(energy)
     for index in range(len(weights)):
         weights[index] *= shares[index] * subspace.scales[index] / length
-    _reconstruct(subspace, weights, template)
+    reconstruct(subspace, weights, template)
     _differentiate(adaptation.stencil, adaptation.warp_jacobian, template, terms.gradients, rows)
     products[count] = length if adaptation.joint else dot(template, features)
     for row in range(count):

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from aomtrack.kernels.compiler import inlined, shared
 from aomtrack.kernels.lanes import LANES, Lanes, load, splat, sqrt, store
 from aomtrack.kernels.orientation import difference, soft_orientation
-from aomtrack.kernels.window import Window, level_for, sample
+from aomtrack.kernels.pyramid import CropPyramid, level_for, sample
 from aomtrack.model.layout import CELLS, CHANNELS, DESCRIPTOR_SIZE, PITCH
 
 SIDE = CELLS * PITCH
@@ -61,7 +61,7 @@ def _pool_row(scratch: NDArray[np.float32], row: int, descriptors: NDArray[np.fl
 
 @shared
 def describe_patches(
-    window: Window,
+    crop: CropPyramid,
     centres: NDArray[np.complex128],
     axis: complex,
     scratch: NDArray[np.float32],
@@ -71,7 +71,7 @@ def describe_patches(
 
     `axis` is the step in the frame from a sample to the next on its right: it turns and scales the patches.
     """
-    level = level_for(window, abs(axis))
+    level = level_for(crop, abs(axis))
     for lane in range(LANES):
         corner = (centres[lane] - axis * (1 + 1j) * ((_SAMPLED - 1) / 2) - level.origin) * level.scale
         scratch[lane], scratch[LANES + lane] = corner.real, corner.imag
@@ -80,7 +80,7 @@ def describe_patches(
     for row in range(_SAMPLED):
         x, y = left - aside * np.float32(row), top + along * np.float32(row)
         for column in range(_SAMPLED):
-            store(scratch, (row * _SAMPLED + column) * LANES, sample(window.pixels, level, x, y))
+            store(scratch, (row * _SAMPLED + column) * LANES, sample(crop.pixels, level, x, y))
             x, y = x + along, y + aside
 
     magnitudes = splat(0)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel
+from aomtrack.landmarks import JAW
 
 Array = NDArray[np.float64]
 Lens = tuple[float, float, float]
@@ -16,6 +17,8 @@ _LONGEST_STEP_RADIANS = 0.5
 _NEAREST_MM = 10.0
 _SHALLOWEST_RAY = 0.2
 _TINY = 1e-12
+_JAW_POINTS = len(JAW)
+_JAW_HIDDEN, _JAW_FADE = 0.5, 0.33  # The yaw's sine at which the far jaw stops counting, and its fade.
 
 
 @inlined
@@ -79,7 +82,12 @@ def solve_pose(points: Array, head: Array, used: NDArray[np.int64], lens: Lens) 
     _start_pose(points, head, used, lens, pose)
     for _ in range(_MAX_ITERATIONS):
         system = np.zeros((6, 7))
+        distance = math.sqrt(pose[0, 3] ** 2 + pose[1, 3] ** 2 + pose[2, 3] ** 2) + _TINY
+        away = (pose[0, 0] * pose[0, 3] + pose[1, 0] * pose[1, 3] + pose[2, 0] * pose[2, 3]) / distance
         for i in used:
+            # On the side that is turned away, the jaw's points slide along the cheek.
+            hidden = away * math.copysign(1, head[i, 0]) if i < _JAW_POINTS else 0.0
+            weight = min(max((_JAW_HIDDEN - hidden) / _JAW_FADE, 0), 1)
             x = pose[0, 0] * head[i, 0] + pose[0, 1] * head[i, 1] + pose[0, 2] * head[i, 2]
             y = pose[1, 0] * head[i, 0] + pose[1, 1] * head[i, 1] + pose[1, 2] * head[i, 2]
             z = pose[2, 0] * head[i, 0] + pose[2, 1] * head[i, 1] + pose[2, 2] * head[i, 2]
@@ -92,7 +100,7 @@ def solve_pose(points: Array, head: Array, used: NDArray[np.int64], lens: Lens) 
             rows[1, 6] = depth * ((points[i, 1] - lens[2]) / lens[0] - v)
             for a in range(6):
                 for b in range(7):
-                    system[a, b] += (rows[0, a] * rows[0, b] + rows[1, a] * rows[1, b]) / (depth * depth)
+                    system[a, b] += (rows[0, a] * rows[0, b] + rows[1, a] * rows[1, b]) * weight / depth**2
         _eliminate(system)
         angle = math.sqrt(system[0, 6] ** 2 + system[1, 6] ** 2 + system[2, 6] ** 2)
         share = _LONGEST_STEP_RADIANS / max(angle, _LONGEST_STEP_RADIANS)

@@ -1,10 +1,10 @@
-"""Reading part of a frame into a window, touching as little of the frame as will do."""
+"""Reading part of a frame into a crop, touching as little of the frame as will do."""
 
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from aomtrack.kernels.compiler import inlined, kernel_for, shared
+from aomtrack.kernels.compiler import inlined, kernel, kernel_for, shared
 from aomtrack.kernels.lanes import (
     LANES,
     Lanes,
@@ -18,11 +18,14 @@ from aomtrack.kernels.lanes import (
     store,
     to_integers,
 )
-from aomtrack.kernels.window import LEVELS
+from aomtrack.kernels.pyramid import LEVELS, CropPyramid
+from aomtrack.kernels.shapes import Shape, extent
 
 # Every frame converts to this one type, so a strided or read-only view compiles nothing new.
-_FRAME = types.Array(types.uint8, 3, "A", readonly=True)
+FRAME = types.Array(types.uint8, 3, "A", readonly=True)
 _ONE_ROW_FROM = 5  # From this step on, waiting for memory is the whole cost, so a block gives one row.
+_GRID = 4  # Crops start on a grid, so that a still face gets the same half-size pixels in every frame.
+_LONGEST_STEP = 1 << 14
 _SLACK = 2 * LANES  # Whole vectors are read and written past the end of a row.
 
 
@@ -122,21 +125,51 @@ def _build_levels(
         first, width, height = first + size, half, height // 2
 
 
-@kernel_for(_FRAME, *[types.intp] * 5)
-def read_region(
-    frame: NDArray[np.uint8], left: int, top: int, width: int, height: int, step: int
-) -> tuple[NDArray[np.uint16], NDArray[np.int32], complex]:
-    """The pixels, levels and corner of a `Window` of `width` by `height` blocks, all inside `frame`.
+@inlined
+def _blocks(near: float, far: float, step: int, length: int) -> tuple[int, int]:
+    """The first block and the number of blocks that hold [near, far] within a frame this long."""
+    count = length // step
+    first = int(min(max(near / step, 0), count)) // _GRID * _GRID
+    return first, max(int(min(max(far / step + 1, 0), count)) - first, 0)
 
-    A block is `step` pixels square but gives the mean of four at most, so large faces cost little more.
+
+@kernel_for(FRAME, *[types.float64] * 4, types.intp)
+def read_box(
+    frame: NDArray[np.uint8], left: float, top: float, right: float, bottom: float, step: int
+) -> CropPyramid:
+    """The part of a finite box that lies inside `frame`, in blocks of `step` by `step` pixels.
+
+    A block gives the mean of four pixels at most, so large faces cost little more than small ones.
     """
+    (column, width), (row, height) = (
+        _blocks(left, right, step, frame.shape[1]),
+        _blocks(top, bottom, step, frame.shape[0]),
+    )
     rows = np.empty(2 if 1 < step < _ONE_ROW_FROM else 1, np.intp)
     rows[-1], rows[0] = step - 1 - step // 4, step // 4 if len(rows) == 2 else step // 2
     pixels, levels = np.empty(width * height * 4 // 3 + _SLACK, np.uint16), np.zeros((LEVELS, 3), np.int32)
     grey = np.empty(width * (height + 1) + _SLACK, np.uint8)
     sums = np.zeros((3, (width + _SLACK) * step), np.uint16)
     packed = np.empty((width * step + LANES) * frame.shape[2], np.uint8)
-    _read_blocks(frame[top : top + height * step, left : left + width * step], step, rows, sums, packed, grey)
+    region = frame[row * step : (row + height) * step, column * step : (column + width) * step]
+    _read_blocks(region, step, rows, sums, packed, grey)
     _build_levels(grey, width, height, pixels, levels)
     off_centre = step % 2 / 2 if step > 1 else 0.0
-    return pixels, levels, complex(left - 0.5 - off_centre, top + (rows[0] + rows[-1] - step) / 2)
+    corner = complex(column * step - 0.5 - off_centre, row * step + (rows[0] + rows[-1] - step) / 2)
+    return CropPyramid(pixels, levels, corner, step)
+
+
+@kernel
+def face_box(shape: Shape, resolution: float, margin: float) -> tuple[float, float, float, float, int]:
+    """`read_box`'s arguments for `margin` rms round a shape, with at least `resolution` pixels per rms."""
+    left, top, right, bottom, _, radius = extent(shape)
+    if not np.isfinite(radius):
+        return 0.0, 0.0, -2.0, -2.0, 1
+    room = margin * radius
+    return (
+        left - room,
+        top - room,
+        right + room,
+        bottom + room,
+        int(min(max(radius / resolution, 1), _LONGEST_STEP)),
+    )

@@ -9,23 +9,27 @@ from aomtrack.landmarks import POINT_COUNT
 Shape = NDArray[np.complex128]
 """(68,) points."""
 
-Modes = NDArray[np.float32]
+ShapeBasis = NDArray[np.float32]
 """(1 + modes, 136): the mean shape and then the orthonormal modes, with x and y interleaved."""
+
+_HYSTERESIS = 0.7  # Or a face between two views would flicker from one to the other.
 
 
 @inlined
-def mean_point(modes: Modes, point: int) -> complex:
+def mean_point(modes: ShapeBasis, point: int) -> complex:
     return complex(modes[0, 2 * point], modes[0, 2 * point + 1])
 
 
 @shared
-def placement(modes: Modes, shape: Shape) -> tuple[complex, complex]:
-    """The (origin, axis) that best take the mean shape, whose radius is 1, to `shape`."""
-    origin, axis = 0j, 0j
+def placement(modes: ShapeBasis, shape: Shape) -> tuple[complex, complex]:
+    """The (origin, axis) that take the mean shape to `shape`, as `ShapeModel.placement` gives them."""
+    origin, axis, unit = 0j, 0j, 0.0
     for point in range(POINT_COUNT):
+        gauge = complex(modes[1, 2 * point], -modes[1, 2 * point + 1])
         origin += shape[point]
-        axis += shape[point] * mean_point(modes, point).conjugate()
-    return origin * (1 / POINT_COUNT), axis * (1 / POINT_COUNT)
+        axis += shape[point] * gauge
+        unit += (mean_point(modes, point) * gauge).real
+    return origin * (1 / POINT_COUNT), axis * (1 / unit)
 
 
 @inlined
@@ -36,7 +40,7 @@ def inverse(axis: complex) -> complex:
 
 @shared
 def to_parameters(
-    modes: Modes,
+    modes: ShapeBasis,
     shape: Shape,
     origin: complex,
     axis: complex,
@@ -57,7 +61,7 @@ def to_parameters(
 
 @shared
 def to_shape(
-    modes: Modes,
+    modes: ShapeBasis,
     parameters: NDArray[np.float32],
     origin: complex,
     axis: complex,
@@ -76,7 +80,7 @@ def to_shape(
 
 
 @kernel
-def simplify(modes: Modes, shape: Shape, count: int) -> Shape:
+def simplify(modes: ShapeBasis, shape: Shape, count: int) -> Shape:
     """`shape` cut to its first `count` parameters."""
     flat, parameters = np.empty(2 * POINT_COUNT, np.float32), np.empty(min(count, len(modes) - 1), np.float32)
     simple = np.empty(POINT_COUNT, np.complex128)
@@ -87,8 +91,8 @@ def simplify(modes: Modes, shape: Shape, count: int) -> Shape:
 
 
 @kernel
-def extent(shape: Shape) -> tuple[float, float, float, float, float]:
-    """The left, top, right and bottom of a shape, and its radius, which is not finite unless the shape is."""
+def extent(shape: Shape) -> tuple[float, float, float, float, complex, float]:
+    """A shape's left, top, right and bottom, its centroid, and its radius: finite if the shape is."""
     left = right = shape[0].real
     top = bottom = shape[0].imag
     centre, spread = 0j, 0.0
@@ -98,4 +102,19 @@ def extent(shape: Shape) -> tuple[float, float, float, float, float]:
         centre += point * (1 / len(shape))
     for point in shape:
         spread += (point - centre).real ** 2 + (point - centre).imag ** 2
-    return left, top, right, bottom, np.sqrt(spread / len(shape))
+    return left, top, right, bottom, centre, np.sqrt(spread / len(shape))
+
+
+@kernel
+def nearest_view(means: NDArray[np.complex128], shape: Shape, last: int) -> int:
+    """Which of the (views, 68) mean shapes is nearest by Procrustes distance. The `last` is favoured."""
+    _, _, _, _, _, radius = extent(shape)
+    nearest, least = 0, np.inf
+    for view in range(len(means)):
+        product = 0j
+        for point in range(POINT_COUNT):
+            product += shape[point] * means[view, point].conjugate()
+        distance = (1 - (abs(product) / POINT_COUNT / radius) ** 2) * (_HYSTERESIS if view == last else 1)
+        if distance < least:
+            nearest, least = view, distance
+    return nearest

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel
-from aomtrack.kernels.shapes import Modes, Shape, inverse, placement
+from aomtrack.kernels.shapes import Shape, ShapeBasis, inverse, placement
 from aomtrack.landmarks import POINT_COUNT
 
 
@@ -16,7 +16,7 @@ def _share(distance: float, seconds: float, lag: float, noise: float) -> float:
 
 @kernel
 def smooth(
-    modes: Modes,
+    modes: ShapeBasis,
     previous: Shape,
     measured: Shape,
     seconds: float,

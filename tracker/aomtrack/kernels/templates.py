@@ -7,14 +7,16 @@ from aomtrack.kernels.compiler import inlined, kernel, shared
 from aomtrack.kernels.lanes import LANES, load, splat, store
 from aomtrack.kernels.patches import SCRATCH_SIZE, SIDE, describe_patches
 from aomtrack.kernels.products import aligned
-from aomtrack.kernels.window import Window
+from aomtrack.kernels.pyramid import CropPyramid
 from aomtrack.model.layout import CELLS, DESCRIPTOR_SIZE, TEMPLATE_CELLS, TEMPLATE_CHANNELS, TEMPLATES
 
 _CHOSEN = (0, 1, 2, 3, 8)  # Two harmonics and the size.
 
 
 @kernel
-def cell_map(window: Window, corner: complex, axis: complex, rows: int, columns: int) -> NDArray[np.float32]:
+def cell_map(
+    crop: CropPyramid, corner: complex, axis: complex, rows: int, columns: int
+) -> NDArray[np.float32]:
     """(TEMPLATE_CHANNELS, rows·CELLS + 1, columns·CELLS) cells of patches that tile the plane from `corner`.
 
     The last row is zero: slack for the vectors that `match_templates` reads.
@@ -27,7 +29,7 @@ def cell_map(window: Window, corner: complex, axis: complex, rows: int, columns:
         for lane in range(LANES):
             row, column = divmod(first + lane, columns)
             centres[lane] = corner + axis * complex(SIDE * (column + 0.5), SIDE * (row + 0.5))
-        describe_patches(window, centres, axis, scratch, descriptors)
+        describe_patches(crop, centres, axis, scratch, descriptors)
         for lane in range(min(LANES, rows * columns - first)):
             row, column = divmod(first + lane, columns)
             _place(descriptors, np.uintp(lane), cells, np.uintp(row * CELLS), np.uintp(column * CELLS))

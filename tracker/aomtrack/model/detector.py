@@ -1,4 +1,4 @@
-"""The linear classifiers that find faces and vouch for fits."""
+"""The detectors that a model may hold: a convolutional network, or format 1's linear templates."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.landmarks import POINT_COUNT
-from aomtrack.model.checks import require, require_array, require_indices
-from aomtrack.model.layout import DESCRIPTOR_SIZE, LANES, TEMPLATE_CELLS, TEMPLATE_CHANNELS, TEMPLATES
+from aomtrack.model.checks import require, require_array
+from aomtrack.model.layout import LANES, TEMPLATE_CELLS, TEMPLATE_CHANNELS, TEMPLATES
+
+FILTER_SIDE = 4
 
 
-class Detector(NamedTuple):
+class Layer(NamedTuple):
+    weights: NDArray[np.float32]
+    """(side, side, channels in, channels out)"""
+    biases: NDArray[np.float32]
+
+
+class NetworkDetector(NamedTuple):
+    """Zero-mean filters with a stride of 2, normalised for contrast, and then the layers.
+
+    The first two layers are 3×3 with a stride of 2. Later 3×3 layers are residual, and the last is linear.
+    """
+
+    filters: NDArray[np.float32]
+    """(4, 4, 1, 16)"""
+    layers: tuple[Layer, ...]
+    starts: NDArray[np.complex128]
+    """(n, 68): the typical face, upright and in rms from its centre, at yaws evenly from -90° to 90°."""
+
+    def check(self) -> None:
+        require_array(self.filters, "detector's filters", np.float32, FILTER_SIDE, FILTER_SIDE, 1, LANES)
+        require_array(self.starts, "detector's shapes", np.complex128, None, POINT_COUNT)
+        require(len(self.layers) > 2, "its detector has too few layers")
+        channels = LANES
+        for index, (weights, biases) in enumerate(self.layers):
+            side = 3 if index < 2 or weights.shape[:1] == (3,) else 1
+            outputs = channels if side == 3 and index >= 2 else None
+            require_array(weights, "detector's weights", np.float32, side, side, channels, outputs)
+            require_array(biases, "detector's biases", np.float32, channels := weights.shape[3])
+            require(channels % LANES == 0, "its detector does not fill whole vectors")
+
+
+class TemplateDetector(NamedTuple):
     """Templates that slide over a map of orientation cells."""
 
     weights: NDArray[np.float32]
@@ -21,36 +54,7 @@ class Detector(NamedTuple):
     """(templates, 68): each template's typical face, in rms from its centre."""
 
     def check(self) -> None:
-        require_array(
-            self.weights,
-            "templates",
-            np.float32,
-            TEMPLATE_CHANNELS,
-            TEMPLATE_CELLS,
-            TEMPLATE_CELLS,
-            TEMPLATES,
-        )
+        cells = TEMPLATE_CELLS, TEMPLATE_CELLS
+        require_array(self.weights, "templates", np.float32, TEMPLATE_CHANNELS, *cells, TEMPLATES)
         require_array(self.biases, "template biases", np.float32, TEMPLATES)
         require_array(self.starts, "template shapes", np.complex128, TEMPLATES, POINT_COUNT)
-
-
-class Verifier(NamedTuple):
-    """The log-odds that a fit lies on a face, as a linear function of the patches at its landmarks."""
-
-    anchors: NDArray[np.int32]
-    """(groups, 16) landmarks."""
-    densities: NDArray[np.float64]
-    """(groups,) samples per rms."""
-    codes: NDArray[np.int8]
-    """(3, groups·144·16): the weights, and those that count in proportion to the turn t and to |t|."""
-    scales: NDArray[np.float32]
-    biases: NDArray[np.float32]
-
-    def check(self) -> None:
-        require_array(self.anchors, "verifier's landmarks", np.int32, None, LANES)
-        require_indices(self.anchors, "verifier's landmarks", POINT_COUNT)
-        require_array(self.densities, "verifier's densities", np.float64, len(self.anchors))
-        require_array(self.codes, "verifier's weights", np.int8, 3, self.anchors.size * DESCRIPTOR_SIZE)
-        require_array(self.scales, "verifier's scales", np.float32, 3)
-        require_array(self.biases, "verifier's biases", np.float32, 3)
-        require((self.densities > 0).all(), "its verifier's densities are out of range")

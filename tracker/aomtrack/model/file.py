@@ -20,9 +20,10 @@ from numpy.typing import NDArray
 from aomtrack.errors import ModelError, OutputError
 from aomtrack.files import safe_output
 from aomtrack.limits import MAX_MODEL_BYTES
+from aomtrack.model.migration import from_format_1
 from aomtrack.model.model import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _VERSION_KEY = "aomtrack_format"
 
 ModelLike = Model | str | os.PathLike[str] | None
@@ -66,14 +67,15 @@ def _read(path: Path) -> Model:
                 raise ModelError(f"{path}: not an aomtrack model (it is not an .npz file)")
             file.seek(0)
             with np.load(file, allow_pickle=False) as arrays:
-                _check_container(path, arrays)
-                model = _assemble(Model, arrays, "model")
+                current = _checked_version(path, arrays) == FORMAT_VERSION
+                model = _assemble(Model, arrays if current else from_format_1(arrays), "model")
         model.check()
     except OSError as error:
         raise ModelError(f"{path}: cannot read the model: {error.strerror or error}") from error
     except (
         ValueError,
         TypeError,
+        LookupError,
         EOFError,
         MemoryError,
         RuntimeError,
@@ -84,13 +86,14 @@ def _read(path: Path) -> Model:
     return typing.cast(Model, model)
 
 
-def _check_container(path: Path, arrays: Any) -> None:
+def _checked_version(path: Path, arrays: Any) -> int:
     if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_MODEL_BYTES:
         raise ModelError(f"{path}: too large for a model (the limit is {MAX_MODEL_BYTES >> 20} MB unpacked)")
     if _VERSION_KEY not in arrays:
         raise ModelError(f"{path}: not an aomtrack model (it has no format version)")
     if (version := int(arrays[_VERSION_KEY])) > FORMAT_VERSION:
         raise ModelError(f"{path}: a newer aomtrack saved this model (format {version}); upgrade to open it")
+    return version
 
 
 def _field_types(kind: type) -> dict[str, Any]:
@@ -123,4 +126,4 @@ def _assemble(kind: Any, arrays: Mapping[str, NDArray[Any]], name: str) -> Any:
         return kind(**{field: _assemble(hint, arrays, f"{name}.{field}") for field, hint in fields.items()})
     if name not in arrays:
         raise ValueError(f"it has no {name}")
-    return kind(arrays[name].item()) if kind in (float, int) else np.ascontiguousarray(arrays[name])
+    return kind(arrays[name].item()) if kind in (float, int) else np.array(arrays[name], order="C", ndmin=1)

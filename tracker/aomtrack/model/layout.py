@@ -10,6 +10,14 @@ DESCRIPTOR_SIZE = CHANNELS * CELLS * CELLS
 TEMPLATES = 9
 TEMPLATE_CHANNELS = 5  # Of CHANNELS; the rest would cost more than they find.
 TEMPLATE_CELLS = 10
-TEMPLATE_DENSITY = 9.0  # Samples per rms, so a template is 3.3 rms across.
+TEMPLATE_RESOLUTION = 9.0  # Samples per rms, so a template is 3.3 rms across.
 
-GATED_MODES = 32  # The leading shape parameters, whose descent matrices vary with yaw and with the mouth.
+VERIFIER_OUTPUTS = 70  # The logits that a fit is on a face, that it is close, and that each point is in view.
+
+DETECTOR_STRIDE = 8  # Samples from one of the detector's cells to the next.
+DETECTOR_RESOLUTION = 10.0  # Samples per rms at which it sees a face best,
+DETECTOR_RANGE = 1.5  # and the factor by which a face may be larger or smaller.
+DETECTOR_OUTPUTS = (
+    7  # A logit, x and y in cells, the log of the size, the roll's cosine and sine, and the yaw.
+)
+CONTRAST_FLOOR = 0.04  # Under the mean square by which its first layer is divided.

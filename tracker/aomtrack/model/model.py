@@ -1,52 +1,66 @@
 """Everything that training learns."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from aomtrack.model.appearance import AppearanceModel
+from aomtrack.model.cascade import Cascade, Network
 from aomtrack.model.checks import require
-from aomtrack.model.detector import Detector, Verifier
+from aomtrack.model.detector import NetworkDetector, TemplateDetector
 from aomtrack.model.head import Head
+from aomtrack.model.layout import VERIFIER_OUTPUTS
 from aomtrack.model.personal import PersonalModel
 from aomtrack.model.shape import ShapeModel
-from aomtrack.model.stages import Stages
 
-APPEARANCE_DENSITIES = (10.0, 16.0, 24.0)
+APPEARANCE_RESOLUTIONS = (10.0, 16.0, 24.0)
 """The appearance models' pixels per rms, coarse to fine."""
+
+
+class View(NamedTuple):
+    """An AOM of the part of the face that is seen over one range of yaws."""
+
+    shape: ShapeModel
+    appearances: tuple[AppearanceModel, ...]
+    grey_appearances: tuple[AppearanceModel, ...] = ()
+    """For the `aam` baseline."""
+
+    def check(self) -> None:
+        count = len(APPEARANCE_RESOLUTIONS)
+        require(len(self.appearances) == count, "it has the wrong number of appearance models")
+        self.shape.check()
+        for appearance in self.appearances:
+            appearance.check()
+        for grey in self.grey_appearances:
+            grey.check(channels=1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """Never changed once made, so trackers on any number of threads can share one."""
 
-    shape: ShapeModel
-    appearances: tuple[AppearanceModel, ...]
-    approach: Stages
-    """Coarse stages that bring a rough start near."""
-    stages: Stages
-    """The stages that every frame runs."""
-    polish: Stages
-    """A second, larger set, learned from cleaner pictures, that still images can afford."""
-    detector: Detector
-    verifier: Verifier
+    views: tuple[View, ...]
+    """The frontal view comes first."""
+    cascade: Cascade
+    verifier: Network
     head: Head
-    grey_appearances: tuple[AppearanceModel, ...] = ()
-    """For the `aam` baseline."""
+    detector: NetworkDetector | None = None
+    templates: TemplateDetector | None = None
+    """The detector of a model that was saved in format 1."""
     personal: PersonalModel | None = None
+    """Of the frontal view."""
+
+    @property
+    def shape(self) -> ShapeModel:
+        """The frontal view's shape model."""
+        return self.views[0].shape
 
     def check(self) -> None:
         """Raise ValueError unless the kernels can safely use every array."""
-        require(
-            len(self.appearances) == len(APPEARANCE_DENSITIES), "it has the wrong number of appearance models"
-        )
-        self.shape.check()
-        self.detector.check()
-        self.verifier.check()
-        self.head.check()
-        for appearance in self.appearances:
-            appearance.check()
-        for grey in self.grey_appearances:
-            grey.check(channels=1)
+        require(self.views, "it has no appearance model")
+        require(self.detector or self.templates, "it has no detector")
+        for part in (*self.views, self.cascade, self.head, self.detector, self.templates):
+            if part:
+                part.check()
+        self.verifier.check(len(self.cascade.shape.basis), VERIFIER_OUTPUTS)
         if self.personal:
             self.personal.check(len(self.shape.basis))
-        for stages in (self.approach, self.stages, self.polish):
-            stages.check(len(self.shape.basis))

@@ -25,7 +25,7 @@ def with_ring(shapes: NDArray[np.complex128], reach: float = RING) -> NDArray[np
 class Grid(NamedTuple):
     """A reference frame as the kernels walk it."""
 
-    density: float
+    resolution: float
     height: int
     width: int
     vertices: NDArray[np.complex128]
@@ -52,7 +52,7 @@ class Stencil(NamedTuple):
 
 
 class ReferenceFrame(NamedTuple):
-    density: float
+    resolution: float
     """Pixels per rms."""
     vertices: NDArray[np.complex128]
     """(95,) the mean shape and its ring, in pixels."""
@@ -80,7 +80,7 @@ class ReferenceFrame(NamedTuple):
         count = int(runs[:, 1].sum())
         size = -(-count // LANES) * LANES
         return Grid(
-            self.density,
+            self.resolution,
             height,
             width,
             self.vertices,
@@ -106,7 +106,7 @@ class ReferenceFrame(NamedTuple):
         to_corners = self.vertices[corners] - (x + 1j * y)[:, None]
         opposite_areas = (np.roll(to_corners, -1, axis=1).conj() * np.roll(to_corners, -2, axis=1)).imag
         barycentric = opposite_areas / opposite_areas.sum(axis=1, keepdims=True)
-        moves = self.density * (with_ring(basis)[:, corners] * barycentric).sum(axis=-1)
+        moves = self.resolution * (with_ring(basis)[:, corners] * barycentric).sum(axis=-1)
         return _padded(np.stack([moves.real, moves.imag], axis=1).astype(np.float32))
 
     def stencil(self) -> Stencil:
@@ -120,7 +120,7 @@ class ReferenceFrame(NamedTuple):
         return Stencil(_padded(neighbours.astype(np.uint32)), _padded(weights.astype(np.float32)))
 
     def check(self) -> None:
-        require(1 <= self.density <= _LARGEST_SIDE, "a reference frame's density is out of range")
+        require(1 <= self.resolution <= _LARGEST_SIDE, "a reference frame's resolution is out of range")
         require_array(self.vertices, "reference vertices", np.complex128, VERTEX_COUNT)
         require_array(self.triangles, "reference triangles", np.int32, None, 3)
         require_indices(self.triangles, "reference triangles", VERTEX_COUNT)

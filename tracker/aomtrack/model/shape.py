@@ -16,7 +16,10 @@ class ShapeModel(NamedTuple):
     mean: Points
     """(68, 2), centred, upright, with a radius of 1."""
     basis: Points
-    """(modes, 68, 2), orthonormal. The first four are similarity: scale, turn, x and y."""
+    """(modes, 68, 2), orthonormal. The first four are similarity: scale, turn, x and y.
+
+    A shape's scale and roll are its product with the first, which is along the mean in a model of one view.
+    """
     deviations: NDArray[np.float64]
     """(modes,) the standard deviation of each parameter; zero for similarity."""
     triangles: NDArray[np.int32]
@@ -29,8 +32,9 @@ class ShapeModel(NamedTuple):
     def placement(
         self, shapes: NDArray[np.complex128]
     ) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
-        """The origins and axes, (..., 1) each, that best take the mean to (..., 68) complex `shapes`."""
-        axes = shapes @ as_complex(self.mean).conj() / POINT_COUNT
+        """The origins and axes, (..., 1) each, seen from which (..., 68) `shapes` have no similarity part."""
+        gauge = as_complex(self.basis[0]).conj()
+        axes = shapes @ gauge / (as_complex(self.mean) @ gauge)
         return shapes.mean(axis=-1, keepdims=True), axes[..., None]
 
     def project(self, offsets: NDArray[np.complex128]) -> NDArray[np.float64]:

@@ -3,10 +3,9 @@
 import numpy as np
 
 from aomtrack import landmarks
-from aomtrack.errors import AomtrackError
+from aomtrack.kernels.compiler import bound
 from aomtrack.kernels.shapes import Shape
 from aomtrack.kernels.smoothing import smooth
-from aomtrack.limits import MAX_SMOOTHING
 from aomtrack.model.shape import ShapeModel
 
 # Each part's first point: its lag at rest in seconds, and the size of its noise in rms.
@@ -24,13 +23,13 @@ _BOUNDS = np.array([*_PARTS, landmarks.POINT_COUNT], np.int32)
 
 class Smoother:
     def __init__(self, shape: ShapeModel, strength: float) -> None:
-        if not 0 <= strength <= MAX_SMOOTHING:
-            raise AomtrackError(f"Smoothing must be from 0 (none) to {MAX_SMOOTHING}, not {strength}.")
         self._modes, self._strength = shape.packed(), strength
         self._settings = np.array([*_PARTS.values(), _HEAD]) * (strength, strength**0.5)
+        any_shape = landmarks.as_complex(shape.mean).copy()
+        self._smooth = bound(smooth, self._modes, any_shape, any_shape, 1.0, _BOUNDS, self._settings)
 
     def step(self, previous: Shape | None, measured: Shape, seconds: float) -> Shape:
         """A new array: the smoothed shape `seconds` after `previous`."""
         if previous is None or not self._strength:
             return measured.copy()
-        return smooth(self._modes, previous, measured, seconds, _BOUNDS, self._settings)
+        return self._smooth(self._modes, previous, measured, seconds, _BOUNDS, self._settings)

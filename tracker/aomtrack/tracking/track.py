@@ -1,135 +1,177 @@
 """One face through time: where to look for it next, and whether to believe what was found."""
 
-import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.detection.finder import Finder, Place
-from aomtrack.detection.judge import CLEAR, LIKELY, PLAUSIBLE, Judge, Sighting
-from aomtrack.detection.protocol import Proposer
-from aomtrack.fitting.protocol import Fitter
+from aomtrack.detection.proposals import Proposal, Proposer, Region, Tile
+from aomtrack.fitting.confirmation import KEEP, Candidate
+from aomtrack.fitting.protocol import DROP, Fitter, ScoredFit
 from aomtrack.kernels.shapes import Shape
+from aomtrack.kernels.signatures import signature_product
+from aomtrack.tracking.complexion import are_alike, complexion
+from aomtrack.tracking.identities import MATCH_IN_PLACE, Person
+
+BRIEF_GAP = 0.7
+"""Seconds across which a face of the same complexion, in the same place, is taken for the same person."""
 
 _LARGE_MOVE = 0.2  # In rms from the start: a fit that went this far gets another pass.
-_SUDDEN_DROP = 5.0  # In evidence, since the last frame: a fit this much worse is tried from afar,
+_SUDDEN_DROP = 5.0  # In logits, since the last frame: a fit this much worse is tried from afar,
 _AMPLE = 12.0  # unless it has this much.
 _WEAK, _RETRY_EVERY = 7.0, 0.3  # A weak fit is tried from afar every so many seconds, in case it is stuck.
 _CLEAR_WIN = 3.0
-_CUT = 9.0  # In evidence, from one frame to the next.
+_CUT = 9.0  # In logits, from one frame to the next.
 _LEAST_TRUST = 0.5
-_MEMORY = 0.4  # Seconds over which evidence is averaged.
+_MEMORY = 0.4  # Seconds over which the logit is averaged.
 _LONGEST_GUESS = 0.15  # Seconds for which motion is expected to go on from frame to frame.
 _SLOW = 0.05  # In rms a frame: predicting less than this would only feed noise back.
 _DRIFT_MEMORY = 0.25  # Seconds over which velocity is averaged, for guessing where a hidden face goes.
 _PATH_SHARES = (1.0, 0.0, 0.5)  # It may have gone on, stopped, or slowed.
 _NEARBY_PROPOSALS = 2
+_SUDDEN_FALL = 0.55  # Of the usual likeness from one frame to the next.
+_NO_CUT = 0.45
+_BLURRING_MOVE = 0.15  # In rms a frame.
+_NO_TURN = 0.1  # A smaller change of shape than this only crossed from one view to the next.
+_TURN = 0.2  # A change of shape, in rms, across which signatures cannot be compared.
+
+
+Redetector = Callable[[NDArray[np.uint8], Region], ScoredFit | None]
+"""Gives a fit of the face in a region that owes nothing to earlier frames."""
 
 
 class Track:
-    def __init__(self, sighting: Sighting) -> None:
-        self.id: int | None = None  # None until the face is certain enough to report.
-        self.sighting, self.place = sighting, Place.of(sighting.shape)
+    def __init__(self, candidate: Candidate, now: float) -> None:
+        self.person: Person | None = None  # None while the track is tentative.
+        self.is_newcomer = False  # Whether that person's id was made for this track.
+        self.fit, self.trust = candidate  # The trust is the recent mean of the score.
+        self.born = self.remembered = now
         self.smoothed: Shape | None = None
-        self.trust = sighting.evidence  # The recent mean of the evidence.
-        self.looks = 0  # Frames in which it was followed.
+        self.complexion: NDArray[np.float64] | None = None
+        self.frames = 0  # In which it was followed.
         self.unseen_for = 0.0  # Seconds; zero while the face is held.
         self.surprise = 0.0  # How far the last fit ended from where it was expected, in rms.
+        self.replaced = False  # Whether it was lost because someone else's face is in its place.
+        self._bonus = candidate.score - self.fit.merit
         self._velocity = self._drift = 0j  # Pixels a second: in the last frame, and lately.
-        self._searches, self._since_retry = 0, 0.0
-        self._before = self.sighting, self.place, self._drift
+        self._searches, self._since_retry, self._usual_likeness = 0, 0.0, 1.0
+        self._before = self.fit, self._drift
 
     @property
-    def certain(self) -> bool:
-        return self.trust > CLEAR
+    def id(self) -> int:
+        assert self.person
+        return self.person.id
 
-    def follow(self, finder: Finder, fitter: Fitter, frame: NDArray[np.uint8], seconds: float) -> bool:
+    def follow(self, fitter: Fitter, redetect: Redetector, frame: NDArray[np.uint8], seconds: float) -> bool:
         """Fit this frame from the last. Returns False, and keeps the last fit, if the face is not there."""
+        last = self.fit
+        centre, radius = last.region
         move = self._velocity * min(seconds, _LONGEST_GUESS)
-        if abs(move) < _SLOW * self.place.radius:
+        if abs(move) < _SLOW * radius:
             move = 0j
-        expected = self.place.moved(move)
-        sighting, place = self._best_fit(finder.judge, fitter, frame, expected, seconds)
-        trust = sighting.evidence + (self.trust - sighting.evidence) * math.exp(-seconds / _MEMORY)
-        # A face may fade slowly behind a hand, but weak evidence straight after strong is a cut or a slip.
-        least = max(min(self.sighting.evidence - _CUT, LIKELY), PLAUSIBLE)
-        if not (
-            sighting.evidence > least and trust > _LEAST_TRUST and 0.5 < place.radius / self.place.radius < 2
-        ):
+        fit = fitter.follow(frame, last.convergence.shapes[-1], move, last.view)
+        surprise = (abs(fit.region.centre - centre - move) + abs(fit.region.radius - radius)) / radius
+        self._since_retry += seconds
+        if surprise > _LARGE_MOVE or fit.logit < _AMPLE:
+            fit = self._best_fit(fitter, redetect, frame, fit, move, surprise)
+        score = fit.logit if self.person else fit.merit + self._bonus
+        trust = score + (self.trust - score) * math.exp(-seconds / _MEMORY)
+        # A face may fade slowly behind a hand, but a weak fit straight after a strong one is a cut or a slip.
+        least = max(min(last.logit - _CUT, KEEP), DROP)
+        if not (fit.logit > least and trust > _LEAST_TRUST and 0.5 < fit.region.radius / radius < 2):
             return False
-        self._before = self.sighting, self.place, self._drift
-        self._velocity = (place.centre - self.place.centre) / seconds
+        if self.person and self._is_someone_else(self.person, frame, fit, seconds):
+            self.replaced = True
+            return False
+        self._before, self._velocity = (last, self._drift), (fit.region.centre - centre) / seconds
         self._drift += (self._velocity - self._drift) * -math.expm1(-seconds / _DRIFT_MEMORY)
-        self.sighting, self.place, self.trust = sighting, place, trust
-        self.surprise, self.looks = expected.distance_to(place), self.looks + 1
+        self.fit, self.trust, self.surprise, self.frames = fit, trust, surprise, self.frames + 1
         return True
 
     def _best_fit(
-        self, judge: Judge, fitter: Fitter, frame: NDArray[np.uint8], expected: Place, seconds: float
-    ) -> tuple[Sighting, Place]:
-        resting = judge.warm_start(self.sighting.shape)
-        start = resting if expected == self.place else resting + (expected.centre - self.place.centre)
-        sighting = judge.fit(fitter, frame, start)
-        place = Place.of(sighting.shape)
-        if expected.distance_to(place) > _LARGE_MOVE:
-            again = judge.fit(fitter, frame, judge.warm_start(sighting.shape))
-            sighting = again._replace(convergence=sighting.convergence.followed_by(again.convergence))
-            place = Place.of(sighting.shape)
-        self._since_retry += seconds
-        dropped = sighting.evidence < max(min(self.sighting.evidence - _SUDDEN_DROP, _AMPLE), PLAUSIBLE)
-        if dropped or (sighting.evidence < _WEAK and self._since_retry > _RETRY_EVERY):
+        self,
+        fitter: Fitter,
+        redetect: Redetector,
+        frame: NDArray[np.uint8],
+        fit: ScoredFit,
+        move: complex,
+        surprise: float,
+    ) -> ScoredFit:
+        if surprise > _LARGE_MOVE:
+            again = fitter.follow(frame, fit.shape, 0j, fit.view)
+            fit = again._replace(convergence=fit.convergence.followed_by(again.convergence))
+        dropped = fit.logit < max(min(self.fit.logit - _SUDDEN_DROP, _AMPLE), DROP)
+        stuck = fit.merit < _WEAK and self._since_retry > _RETRY_EVERY
+        if dropped or stuck:
             self._since_retry = 0.0
-            for rough in (start,) if start is resting else (start, resting):
-                afresh = judge.fit(fitter, frame, rough, near=False)
+            retries = [
+                fitter.fit(frame, self.fit.shape + shift) for shift in ((move, 0j) if move else (move,))
+            ]
+            for afresh in (*retries, redetect(frame, self.fit.region) if stuck else None):
                 # Behind a hand a wrong fit scores about as well as the right one, so it must win clearly.
-                if afresh.evidence > sighting.evidence + _CLEAR_WIN:
-                    sighting, place = afresh, Place.of(afresh.shape)
-        return sighting, place
+                if afresh and afresh.logit > fit.logit + _CLEAR_WIN:
+                    fit = afresh
+        return fit
 
-    def step_back(self, seconds: float) -> None:
-        """Undo the last `follow`, which landed on someone else, and count the face as hidden."""
-        (self.sighting, self.place, self._drift), self.unseen_for = self._before, seconds
+    def _is_someone_else(
+        self, person: Person, frame: NDArray[np.uint8], fit: ScoredFit, seconds: float
+    ) -> bool:
+        """A continuous track needs no proof of who it is, but a sudden fall in likeness is a cut."""
+        last, usual = self.fit, self._usual_likeness
+        if fit.view == last.view:
+            likeness = signature_product(fit.features, fit.coefficients, last.features, last.coefficients)
+            self._usual_likeness += (likeness - usual) * max(0.2, 1 / (self.frames + 1))
+            if likeness > min(_SUDDEN_FALL * usual, _NO_CUT):
+                return False
+        if (person.likeness(fit) or 0) > MATCH_IN_PLACE:
+            return False
+        blurred = abs(self._velocity) * seconds > _BLURRING_MOVE * last.region.radius
+        if fit.view != last.view or blurred or self.pose_change(fit) > _TURN:
+            smooth = fit.view != last.view and self.pose_change(fit) < _NO_TURN
+            return not (smooth or (seconds < BRIEF_GAP and self.has_complexion(frame, fit)))
+        return not person.signatures.share_a_half(fit, last)
 
-    def refit(self, finder: Finder, fitter: Fitter, frame: NDArray[np.uint8]) -> None:
-        """Replace the cascade's first fit with that of the fitter which will follow the face."""
-        # The analytic fitters cannot climb out of a wrong start, so they get the best that there is.
-        start = finder.judge.warm_start(finder.polisher.polish(frame, self.sighting.shape))
-        self.sighting = finder.judge.fit(fitter, frame, start)
-        self.trust = max(self.trust, self.sighting.evidence)
+    def pose_change(self, fit: ScoredFit) -> float:
+        """How far this fit's shape is from the last one's, in rms, whatever their places and sizes."""
+        old, new = ((each.shape - each.region.centre) / each.region.radius for each in (self.fit, fit))
+        return float((old - new).std())
+
+    def has_complexion(self, frame: NDArray[np.uint8], fit: ScoredFit) -> bool:
+        return self.complexion is not None and are_alike(self.complexion, complexion(frame, fit))
+
+    def step_back(self) -> None:
+        """Undo the last `follow`, which landed on a face that another track has."""
+        self.fit, self._drift = self._before
 
     def succeed(self, hidden: "Track") -> None:
         """Carry on from the track that this face had before it was hidden."""
-        self.id = hidden.id
         if hidden.unseen_for < _LONGEST_GUESS:
-            self._velocity = (self.place.centre - hidden.place.centre) / hidden.unseen_for
+            self._velocity = (self.fit.region.centre - hidden.fit.region.centre) / hidden.unseen_for
 
     def rescale(self, scale: float, old_middle: complex, middle: complex) -> None:
         """Move to where the face would be in a frame of another size."""
-        convergence = self.sighting.convergence
-        convergence = convergence._replace(shapes=middle + (convergence.shapes - old_middle) * scale)
-        self.sighting = self.sighting._replace(convergence=convergence)
-        self.place, self.smoothed, self._velocity = (
-            Place.of(self.sighting.shape),
-            None,
-            self._velocity * scale,
+        convergence, (centre, radius) = self.fit.convergence, self.fit.region
+        self.fit = self.fit._replace(
+            convergence=convergence._replace(shapes=middle + (convergence.shapes - old_middle) * scale),
+            region=Region(middle + (centre - old_middle) * scale, radius * scale),
         )
+        self.smoothed, self._velocity, self._drift = None, self._velocity * scale, self._drift * scale
 
-    def search_nearby(self, proposer: Proposer, frame: NDArray[np.uint8], seconds: float) -> Iterator[Shape]:
+    def proposals(self, proposer: Proposer, frame: NDArray[np.uint8], seconds: float) -> list[Proposal]:
         """Starts for this hidden face, at one point of its likely path, a different one in each frame."""
         self._searches += 1
-        place = self._path()[self._searches % len(_PATH_SHARES)]
-        shape = self.sighting.shape + (place.centre - self.place.centre)
-        # Unlike the detector's, starts from its own shape know its roll and yaw.
-        yield shape
-        yield from itertools.islice(proposer.propose_near(frame, *place), _NEARBY_PROPOSALS)
-        if self.unseen_for <= 2 * seconds:
-            yield from (shape + 0.7 * place.radius * direction for direction in (1, -1, 1j, -1j))
+        region = self._path()[self._searches % len(_PATH_SHARES)]
+        found = sorted(proposer.propose(frame, Tile.around(region)), key=lambda proposal: -proposal.logit)
+        # Its own shape can find a face that is too covered for the detector.
+        shifts = (0, 1, -1, 1j, -1j) if self.unseen_for <= 2 * seconds else (0,)
+        moves = (region.centre - self.fit.region.centre + 0.7 * region.radius * shift for shift in shifts)
+        own = [Proposal(self.fit.shape + move, self.fit.region.moved(move), 0.0) for move in moves]
+        return own + found[:_NEARBY_PROPOSALS]
 
-    def distance_to(self, place: Place) -> float:
+    def distance_to(self, region: Region) -> float:
         """From the path that this hidden face may have taken, in rms."""
-        return min(point.distance_to(place) for point in self._path())
+        return min(point.distance_to(region) for point in self._path())
 
-    def _path(self) -> list[Place]:
-        return [self.place.moved(self._drift * self.unseen_for * share) for share in _PATH_SHARES]
+    def _path(self) -> list[Region]:
+        return [self.fit.region.moved(self._drift * self.unseen_for * share) for share in _PATH_SHARES]

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+import os
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -10,34 +11,37 @@ from numpy.typing import NDArray
 
 from aomtrack.analysis.geometry import HeadGeometry
 from aomtrack.config import TrackerConfig
-from aomtrack.detection.finder import DetectorLike, Finder, checked_face_count
+from aomtrack.detection import proposer_for
+from aomtrack.detection.proposals import Proposal, Region, Tile
 from aomtrack.errors import AomtrackError
 from aomtrack.face import Face
-from aomtrack.fitting import fitter_for
+from aomtrack.fitting import cascade_for, fitter_for
+from aomtrack.fitting.confirmation import Candidate, confirm
+from aomtrack.fitting.protocol import ScoredFit
+from aomtrack.fitting.refinement import Refiner
 from aomtrack.frames import checked_frame
-from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import as_points
+from aomtrack.landmarks import POINT_COUNT
+from aomtrack.limits import MAX_FACES
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.pose import Camera
-from aomtrack.tracking.roster import SWEEP, Roster
+from aomtrack.tracking.manager import TrackManager
+from aomtrack.tracking.search import Search
 from aomtrack.tracking.smoothing import Smoother
 from aomtrack.tracking.track import Track
 
 _USUAL_INTERVAL = 1 / 30
 _SHORTEST_INTERVAL = 1e-3
-_FULL_PATIENCE, _PART_PATIENCE = 8, 3  # Proposals that may fail before a search ends.
+_SMALLEST_FACE, _MOST_FACES_ACROSS = 40, 27  # Pixels; past 1080p it grows with the frame's shorter side.
+_EMPTY_PACE, _THOROUGH_PACE = 6.0, 2.0  # Of the search: with no face held, and in a file.
+_WHOLE_SEARCH_EVERY = 1.0  # Seconds, at the most, while faces keep being lost.
+_MAX_REJECTED_PROPOSALS = 3  # And one more for each tile.
+_HIDDEN_SEARCHES = 4  # In one frame.
 
 
 class Tracker:
     """Follows up to `max_faces` faces. Use one from one thread at a time; any number can share a model.
 
-    Args:
-        fitter: one of `aomtrack.fitting.FITTER_NAMES`.
-        model: a model or its path. The default ships with aomtrack.
-        detector: the path of a YuNet .onnx file, in place of the built-in detector.
-        smoothing: 0 is none, 1 is the default, and more is steadier but lags more.
-        fov: the camera's horizontal field of view in degrees, for head pose.
-        min_face: the narrowest face to search for, in pixels. The default is a ninth of the shorter side.
+    The arguments are the fields of `TrackerConfig`.
 
     >>> Tracker(max_faces=1).update(np.zeros((480, 640, 3), np.uint8))
     []
@@ -45,91 +49,106 @@ class Tracker:
 
     def __init__(
         self,
-        max_faces: int = 64,
+        max_faces: int = MAX_FACES,
         fitter: str = "cascade",
         model: ModelLike = None,
-        detector: DetectorLike = None,
+        detector: str | os.PathLike[str] | None = None,
         smoothing: float = 1.0,
         fov: float | None = None,
         min_face: float | None = None,
+        thorough: bool = False,
     ) -> None:
-        self._max_faces, self.fitter_name = checked_face_count(max_faces), fitter
-        self._detector, self._smoothing, self._fov, self._min_face = detector, smoothing, fov, min_face
-        self._frame_size, self._camera = (1, 1), Camera.for_frame(1, 1, fov)
-        self.set_model(model)
+        self.config = TrackerConfig(max_faces, fitter, model, detector, smoothing, fov, min_face, thorough)
+        self.model = load_model(model)
         self.reset()
+        self.set_model(self.model)
 
     @classmethod
     def from_config(cls, config: TrackerConfig) -> "Tracker":
-        return cls(
-            config.max_faces,
-            config.fitter,
-            config.model,
-            config.detector,
-            config.smoothing,
-            config.fov,
-            config.min_face,
-        )
+        return cls(**vars(config))
 
     def reset(self) -> None:
-        """Forget every face, as for a new video."""
-        self._roster = Roster(self._max_faces)
+        """Forget every face and every person, as for a new video."""
+        self._manager, self._search = TrackManager(self.config.max_faces, self.model), Search(1, 1, math.inf)
         self._timestamp: float | None = None
-        self._swept = 0.0
-        self.pinned: int | None = None
-        """The id that `set_primary` chose."""
-        self.left_out = 0
-        """How many faces were seen lately and not followed, because of `max_faces`."""
+        self._frame_size, self._searched_whole = (0, 0), -math.inf
+        self._geometry = HeadGeometry(self.model.head, Camera.for_frame(1, 1))
 
     def set_model(self, model: ModelLike) -> None:
         """Change the model, and keep the faces."""
-        loaded = load_model(model)
-        parts = (
-            fitter_for(self.fitter_name, loaded),
-            Finder(loaded, self._detector, self._min_face),
-            Smoother(loaded.shape, self._smoothing),
-        )
-        self.model, (self._fitter, self._finder, self._smoother) = loaded, parts
+        loaded, config = load_model(model), self.config
+        fitter, proposer = fitter_for(config.fitter, loaded), proposer_for(loaded, config.detector)
+        self._manager.set_model(loaded)
+        self.model, self._geometry = loaded, self._geometry._replace(head=loaded.head)
+        self.config, self._fitter, self._proposer = replace(config, model=loaded), fitter, proposer
+        self._cascade, self._smoother = cascade_for(loaded), Smoother(loaded.cascade.shape, config.smoothing)
 
     def set_fitter(self, name: str) -> None:
         """Change the fitter, and keep the faces."""
-        self._fitter, self.fitter_name = fitter_for(name, self.model), name
+        self._fitter, self.config = fitter_for(name, self.model), replace(self.config, fitter=name)
 
     def set_primary(self, face_id: int | None) -> None:
-        """Pin this person as the primary face, or with None let the nearest be primary again."""
-        self.pinned = face_id
-        self._roster.tracks.sort(key=lambda track: track.id != face_id)
+        """Pin this person as the primary face, or with None unpin. An unknown id changes nothing."""
+        manager = self._manager
+        if (
+            face_id is None
+            or face_id in manager.people.absent
+            or any(track.id == face_id for track in manager.held)
+        ):
+            manager.primary.pin(face_id)
+
+    @property
+    def fitter_name(self) -> str:
+        return self.config.fitter
+
+    @property
+    def pinned(self) -> int | None:
+        """The id that `set_primary` chose."""
+        return self._manager.primary.pinned
+
+    @property
+    def left_out(self) -> int:
+        """How many faces were seen lately and are not reported, because of `max_faces`."""
+        spare = len(self._manager.held) - self.config.max_faces
+        return spare + len(self._search.left_out) if spare >= 0 else 0
 
     @property
     def state(self) -> Literal["searching", "tracking", "lost"]:
-        """It is "lost" for as long as a face that has gone could come back with its id."""
-        return "tracking" if self._roster.held() else "lost" if self._roster.hidden() else "searching"
+        """It is "lost" for as long as a face that has gone is looked for along its path."""
+        return "tracking" if self._manager.held else "lost" if self._manager.hidden else "searching"
 
     def update(self, frame: NDArray[np.uint8], timestamp: float | None = None) -> list[Face]:
         """The faces in a uint8 BGR, BGRA or grey frame, the primary face first.
 
         `timestamp` is in seconds. One that is left out, repeats or goes back counts as 1/30 s later.
         """
-        frame = checked_frame(frame)
-        seconds = self._advance(timestamp)
-        if frame.shape[:2] != self._frame_size:
+        frame, seconds, manager = checked_frame(frame), self._advance(timestamp), self._manager
+        manager.now += seconds
+        if resized := frame.shape[:2] != self._frame_size:
             self._resize(frame.shape[0], frame.shape[1])
-        self._follow(frame, seconds)
-        if self._roster.has_room:
-            self._search(frame, seconds)
-        return [self._report(track, seconds) for track in self._roster.held()]
+        if manager.hidden:
+            manager.age_hidden(seconds)
+        were_held = len(manager.held)
+        for track in manager.held + manager.tentative:
+            if not track.follow(self._fitter, self._redetect, frame, seconds):
+                manager.lose(track, seconds)
+        manager.review(frame, seconds)
+        # When half of the faces go at once it is a cut, and the new scene may have faces anywhere.
+        cut = (
+            2 * len(manager.held) <= were_held > 0
+            and manager.now - self._searched_whole > _WHOLE_SEARCH_EVERY
+        )
+        self._find_faces(frame, seconds, whole=resized or cut)
+        if let_go := manager.rank(seconds):
+            self._search.leave_out(let_go, let_go)
+        return [self._report(track, seconds) for track in manager.held[: self.config.max_faces]]
 
     def _report(self, track: Track, seconds: float) -> Face:
-        sighting = track.sighting
-        track.smoothed = shape = self._smoother.step(track.smoothed, sighting.shape, seconds)
+        fit = track.fit
+        track.smoothed = shape = self._smoother.step(track.smoothed, fit.shape, seconds)
+        points, primary = shape.view(np.float64).reshape(POINT_COUNT, 2), track.id == self._manager.primary.id
         return Face(
-            track.id or 0,
-            as_points(shape),
-            sighting.confidence,
-            sighting.convergence,
-            np.ones(68, np.float32),
-            track is self._roster.held()[0],
-            HeadGeometry(self.model.head, self._camera),
+            track.id, points, fit.confidence, fit.convergence, fit.visibility, primary, self._geometry
         )
 
     def _advance(self, timestamp: float | None) -> float:
@@ -144,41 +163,56 @@ class Tracker:
         )
 
     def _resize(self, height: int, width: int) -> None:
-        for track in self._roster.tracks:
-            track.rescale(
-                height / self._frame_size[0], complex(*self._frame_size[::-1]) / 2, complex(width, height) / 2
-            )
-        self._frame_size, self._camera = (height, width), Camera.for_frame(width, height, self._fov)
+        manager, (old_height, old_width) = self._manager, self._frame_size
+        for track in manager.held + manager.tentative + manager.hidden:
+            track.rescale(height / old_height, complex(old_width, old_height) / 2, complex(width, height) / 2)
+        smallest = self.config.smallest_face(
+            height, width, max(_SMALLEST_FACE, min(height, width) / _MOST_FACES_ACROSS)
+        )
+        self._frame_size, self._search = (height, width), Search(height, width, smallest)
+        self._geometry = HeadGeometry(self.model.head, Camera.for_frame(width, height, self.config.fov))
 
-    def _follow(self, frame: NDArray[np.uint8], seconds: float) -> None:
-        roster = self._roster
-        for track in roster.tracks:
-            if track.unseen_for or not track.follow(self._finder, self._fitter, frame, seconds):
-                track.unseen_for += seconds
-        roster.review(seconds)
+    def _find_faces(self, frame: NDArray[np.uint8], seconds: float, whole: bool) -> None:
+        manager = self._manager
+        for track in manager.hidden_to_search(_HIDDEN_SEARCHES) if manager.hidden else ():
+            if track in manager.hidden:
+                self._admit(frame, track.proposals(self._proposer, frame, seconds), math.inf, most=1)
+        if whole:
+            tiles, self._searched_whole = self._search.everything(), manager.now
+        else:
+            pace = _EMPTY_PACE if not manager.held else _THOROUGH_PACE if self.config.thorough else 1.0
+            tiles = self._search.due(seconds, pace, manager.least_radius())
+        if tiles:
+            proposals = [proposal for tile in tiles for proposal in self._proposer.propose(frame, tile)]
+            self._admit(frame, proposals, _MAX_REJECTED_PROPOSALS + len(tiles))
 
-    def _search(self, frame: NDArray[np.uint8], seconds: float) -> None:
-        roster, proposer, min_face = self._roster, self._finder.proposer, self._finder.min_face(frame)
-        for track in roster.hidden():
-            if roster.has_room and track in roster.tracks:
-                self._adopt(frame, track.search_nearby(proposer, frame, seconds), math.inf, most=1)
-        if not roster.held():
-            self._adopt(frame, proposer.propose(frame, min_face), _FULL_PATIENCE)
-        elif roster.has_room:
-            begin, end = self._swept, min(self._swept + seconds / SWEEP, 1)
-            self._swept = end % 1
-            self._adopt(
-                frame,
-                proposer.propose_part(frame, min_face, begin, end),
-                _PART_PATIENCE + _FULL_PATIENCE * (end - begin),
-            )
-
-    def _adopt(
-        self, frame: NDArray[np.uint8], starts: Iterable[Shape], patience: float, most: int | None = None
+    def _admit(
+        self,
+        frame: NDArray[np.uint8],
+        proposals: list[Proposal],
+        max_rejected: float,
+        most: int | None = None,
     ) -> None:
-        sightings = self._finder.confirm(frame, starts, self._roster.places(), patience)
-        if tracks := [Track(sighting) for sighting in itertools.islice(sightings, most)]:
-            if self._fitter is not self._finder.cascade:
-                for track in tracks:
-                    track.refit(self._finder, self._fitter, frame)
-            self._roster.admit(tracks)
+        manager = self._manager
+        candidates = confirm(self._cascade, frame, proposals, manager.regions(), max_rejected)
+        tracks = [
+            Track(Candidate(self._refit(frame, fit), score), manager.now)
+            for fit, score in itertools.islice(candidates, most)
+        ]
+        if tracks:
+            self._search.leave_out(manager.admit(frame, tracks), [track.fit.region for track in tracks])
+
+    def _redetect(self, frame: NDArray[np.uint8], region: Region) -> ScoredFit | None:
+        proposals = [
+            each
+            for each in self._proposer.propose(frame, Tile.around(region))
+            if each.region.overlaps(region)
+        ]
+        candidate = next(confirm(self._cascade, frame, proposals, (), 1), None)
+        return self._refit(frame, candidate.fit) if candidate else None
+
+    def _refit(self, frame: NDArray[np.uint8], fit: ScoredFit) -> ScoredFit:
+        """The papers' fitters cannot climb out of a wrong start, so they get the best that there is."""
+        if self._fitter is self._cascade:
+            return fit
+        return self._fitter.follow(frame, Refiner(self.model).refine(frame, fit).shape)

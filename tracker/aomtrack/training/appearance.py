@@ -6,50 +6,50 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
-from aomtrack.frames import face_window
+from aomtrack.frames import face_crop
 from aomtrack.kernels.grid import sample_face
 from aomtrack.kernels.mesh import rasterise
-from aomtrack.landmarks import as_complex
+from aomtrack.landmarks import OUTLINE, as_complex
 from aomtrack.model.appearance import AppearanceModel
 from aomtrack.model.reference import ReferenceFrame, with_ring
 from aomtrack.model.shape import ShapeModel
+from aomtrack.training.examples import Example
 from aomtrack.training.parallel import each
 from aomtrack.training.shapes import triangulate
-from aomtrack.training.warping import Example
 
-COMPONENTS = 64
-GREY_COMPONENTS = 48
 _POWER_ITERATIONS = 3
 
 
-def make_reference_frame(shape: ShapeModel, density: float) -> ReferenceFrame:
-    vertices = with_ring(as_complex(shape.mean)) * density
-    vertices += complex(1 - vertices.real.min(), 1 - vertices.imag.min())
-    triangles = triangulate(vertices)
-    owners, _ = rasterise(
-        vertices, vertices, triangles, int(vertices.imag.max()) + 2, int(vertices.real.max()) + 2
+def make_reference_frame(shape: ShapeModel, resolution: float, seen: NDArray[np.bool_]) -> ReferenceFrame:
+    """The mesh joins the landmarks that are `seen`, and their part of the ring."""
+    vertices, used = (
+        with_ring(as_complex(shape.mean)) * resolution,
+        np.flatnonzero(np.r_[seen, seen[OUTLINE]]),
     )
-    return ReferenceFrame(density, vertices, triangles, owners)
+    vertices += complex(1 - vertices[used].real.min(), 1 - vertices[used].imag.min())
+    triangles = used[triangulate(vertices[used])].astype(np.int32)
+    height, width = int(vertices[used].imag.max()) + 2, int(vertices[used].real.max()) + 2
+    return ReferenceFrame(
+        resolution, vertices, triangles, rasterise(vertices, vertices, triangles, height, width)[0]
+    )
 
 
 def learn_appearance(
     shape: ShapeModel,
+    frame: ReferenceFrame,
     examples: Sequence[Example],
-    density: float,
+    channels: int,
+    count: int,
     random: np.random.Generator,
-    *,
-    grey: bool = False,
 ) -> AppearanceModel:
-    """The model of the examples' shape-free orientations, or with `grey` that of their grey levels."""
-    frame = make_reference_frame(shape, density)
-    modes, grid = shape.packed(), frame.grid(1 if grey else 2)
+    """`count` components of the shape-free orientations, or with one channel of the grey levels."""
+    modes, grid = shape.packed(), frame.grid(channels)
 
     def describe(index: int) -> NDArray[np.float32]:
-        image, truth, _ = examples[index]
-        return sample_face(face_window(image, truth), modes, grid, truth)[1]
+        image, truth = examples[index][:2]
+        return sample_face(face_crop(image, truth), modes, grid, truth)[1]
 
-    features = np.array(each(describe, len(examples)))
-    return summarise(frame, features, GREY_COMPONENTS if grey else COMPONENTS, random)
+    return summarise(frame, np.array(each(describe, len(examples))), count, random)
 
 
 def summarise(

@@ -80,7 +80,7 @@ def _read_folder(folder: Path) -> list[LabelledFace]:
     faces = []
     for file in sorted(labels):
         faces.append(LabelledFace(_image_of(file, by_name), read_pts(file)))
-        _check_on_image(faces[-1], str(file))
+        check_on_image(faces[-1], str(file))
     return faces
 
 
@@ -98,7 +98,7 @@ def _image_of(labels: Path, by_name: dict[Path, list[Path]]) -> Path:
     raise LabelError(f"{labels}: no image of the same name beside it")
 
 
-def _check_on_image(face: LabelledFace, place: str) -> None:
+def check_on_image(face: LabelledFace, place: str) -> None:
     width, height = image_size(face.image)
     outside = np.count_nonzero(
         ((face.points < -0.5) | (face.points > (width - 0.5, height - 0.5))).any(axis=1)
@@ -166,7 +166,7 @@ class _ImglabReader:
                 raise LabelError(f"{self._box_place}: a box outside any image")
             rows = [self._parts[index] for index in sorted(self._parts)]
             self._faces.append(LabelledFace(self._image, _shape(rows, self._box_place)))
-            _check_on_image(self._faces[-1], self._box_place)
+            check_on_image(self._faces[-1], self._box_place)
 
 
 def _refuse_larger(path: Path, limit: int) -> None:

@@ -1,5 +1,6 @@
 """Spreading training over the cores, with results that do not depend on how many there are."""
 
+import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,14 +13,19 @@ _CHUNK = 64
 _MOST_THREADS = 4  # Past this they only queue for the GIL.
 
 
+@functools.cache
+def _threads() -> ThreadPoolExecutor:
+    """One pool, because each new thread takes a heap of its own and memory would grow with every round."""
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+
+
 def each(job: Callable[[int], Result], count: int) -> list[Result]:
     """[job(0), ..., job(count - 1)], on threads: the kernels and OpenCV release the GIL."""
 
     def run_chunk(first: int) -> list[Result]:
         return [job(index) for index in range(first, min(first + _CHUNK, count))]
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
-        return [result for chunk in threads.map(run_chunk, range(0, count, _CHUNK)) for result in chunk]
+    return [result for chunk in _threads().map(run_chunk, range(0, count, _CHUNK)) for result in chunk]
 
 
 def each_random(

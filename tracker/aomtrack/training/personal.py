@@ -9,12 +9,16 @@ from threadpoolctl import threadpool_limits
 
 from aomtrack.errors import AomtrackError
 from aomtrack.face import Face
-from aomtrack.fitting.ensemble import FORMS, Crop, Ensemble, align
+from aomtrack.fitting import cascade_for
+from aomtrack.fitting.ensemble import FORMS, Ensemble, FaceCrop, align
+from aomtrack.fitting.inspection import checked_shape
+from aomtrack.frames import checked_frame
 from aomtrack.kernels.grid import sample_face
 from aomtrack.landmarks import POINT_COUNT, as_complex, as_points
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.model.model import Model
 from aomtrack.model.personal import PersonalModel
+from aomtrack.tracking.identities import MATCH, Person, Signatures
 from aomtrack.training.appearance import summarise
 
 FEWEST_KEY_FRAMES, MOST_KEY_FRAMES = 8, 40
@@ -23,7 +27,6 @@ APPEARANCE_RANK, SHAPE_RANK = 10, 12
 _LEAST_CONFIDENCE = 0.8
 _LEAST_GAP = 0.1  # Between key frames, in shape parameters: above what noise does to a still face.
 _PLACEMENT_WEIGHT = 0.3 * POINT_COUNT**0.5  # Roll and size count, but for less than the same move of a lip.
-_SAME_PERSON = 0.8  # The correlation with some key frame at which a face with a new id is taken.
 _RESTING_FRAMES = 10  # The pose at the start, over this many frames, is "straight ahead".
 # How far each must go to be covered: degrees, and for the mouth millimetres.
 _REACH = {"left": 14.0, "right": 14.0, "up": 7.0, "down": 7.0, "mouth": 9.0}
@@ -32,19 +35,20 @@ _REACH = {"left": 14.0, "right": 14.0, "up": 7.0, "down": 7.0, "mouth": 9.0}
 class KeyFrames:
     """The frames of one person that differ most from each other. It keeps a few dozen crops, and no more.
 
-    The person is the first one added. A face with another id is taken only if it looks the same.
+    The person is the first one added. Later faces must look like those taken so far, whatever their ids.
     """
 
     def __init__(self, model: ModelLike = None) -> None:
         self.model = load_model(model)
-        self.crops: list[Crop] = []
+        self.crops: list[FaceCrop] = []
         self.offered = 0
         """How many clear views of the person `add` has had."""
-        self._modes, self._grid = self.model.shape.packed(), self.model.appearances[-1].grid()
-        self._id: int | None = None
+        self.strangers = 0
+        """How many clear faces it left out, because they looked like someone else."""
+        self._modes, self._grid = self.model.shape.packed(), self.model.views[0].appearances[-1].grid()
+        self._cascade, self._person = cascade_for(self.model), Person(0, Signatures(self.model))
         self._places = np.zeros((MOST_KEY_FRAMES, len(self.model.shape.basis)))  # In shape space.
         self._gaps = np.full((MOST_KEY_FRAMES, MOST_KEY_FRAMES), np.inf)
-        self._looks = np.zeros((MOST_KEY_FRAMES, 2 * self._grid.size), np.float32)
         self._resting = np.zeros(3)  # Pitch, yaw and the mouth's opening, as are the next two.
         self._lowest, self._highest = np.full(3, np.inf), np.full(3, -np.inf)
 
@@ -55,11 +59,14 @@ class KeyFrames:
         """Offer a frame, and the face that was found in it."""
         if face.confidence < _LEAST_CONFIDENCE:
             return
-        if self.crops and face.id != self._id:
-            likeness = np.einsum("kd,d->k", self._looks, self.features(Crop.of(frame, face.points)))
-            if likeness.max() < _SAME_PERSON:
-                return
-        self._id, self.offered = face.id, self.offered + 1
+        fit = self._cascade.verify(checked_frame(frame), checked_shape(face.points)[None], 0, 0)
+        if fit.view:  # A personal model is of the frontal view.
+            return
+        if self.offered and (self._person.likeness(fit) or 0) < MATCH:
+            self.strangers += 1
+            return
+        self._person.remember(fit)
+        self.offered += 1
         self._cover(face)
         place = self._place(face)
         gaps = np.full(MOST_KEY_FRAMES, np.inf)
@@ -69,9 +76,9 @@ class KeyFrames:
         if gaps.min() <= (self._gaps.min() if full else _LEAST_GAP):
             return
         slot = int(self._gaps.argmin()) % MOST_KEY_FRAMES if full else len(self)
-        crop, gaps[slot] = Crop.of(frame, face.points), np.inf
+        crop, gaps[slot] = FaceCrop.of(frame, face.points), np.inf
         self.crops[slot : slot + 1] = [crop]
-        self._places[slot], self._looks[slot] = place, self.features(crop)
+        self._places[slot] = place
         self._gaps[slot] = self._gaps[:, slot] = gaps
 
     def coverage(self) -> dict[str, float]:
@@ -81,9 +88,9 @@ class KeyFrames:
         shares = np.clip(np.divide(reached, list(_REACH.values())), 0, 1)
         return dict(zip(_REACH, shares.tolist(), strict=True))
 
-    def features(self, crop: Crop) -> NDArray[np.float32]:
+    def features(self, crop: FaceCrop) -> NDArray[np.float32]:
         """A face's orientations in the personal model's reference frame."""
-        return sample_face(crop.window, self._modes, self._grid, crop.shape)[1]
+        return sample_face(crop.pyramid, self._modes, self._grid, crop.shape)[1]
 
     def _cover(self, face: Face) -> None:
         now = np.array([*face.pose.degrees[:2], face.expression.mouth_opening])
@@ -109,8 +116,12 @@ class Personalised(NamedTuple):
 def personalise(key_frames: KeyFrames) -> Personalised:
     """The key frames' model with a personal part, which replaces any that it had."""
     if key_frames.offered < FEWEST_KEY_FRAMES:
+        others = f" {key_frames.strangers} more do not look like the first person." * bool(
+            key_frames.strangers
+        )
         raise AomtrackError(
             f"Too few frames show a face clearly: {key_frames.offered}, of {FEWEST_KEY_FRAMES} needed."
+            + others
         )
     if len(key_frames) < FEWEST_KEY_FRAMES:
         raise AomtrackError(
@@ -124,7 +135,7 @@ def personalise(key_frames: KeyFrames) -> Personalised:
     features = np.array([key_frames.features(crop) for crop in crops])
     rank = min(APPEARANCE_RANK, len(features) // 2)  # Some must be left over, to measure the noise.
     with threadpool_limits(1):
-        appearance = summarise(model.appearances[-1].frame, features, rank, np.random.default_rng(0))
+        appearance = summarise(model.views[0].appearances[-1].frame, features, rank, np.random.default_rng(0))
     parameters = model.shape.parameters(shapes)
     centre = parameters.mean(axis=0)
     _, strengths, directions = np.linalg.svd((parameters - centre) / len(shapes) ** 0.5, full_matrices=False)

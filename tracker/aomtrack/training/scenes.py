@@ -2,43 +2,55 @@
 
 import string
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from aomtrack.landmarks import LEFT_EYE_CORNER, RIGHT_EYE_CORNER
-from aomtrack.training.warping import Example
+from aomtrack.training.examples import Image, read_grey
+from aomtrack.training.parallel import each_random
+from aomtrack.training.photometric import degrade
 
-Image = NDArray[np.uint8]
+_DRAWN_SHARE = 0.12
+_LONGEST_SIDE = 480
 _SIDE = 320
 _LETTERS = list(string.ascii_letters + string.digits + "    .,-")
 
 
-def face_free_scene(originals: Sequence[Example], random: np.random.Generator) -> Image:
-    """A new picture, (height, width, 1), with no upright face in it."""
-    photo, kind = originals[int(random.integers(len(originals)))], random.random()
-    if kind < 0.55:
-        grey = _turned(photo, random)
-    else:
-        grey = _clouds(random)
-        for draw, chance in ((_draw_shapes, 0.65), (_draw_grid, 0.25), (_draw_text, 0.3)):
-            if random.random() < chance:
-                draw(grey, random)
-        grey = np.asarray(cv2.GaussianBlur(grey, (0, 0), random.uniform(0.4, 2)), np.uint8)
-    if random.random() < 0.4:
-        noise = random.standard_normal(grey.shape, np.float32) * random.uniform(0, 5)
-        grey = np.clip(grey * np.float32(random.uniform(0.1, 1)) + noise, 0, 255).astype(np.uint8)
-    return grey[:, :, None]
+def drawn_scene(random: np.random.Generator) -> Image:
+    """A new picture of clouds, shapes, grids and text."""
+    grey = _clouds(random)
+    for draw, chance in ((_draw_shapes, 0.65), (_draw_grid, 0.25), (_draw_text, 0.3)):
+        if random.random() < chance:
+            draw(grey, random)
+    return np.asarray(cv2.GaussianBlur(grey, (0, 0), random.uniform(0.4, 2)), np.uint8)[:, :, None]
 
 
-def _turned(photo: Example, random: np.random.Generator) -> Image:
-    """No part of an upright photo will do: many show unlabelled faces, and mining would pick just those."""
-    height, width, _ = photo.frame.shape
-    roll = np.degrees(np.angle(photo.shape[RIGHT_EYE_CORNER] - photo.shape[LEFT_EYE_CORNER]))
-    angle, zoom = random.choice([180, random.uniform(105, 255)]), random.uniform(1, 1.3)
-    turn = cv2.getRotationMatrix2D((width / 2, height / 2), roll + angle, zoom)
-    return np.asarray(cv2.warpAffine(photo.frame, turn, (width, height)), np.uint8)
+def read_scene(path: Path) -> Image:
+    grey = read_grey(path)
+    size = (
+        np.maximum(np.array(grey.shape[1::-1]) * min(1, _LONGEST_SIDE / max(grey.shape)), 8)
+        .astype(int)
+        .tolist()
+    )
+    return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)[:, :, None]
+
+
+def varied_scenes(photos: Sequence[Image], count: int, random: np.random.Generator) -> list[Image]:
+    """`count` scenes: drawn ones, and face-free photos mirrored, stretched, inverted and degraded."""
+
+    def scene(_: int, random: np.random.Generator) -> Image:
+        drawn = not photos or random.random() < _DRAWN_SHARE
+        grey = (drawn_scene(random) if drawn else photos[int(random.integers(len(photos)))])[
+            :, :: random.choice([1, -1]), 0
+        ]
+        scale = np.exp(random.normal(0, 0.12, 2))
+        size = np.maximum(scale * grey.shape[::-1], 8).astype(int).tolist()
+        image = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+        image = (255 - image if random.random() < 0.15 else image).astype(np.uint8)
+        return degrade(image.astype(np.float32), 20, random) if random.random() < 0.45 else image[:, :, None]
+
+    return each_random(scene, count, random)
 
 
 def _clouds(random: np.random.Generator) -> Image:

@@ -1,187 +1,148 @@
-"""Learning a set of stages by ridge regression on perturbed shapes."""
+"""Learning the cascade's stages together, each on the results of those before it."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
-import scipy.linalg
-from numpy.typing import NDArray
 
-from aomtrack.frames import face_window
-from aomtrack.kernels.lanes import LANES
-from aomtrack.kernels.patches import DESCRIPTOR_SIZE
-from aomtrack.kernels.stages import describe_shape, run_stages
-from aomtrack.kernels.window import Window
-from aomtrack.landmarks import as_complex
-from aomtrack.model.layout import GATED_MODES
-from aomtrack.model.quantising import quantise
+from aomtrack.landmarks import LOWER_INNER_LIP, POINT_COUNT, UPPER_INNER_LIP, as_complex
+from aomtrack.model.cascade import Cascade
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
-from aomtrack.model.stages import Stages
-from aomtrack.training.parallel import each
-from aomtrack.training.warping import Example
+from aomtrack.training.examples import Convention, Example, whole_crop
+from aomtrack.training.learner import Learner, Weights
+from aomtrack.training.networks import DENSE, MEDIUM, Architecture, GatedNetwork, Shapes, optimiser
+from aomtrack.training.photometric import SensorNoise
+from aomtrack.training.starts import displaced, next_starts, recovered, rough_starts
 
-Floats = NDArray[np.float32]
-Shapes = NDArray[np.complex128]
+BATCH = 128
+_ARCHITECTURES = (
+    Architecture(MEDIUM, (8,), rank=12, gates=192),
+    Architecture(MEDIUM, (19,), rank=12, gates=128),
+    Architecture(DENSE, (30,), rank=8, gates=96),
+    Architecture(DENSE, (44,), rank=8, gates=64),
+)
+_ERRORS = (0.25, 0.1, 0.045, 0.035)  # In rms: about what each stage is left with.
+_ROUTES = {"coarse": (0, 0, 1), "tracking": (1, 2, 3), "refinement": (1, 2, 2, 3)}
+_STEADINESS = (0, 0.4, 1, 1.8)  # The weight, against the error, of the gap between a copy's two fits.
+_GAPE_GAIN = 1.12  # Regression shrinks a mouth's opening by about this much, so the labels overstate it.
+# Lids and lips move most, and expressions are read from them.
+_IMPORTANCE = np.ones(POINT_COUNT, np.float32)
+_IMPORTANCE[[37, 38, 40, 41, 43, 44, 46, 47, *range(55, 60)]] = 1.5
+_IMPORTANCE[UPPER_INNER_LIP + LOWER_INNER_LIP] = 2
+_OFFSET_SCALE = 0.003
+_OFFSET_YAWS = 0.5, 1.0  # Radians over which the offsets fade, since complete labels have no profiles.
 
 
-class Plan(NamedTuple):
-    """One stage."""
-
-    anchors: tuple[int, ...]
-    density: float
-    """Samples per rms."""
-    ridge: float
-
-
-FOLDS = 4
-_RANK = 12
-_GATED_RIDGE = 1.5
-_PATCH_RIDGE = 5e-3
-_PARAMETER_GAIN = 2.0
-_ROBUSTNESS = 0.6  # An example weighs 1 / error to this power, so that hopeless ones do not spoil the rest.
-_CHUNK = 8192
-
-
-def learn_stages(
-    model: ShapeModel,
-    plans: Sequence[Plan],
-    examples: Sequence[Example],
-    starts: Shapes,
-    report: Callable[[float], None],
-) -> tuple[Stages, Shapes]:
-    """A stage for each plan, and where each start ends up. The examples are in the order of their folds.
-
-    An example moves through stages that were learned without its fold, so later stages meet the errors
-    that an unseen face would bring.
-    """
-    folds = np.array([fold_of(example) for example in examples])
-    bounds = np.searchsorted(folds, np.arange(FOLDS + 1))
-    truths, modes = np.array([example.shape for example in examples]), model.packed()
-    shapes, gates = starts.copy(), np.empty((len(examples), 2), np.float32)
-    patches = max(len(plan.anchors) for plan in plans)
-    space = np.empty((patches, len(examples), DESCRIPTOR_SIZE), np.float32)
-    gains = np.r_[np.zeros(SIMILARITY_MODES), _PARAMETER_GAIN / model.deviations[SIMILARITY_MODES:]]
-    learned: list[Stages] = []
-    held_out: list[Stages] = []
-
-    def advance(index: int) -> Window:
-        window = face_window(examples[index].frame, shapes[index])
-        if held_out:
-            shapes[index] = run_stages(window, modes, held_out[folds[index]], shapes[index], 0)[-1]
-        return window
-
-    def advance_and_describe(index: int) -> None:
-        window = advance(index)
-        descriptors, gates[index] = describe_shape(window, modes, shapes[index], anchors, densities)
-        space[: anchors.size, index] = _by_patch(descriptors)
-
-    for plan in plans:
-        anchors = np.array(plan.anchors, np.int32).reshape(-1, LANES)
-        densities = np.full(len(anchors), plan.density, float)
-        each(advance_and_describe, len(examples))
-        residuals = (truths - shapes) / model.placement(shapes)[1]
-        errors = abs(residuals).mean(axis=1)
-        weights = np.maximum(errors, 0.7 * np.median(errors)) ** -_ROBUSTNESS
-        weights = (weights / weights.sum()).astype(np.float32)
-        codes, scales, projected = _learn_projections(model, plan, space, residuals, weights)
-        inputs = np.hstack([(model.parameters(shapes) * gains).astype(np.float32), projected])
-        shared = densities[0], np.int32(anchors.size), anchors.ravel(), codes, scales
-        whole, *without_folds = (
-            Stages(*shared, *descent, gains.astype(np.float32))  # type: ignore[arg-type]
-            for descent in _learn_descents(
-                inputs, gates, model.project(residuals), weights, bounds, plan.ridge
-            )
+class StageTrainer:
+    def __init__(self, model: ShapeModel, samples: Sequence[Example], random: np.random.Generator) -> None:
+        self._model, self.learners, self._networks = model, list[Learner](), list[GatedNetwork]()
+        self._noise = SensorNoise(random)
+        crops, truths = (
+            [whole_crop(sample.frame) for sample in samples],
+            np.array([sample.shape for sample in samples]),
         )
-        learned.append(whole)
-        held_out = [_stack([stage]) for stage in without_folds]
-        report(len(learned) / len(plans))
-    each(lambda index: advance(index).step, len(examples))
-    return _stack(learned), shapes
+        for architecture, error in zip(_ARCHITECTURES, _ERRORS, strict=True):
+            upright = model.instance(model.parameters(truths))
+            starts = displaced(model, truths, upright, np.full((len(truths), 1), 3 * error), random)
+            similarity = np.array([0.4, 0.4, 1, 1]) * error * POINT_COUNT**0.5
+            scales = np.r_[
+                similarity, (model.deviations[SIMILARITY_MODES:] ** -2 + (4 * error) ** -2) ** -0.5
+            ]
+            network = GatedNetwork(model, architecture, scales, crops, starts)
+            weights = network.initial_weights(random) | {
+                "offsets": np.zeros((3, 2 * POINT_COUNT), np.float32)
+            }
+            self._networks.append(network)
+            self.learners.append(Learner(weights, _loss_of(model, network, error), optimiser()))
 
+    def train(self, copies: Sequence[Example], shares: np.ndarray, random: np.random.Generator) -> None:
+        """One step at each of these shares of the phase."""
+        for share in shares:
+            self._step(copies, share, random)
 
-def fold_of(example: Example) -> int:
-    return example.person % FOLDS
+    def _step(self, copies: Sequence[Example], share: float, random: np.random.Generator) -> None:
+        """One batch goes from a detection to a fit, and then through the next frame.
 
-
-def _stack(stages: Sequence[Stages]) -> Stages:
-    """Single stages, whose arrays lack the leading axis, as one `Stages`."""
-
-    def padded(arrays: Sequence[NDArray[np.generic]]) -> NDArray[np.generic]:
-        stacked = np.zeros(
-            (len(arrays), *map(max, zip(*map(np.shape, arrays), strict=True))), arrays[0].dtype
+        Each copy is in it twice, with other noise and other starts, as in two frames of a face at rest.
+        """
+        model, batch = (
+            self._model,
+            [copies[index] for index in random.integers(len(copies), size=BATCH // 2)] * 2,
         )
-        for target, array in enumerate(arrays):
-            stacked[tuple([slice(target, target + 1)] + [slice(length) for length in array.shape])] = array
-        return stacked
-
-    return Stages(*map(padded, zip(*stages, strict=True)))  # type: ignore[arg-type]
-
-
-def _by_patch(descriptors: Floats) -> Floats:
-    """From the kernels' lanes to (patches, DESCRIPTOR_SIZE)."""
-    return descriptors.reshape(-1, DESCRIPTOR_SIZE, LANES).swapaxes(1, 2).reshape(-1, DESCRIPTOR_SIZE)
-
-
-def _learn_projections(
-    model: ShapeModel, plan: Plan, descriptors: Floats, residuals: Shapes, weights: Floats
-) -> tuple[NDArray[np.int8], Floats, Floats]:
-    """Reduced-rank ridge from each patch onto the residuals of the landmarks near it.
-
-    Returns the codes and scales as `Stages` holds them, and the projected descriptors in the kernel's order.
-    """
-    roots, mean = np.sqrt(weights)[:, None], as_complex(model.mean)
-    targets = np.hstack([residuals.real, residuals.imag]).astype(np.float32)
-    targets = (targets - weights @ targets) * roots
-    codes = np.empty((len(plan.anchors) // LANES, _RANK, DESCRIPTOR_SIZE, LANES), np.int8)
-    scales = np.empty((len(codes), _RANK, LANES), np.float32)
-    projected = np.empty((len(codes), _RANK, LANES, len(weights)), np.float32)
-    reach = max(0.25, 5 / plan.density)  # In rms; a coarse patch sees more landmarks.
-    for patch, anchor in enumerate(plan.anchors):
-        weighted, centre = descriptors[patch] * roots, (weights @ descriptors[patch]).astype(np.float64)
-        covariance = weighted.T @ weighted - np.outer(centre, centre)
-        nearness = np.tile(np.exp(-abs(mean - mean[anchor]) / reach) + 0.02, 2)
-        cross = (weighted.T @ targets) * nearness
-        ridged = covariance + _PATCH_RIDGE * np.eye(DESCRIPTOR_SIZE)
-        strengths, directions = scipy.linalg.eigh(cross @ cross.T, ridged)
-        strengths = np.maximum(strengths[-_RANK:] / strengths[-1], 1e-12)
-        group, lane = divmod(patch, LANES)
-        code, scale = quantise(directions[:, -_RANK:].T * strengths[:, None] ** 0.25)
-        codes[group, :, :, lane], scales[group, :, lane] = code, scale
-        projected[group, :, lane] = (code * scale[:, None]) @ descriptors[patch].T
-    return codes, scales, projected.reshape(-1, len(weights)).T
-
-
-def _learn_descents(
-    inputs: Floats,
-    gates: Floats,
-    targets: NDArray[np.float64],
-    weights: Floats,
-    bounds: NDArray[np.intp],
-    ridge: float,
-) -> list[tuple[NDArray[np.int8], Floats, Floats]]:
-    """The codes, scales and biases of [R₀; R₁; R₂]: from all the examples, and then without each fold."""
-    centre, width = weights @ inputs, inputs.shape[1] + 1
-    grams, crosses = np.zeros((FOLDS, 3 * width, 3 * width)), np.zeros((FOLDS, 3 * width, targets.shape[1]))
-    for fold in range(FOLDS):
-        for first in range(bounds[fold], bounds[fold + 1], _CHUNK):
-            rows = slice(first, min(first + _CHUNK, bounds[fold + 1]))
-            roots = np.sqrt(weights[rows, None])
-            plain = np.hstack([(inputs[rows] - centre) * roots, roots])
-            design = np.hstack([plain, plain * gates[rows, :1], plain * gates[rows, 1:]])
-            grams[fold] += design.T @ design
-            crosses[fold] += design.T @ (targets[rows] * roots).astype(np.float32)
-    gram, cross = grams.sum(axis=0), crosses.sum(axis=0)
-    gram += np.diag(np.r_[np.full(width - 1, ridge), 1e-6, np.full(2 * width, _GATED_RIDGE * ridge)])
-    descents = []
-    for left_out_gram, left_out_cross in [(0, 0), *zip(grams, crosses, strict=True)]:
-        factor, right = (
-            scipy.linalg.cholesky(gram - left_out_gram, check_finite=False),
-            cross - left_out_cross,
+        crops = [whole_crop(self._noise.added_to(copy.frame, random)) for copy in batch]
+        truths = np.array([_gaping(copy) for copy in batch])
+        yaws, weights = (
+            np.array([copy.yaw for copy in batch]),
+            np.array([copy.weights for copy in batch]) * _IMPORTANCE,
         )
-        gated = np.hsplit(scipy.linalg.cho_solve((factor, False), right[:, :GATED_MODES]).T, 3)
-        # A leading block of a Cholesky factor is the factor of that block.
-        ungated = scipy.linalg.cho_solve((factor[:width, :width], False), right[:width, GATED_MODES:]).T
-        solution = np.vstack([gated[0], ungated, *gated[1:]])
-        codes, scales = quantise(solution[:, :-1])
-        descents.append((codes, scales, (solution[:, -1] - scales * (codes @ centre)).astype(np.float32)))
-    return descents
+        other = np.array([copy.convention is Convention.PARTIAL for copy in batch]) * np.interp(
+            abs(yaws), _OFFSET_YAWS, (1, 0)
+        )
+        conventions = (other[:, None] * np.column_stack([np.ones(BATCH), 2 * yaws, 2 * abs(yaws)])).astype(
+            np.float32
+        )
+
+        def run(stage: int, shapes: Shapes, steadiness: float = 0) -> Shapes:
+            origins, axes = model.placement(shapes)
+            labels: tuple[Any, ...] = ((truths - origins) / axes).astype(np.complex64), weights, conventions
+            labels += (axes / abs(axes)).astype(np.complex64), np.float32(steadiness)
+            moved = self.learners[stage].step(share, *self._networks[stage].inputs(crops, shapes), *labels)
+            return origins + axes * np.asarray(moved)
+
+        shapes = run(0, rough_starts(model, truths, random))
+        shapes = run(0, recovered(model, shapes, truths, 1.0, random))
+        shapes = run(1, recovered(model, shapes, truths, 0.6, random))
+        shapes = next_starts(model, recovered(model, shapes, truths, 0.3, random), random)
+        for stage in _ROUTES["tracking"]:
+            shapes = run(stage, shapes, _STEADINESS[stage])
+
+    def export(self) -> Cascade:
+        stages = (
+            network.export(learner.weights)
+            for network, learner in zip(self._networks, self.learners, strict=True)
+        )
+        return Cascade(
+            self._model, tuple(stages), **{name: np.array(route, np.int32) for name, route in _ROUTES.items()}
+        )
+
+
+def _gaping(example: Example) -> Shapes:
+    """Its labels with the lips further apart, unless they came from a model that already does that."""
+    shape, gain = example.shape.copy(), 1 if example.convention is Convention.MODEL_LABELLED else _GAPE_GAIN
+    extra = (shape[LOWER_INNER_LIP] - shape[UPPER_INNER_LIP]) * (gain - 1)
+    shape[LOWER_INNER_LIP] += 0.65 * extra
+    shape[UPPER_INNER_LIP] -= 0.35 * extra
+    return shape
+
+
+def _loss_of(model: ShapeModel, network: GatedNetwork, error: float) -> Any:
+    mean = as_complex(model.mean).astype(np.complex64)
+    basis = model.basis[SIMILARITY_MODES:].reshape(-1, 2 * POINT_COUNT).astype(np.float32)
+
+    def as_shapes(flat: Any) -> Any:
+        return flat[:, ::2] + 1j * flat[:, 1::2]
+
+    def length(moves: Any) -> Any:
+        return jnp.sqrt(moves.real**2 + moves.imag**2 + 1e-6)
+
+    def loss(
+        weights: Weights,
+        descriptors: Any,
+        parameters: Any,
+        truths: Any,
+        trust: Any,
+        conventions: Any,
+        rolls: Any,
+        steadiness: Any,
+    ) -> Any:
+        """The logarithm lets no hopeless face outweigh the rest. It returns the moved shapes too."""
+        steps = network(weights, descriptors, parameters)
+        turn, shift = jnp.split(as_shapes(steps[:, :SIMILARITY_MODES]) / POINT_COUNT**0.5, 2, axis=1)
+        shapes = shift + (1 + turn) * (mean + as_shapes((parameters + steps)[:, SIMILARITY_MODES:] @ basis))
+        misses = shapes + as_shapes(conventions @ weights["offsets"] * _OFFSET_SCALE) - truths
+        errors = (length(misses) * trust).sum(axis=1) / trust.sum(axis=1)
+        jitter = length(misses * rolls - jnp.roll(misses * rolls, BATCH // 2, axis=0)).mean(axis=1)
+        return jnp.log(errors + steadiness * jitter + 1.2 * error).mean(), shapes
+
+    return loss

@@ -1,75 +1,51 @@
-"""Learning a whole model from labelled faces."""
+"""Learning a whole model from photos of faces."""
 
-import dataclasses
+import os
 from collections.abc import Callable, Sequence
-
-import numpy as np
+from importlib.util import find_spec
+from pathlib import Path
 
 from aomtrack.errors import AomtrackError
-from aomtrack.landmarks import as_points
 from aomtrack.limits import MAX_TRAINING_FACES, MIN_TRAINING_FACES
-from aomtrack.model.model import APPEARANCE_DENSITIES, Model
-from aomtrack.training.appearance import learn_appearance
-from aomtrack.training.cascade import learn_cascades
-from aomtrack.training.detector import learn_detector
-from aomtrack.training.examples import augment, load_examples
-from aomtrack.training.head import learn_head
-from aomtrack.training.labels import LabelledFace
-from aomtrack.training.shapes import learn_shape_model
-from aomtrack.training.verifier import blank_verifier, learn_verifier
-from aomtrack.training.warping import Warper
+from aomtrack.model.model import Model
+from aomtrack.training.datasets import AnyFace
 
-_COPIES = 7  # Of each face and of its mirror image,
-_COPY_LIMITS = (1_400, 42_000)  # but enough to learn from, and few enough to hold in memory.
+PathLike = str | os.PathLike[str]
 
 
 def train(
-    faces: Sequence[LabelledFace], *, seed: int = 0, progress: Callable[[str, float], None] | None = None
+    faces: Sequence[AnyFace],
+    *,
+    unlabelled: Sequence[PathLike] = (),
+    face_free: Sequence[PathLike] = (),
+    seed: int = 0,
+    progress: Callable[[str, float], None] | None = None,
+    checkpoint: PathLike | None = None,
 ) -> Model:
-    """Learn every part of a model. `progress` hears each step's name, and the share of it that is done."""
+    """Learn every part of a model.
+
+    Args:
+        faces: with all 68 points, or with some.
+        unlabelled: photos of one large face each, which a draft of the model labels.
+        face_free: photos with no face. Without them, what is not a face is learned from drawn clutter alone.
+        progress: hears each step's name, and the share of the whole that is done.
+        checkpoint: a file in which progress is kept. A run with the same inputs goes on from it.
+    """
     if not MIN_TRAINING_FACES <= len(faces) <= MAX_TRAINING_FACES:
         raise AomtrackError(
             f"Training takes {MIN_TRAINING_FACES} to {MAX_TRAINING_FACES:,} faces, not {len(faces):,}."
         )
-    random = np.random.default_rng(seed)
-
-    def begin(step: str) -> Callable[[float], None]:
-        def report(share: float) -> None:
-            if progress:
-                progress(step, share)
-
-        report(0)
-        return report
-
-    begin("Reading and varying the photos")
-    originals = load_examples(faces)
-    labels = np.array([example.shape for example in originals])
-    head, labelled_shapes = learn_head(as_points(labels)), learn_shape_model(labels)
-    warper = Warper(labelled_shapes, head.depth)
-    count = int(np.clip(_COPIES * len(originals), *_COPY_LIMITS))
-    spoiled, warped = augment(originals, labelled_shapes, warper, count, random)
-
-    begin("Shape and appearance")
-    shape = learn_shape_model(np.array([example.shape for example in originals + warped]))
-    appearances, grey_appearances = (
-        tuple(
-            learn_appearance(shape, originals, density, random, grey=grey) for density in APPEARANCE_DENSITIES
+    if max(len(unlabelled), len(face_free)) > MAX_TRAINING_FACES:
+        raise AomtrackError(
+            f"Training takes at most {MAX_TRAINING_FACES:,} unlabelled photos, and as many with no face."
         )
-        for grey in (False, True)
-    )
+    if not (find_spec("jax") and find_spec("optax")):
+        raise AomtrackError(
+            "Training needs JAX, which is in the `train` extra: pip install 'aomtrack[train]'"
+        )
+    from aomtrack.training.schedule import Training
 
-    # An example that is listed twice gets two starts.
-    plain = [originals[index] for index in np.resize(random.permutation(len(originals)), count // _COPIES)]
-    model = Model(
-        shape=shape,
-        appearances=appearances,
-        grey_appearances=grey_appearances,
-        head=head,
-        **learn_cascades(shape, plain * 2 + warped, spoiled, random, begin)._asdict(),
-        detector=learn_detector(
-            shape, plain * 2 + spoiled[: 4 * len(plain)] + warped, plain, random, begin("Detector")
-        ),
-        verifier=blank_verifier(),
+    photos = [list(map(Path, paths)) for paths in (unlabelled, face_free)]
+    return Training(faces, photos[0], photos[1], seed, progress or (lambda *_: None)).run(
+        Path(checkpoint) if checkpoint else None
     )
-    verifier = learn_verifier(model, plain + spoiled[: 6 * len(plain)], plain, random, begin("Verifier"))
-    return dataclasses.replace(model, verifier=verifier)

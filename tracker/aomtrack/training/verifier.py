@@ -1,159 +1,164 @@
-"""Learning the verifier from the cascade's own fits: good, bad, and with no face under them."""
+"""Learning the verifier from the cascade's own fits: close, loose, astray, and with no face under them."""
 
 import dataclasses
-import itertools
+import functools
 from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
+import optax
 from numpy.typing import NDArray
 
-from aomtrack.detection.judge import Judge
-from aomtrack.detection.templates import Effort, TemplateProposer
-from aomtrack.fitting.cascade import Cascade
-from aomtrack.frames import face_window
+from aomtrack.detection.network import NetworkProposer
+from aomtrack.detection.proposals import search_levels
+from aomtrack.fitting.cascade import CascadeFitter
+from aomtrack.fitting.protocol import ScoredFit
+from aomtrack.frames import face_crop
+from aomtrack.kernels.fit import NO_FINISH
 from aomtrack.kernels.shapes import Shape
-from aomtrack.kernels.stages import describe_shape
-from aomtrack.landmarks import as_complex
-from aomtrack.model.detector import Verifier
-from aomtrack.model.layout import DESCRIPTOR_SIZE, LANES
+from aomtrack.landmarks import LEFT_EYE, POINT_COUNT, RIGHT_EYE, as_complex
+from aomtrack.model.cascade import Network
+from aomtrack.model.layout import VERIFIER_OUTPUTS
 from aomtrack.model.model import Model
-from aomtrack.model.quantising import quantise
-from aomtrack.training.cascade import MEDIUM, SPARSE, rough_starts
-from aomtrack.training.classifier import learn_classifiers
+from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
+from aomtrack.training.examples import Example, Image
+from aomtrack.training.learner import Learner, Weights
+from aomtrack.training.networks import MEDIUM, SPARSE, Architecture, GatedNetwork, optimiser
 from aomtrack.training.parallel import each_random
-from aomtrack.training.scenes import Image, face_free_scene
-from aomtrack.training.warping import Example
+from aomtrack.training.starts import rough_starts
 
-_ANCHORS = np.array([*SPARSE, *MEDIUM], np.int32).reshape(-1, LANES)
-_DENSITIES = np.array([10.0, 20.0, 20.0])
-_GOOD, _BAD = 0.17, 0.4  # A fit's mean error in rms. Those between are neither.
-_ON_THIS_HEAD = 1.3  # In rms. A fit further off may have found someone else, whom nobody labelled.
-_PROPOSALS = 8
-_KEPT = 2  # Of each scene's fits, the most face-like.
-_RIDGE = 2e-4
+_ARCHITECTURE = Architecture((*SPARSE, *MEDIUM), (10, 20, 20), rank=8, gates=64)
+_BATCH, _DROPOUT = 256, 0.12
+_CLOSE, _ON_FACE, _ASTRAY = 0.136, 0.22, 0.4  # A fit's mean error in rms. The first is an NME of 8.
+_ON_THIS_HEAD = 1.9  # In rms. A fit further off may have found someone else, whom nobody labelled.
+_LEAST_PROPOSAL, _PROPOSALS, _KEPT = -5.5, 14, 8  # In each scene. The most face-like fits are kept.
+_FOREHEADS = 0.2  # Of the wrong starts.
 _ROUNDS = 3
-
-_Rows = list[tuple[NDArray[np.float16], float, float]]
-"""Descriptors, the turn t, and 1 for a face or -1."""
-
-
-def blank_verifier() -> Verifier:
-    return Verifier(
-        _ANCHORS,
-        _DENSITIES,
-        *quantise(np.zeros((3, _ANCHORS.size * DESCRIPTOR_SIZE))),
-        np.zeros(3, np.float32),
-    )
+_EPOCHS = 2.5  # In each round, over all the fits so far.
+_LOSS_WEIGHTS = np.r_[1, 0.4, np.full(POINT_COUNT, 2 / POINT_COUNT)].astype(np.float32)
+_NO_FACE = np.r_[0, 0, np.full(POINT_COUNT, np.nan)].astype(np.float32)
 
 
-def learn_verifier(
-    model: Model,
-    examples: Sequence[Example],
-    originals: Sequence[Example],
-    random: np.random.Generator,
-    report: Callable[[float], None],
-) -> Verifier:
-    """`model` has every other part, and a blank verifier. Each round adds the fits that fooled the last."""
-    collector = _Collector(model, examples, originals, random)
-    scenes = len(originals)
-    on_faces, rows = _collect(collector.on_face, len(examples), random), _Rows()
-    for done in range(_ROUNDS):
-        rows += (
-            on_faces[done::_ROUNDS]
-            + _collect(collector.off_face, scenes, random)
-            + _collect(collector.in_scene, scenes * (1 + done) * 2 // 3, random)
+class _Sample(NamedTuple):
+    frame: Image
+    shape: Shape
+    targets: NDArray[np.float32]
+    """For each of the verifier's outputs, or NaN where there is none."""
+
+
+class VerifierTrainer:
+    def __init__(self, model: ShapeModel, samples: Sequence[Example], random: np.random.Generator) -> None:
+        crops, shapes = (
+            [face_crop(each.frame, each.shape) for each in samples],
+            np.array([each.shape for each in samples]),
         )
-        descriptors, turns, labels = (np.array(column, np.float32) for column in zip(*rows, strict=True))
-        gates = np.stack([np.ones_like(turns), turns, abs(turns)], axis=1)
-        weights, biases = learn_classifiers(descriptors, labels[:, None], _RIDGE, gates)
-        del descriptors
-        verifier = Verifier(_ANCHORS, _DENSITIES, *quantise(weights.T), biases)
-        collector.judge = Judge(dataclasses.replace(model, verifier=verifier))
-        report((done + 1) / _ROUNDS)
-    return verifier
+        self._network = GatedNetwork(model, _ARCHITECTURE, np.full(VERIFIER_OUTPUTS, 2.0), crops, shapes)
+        self.learner = Learner(self._network.initial_weights(random), self._loss, optimiser())
+
+    def export(self) -> Network:
+        return self._network.export(self.learner.weights)
+
+    def train(
+        self,
+        model: Model,
+        copies: Sequence[Example],
+        scenes: Sequence[Image],
+        random: np.random.Generator,
+        report: Callable[[float], None],
+    ) -> None:
+        """Each round adds fits on more copies and scenes, favouring those that fool the verifier so far."""
+        samples = list[_Sample]()
+        for done in range(_ROUNDS):
+            collector = _Collector(dataclasses.replace(model, verifier=self.export()))
+            faces = copies[done::_ROUNDS]
+            starts = rough_starts(model.cascade.shape, np.array([face.shape for face in faces]), random)
+            for job, items in (
+                (collector.on_face, list(zip(faces, starts, strict=True))),
+                (collector.in_scene, scenes[done::_ROUNDS]),
+            ):
+                found = each_random(functools.partial(_apply, job, items), len(items), random)
+                samples += [sample for some in found for sample in some]
+            for share in np.linspace(0, 1, max(int(_EPOCHS * len(samples) / _BATCH), 30), endpoint=False):
+                frames, shapes, targets = zip(
+                    *(samples[index] for index in random.integers(len(samples), size=_BATCH)), strict=True
+                )
+                inputs = self._network.inputs(list(map(face_crop, frames, shapes)), np.array(shapes))
+                kept = (random.random((len(inputs[0]), _BATCH, 1), np.float32) > _DROPOUT) / np.float32(
+                    1 - _DROPOUT
+                )
+                self.learner.step(share, *inputs, kept, np.array(targets))
+                report((done + share) / _ROUNDS)
+
+    def _loss(self, weights: Weights, descriptors: Any, parameters: Any, kept: Any, targets: Any) -> Any:
+        known = jnp.isfinite(targets)
+        losses = optax.sigmoid_binary_cross_entropy(
+            self._network(weights, descriptors, parameters, kept), jnp.nan_to_num(targets)
+        )
+        return (losses * known).mean(axis=0) @ _LOSS_WEIGHTS, ()
 
 
-def _collect(
-    job: Callable[[int, np.random.Generator], _Rows], count: int, random: np.random.Generator
-) -> _Rows:
-    return [row for rows in each_random(job, count, random) for row in rows]
+def _apply(
+    job: Callable[..., list[_Sample]], items: Sequence[Any], index: int, random: np.random.Generator
+) -> list[_Sample]:
+    return job(items[index], random)
 
 
 class _Collector:
-    def __init__(
-        self,
-        model: Model,
-        examples: Sequence[Example],
-        originals: Sequence[Example],
-        random: np.random.Generator,
-    ) -> None:
-        self.judge, self._cascade, self._proposer = (
-            Judge(model),
-            Cascade(model),
-            TemplateProposer(model.detector, Effort(-np.inf, 0)),
-        )
-        self._examples, self._originals, self._shape = examples, originals, model.shape
-        self._starts = rough_starts(model.shape, np.array([example.shape for example in examples]), random)
-        self._modes = model.shape.packed()
+    def __init__(self, model: Model) -> None:
+        assert model.detector
+        self._cascade, self._proposer = CascadeFitter(model), NetworkProposer(model.detector, _LEAST_PROPOSAL)
+        self._model, self._typical = model.cascade.shape, model.detector.starts
+        self._tracking = self._cascade.tracking._replace(iterations=NO_FINISH)
 
-    def on_face(self, index: int, random: np.random.Generator) -> _Rows:
-        example = self._examples[index]
-        return self._labelled(
-            example, self._fit(example.frame, self._starts[index], int(random.random() < 0.85))
+    def on_face(self, item: tuple[Example, Shape], random: np.random.Generator) -> list[_Sample]:
+        """A fit; the same put out of shape; and one from a wrong start, which may catch on a part."""
+        face, start = item
+        fit = self._fit(face.frame, start, int(random.random() < 0.8)).shape
+        origin, axis = self._model.placement(face.shape)
+        turn = random.uniform(-np.pi, np.pi) if random.random() < 0.5 else 0.3 * random.normal()
+        offset = random.uniform(0, 1.4) * np.exp(2j * np.pi * random.random())
+        wrong = origin + axis * (
+            offset + np.exp(random.uniform(-1, 0.3) + 1j * turn) * random.choice(self._typical)
         )
+        if random.random() < _FOREHEADS:  # Upside down with the same eyes, the forehead passes for a mask.
+            eyes = face.shape[LEFT_EYE.start : RIGHT_EYE.stop].mean()
+            wrong = 2 * eyes - fit - 0.2j * axis * random.random()
+        shapes = [fit, self._fit(face.frame, wrong, int(random.integers(3))).shape]
+        if random.random() < 0.5:
+            spread = np.r_[0.25, 0.25, 0.4, 0.4, np.minimum(self._model.deviations[SIMILARITY_MODES:], 0.4)]
+            bend = spread * random.standard_normal(len(spread)) * random.uniform(0.2, 1.5)
+            shapes.append(fit + axis * (bend @ as_complex(self._model.basis)))
+        return [sample for shape in shapes if (sample := _labelled(face, shape))]
 
-    def off_face(self, _: int, random: np.random.Generator) -> _Rows:
-        """Starts at the wrong place or size, which may catch on an ear, a mouth or half of the face."""
-        example = self._examples[int(random.integers(len(self._examples)))]
-        offsets = random.uniform(0.4, 1.7, 3) * np.exp(2j * np.pi * random.random(3))
-        scales = np.exp(random.uniform(-1.2, 0.2, 3) + 0.3j * random.normal(size=3))
-        origin, axis = self._shape.placement(example.shape)
-        starts = origin + axis * (offsets[:, None] + scales[:, None] * as_complex(self._shape.mean))
-        fits = [self._fit(example.frame, start, int(random.integers(3))) for start in starts]
-        wrong = [shape for shape in fits if _is_wrong(example, shape)]
-        return [
-            (*self._describe(example.frame, shape), -1)
-            for shape in self._most_face_like(example.frame, wrong)[:1]
+    def in_scene(self, scene: Image, random: np.random.Generator) -> list[_Sample]:
+        levels = search_levels(len(scene), scene.shape[1], random.uniform(20, 48))
+        proposals = [
+            each for tiles in levels for tile in tiles for each in self._proposer.propose(scene, tile)
         ]
+        starts = [proposal.start for proposal in sorted(proposals, key=lambda each: -each.logit)[:_PROPOSALS]]
+        # A track that has lost its face starts from anywhere, and so do these.
+        places = random.random((2, 2)) @ (scene.shape[1], 1j * len(scene))
+        starts += [place + random.uniform(12, 70) * random.choice(self._typical) for place in places]
+        fits = [self._fit(scene, start, int(random.integers(4))) for start in starts]
+        hardest = sorted((fit for fit in fits if _is_sane(fit.shape)), key=lambda fit: -fit.logit)
+        return [_Sample(scene, fit.shape.copy(), _NO_FACE) for fit in hardest[:_KEPT] + hardest[_KEPT:][-1:]]
 
-    def in_scene(self, _: int, random: np.random.Generator) -> _Rows:
-        frame = face_free_scene(self._originals, random)
-        starts = itertools.islice(
-            self._proposer.propose(frame, min(frame.shape[:2]) / random.uniform(4, 9)), _PROPOSALS
-        )
-        rough = self._most_face_like(frame, [self._fit(frame, start, 0) for start in starts])[:_KEPT]
-        return [
-            (*self._describe(frame, self._fit(frame, shape, int(random.integers(4)))), -1) for shape in rough
-        ]
-
-    def _fit(self, frame: Image, shape: Shape, passes: int) -> Shape:
-        shape = self.judge.screen(frame, shape)[0]
+    def _fit(self, frame: Image, start: Shape, passes: int) -> ScoredFit:
+        fit = self._cascade.run(self._cascade.screening, frame, start)
         for _ in range(passes):
-            shape = self._cascade.fit(
-                face_window(frame, shape), self.judge.warm_start(shape), near=True
-            ).shapes[-1]
-        return shape
-
-    def _most_face_like(self, frame: Image, shapes: list[Shape]) -> list[Shape]:
-        return sorted(shapes, key=lambda shape: -self.judge.evidence(face_window(frame, shape), shape))
-
-    def _labelled(self, example: Example, shape: Shape) -> _Rows:
-        label = 1 if _error(example, shape) < _GOOD else -1 if _is_wrong(example, shape) else 0
-        return [(*self._describe(example.frame, shape), label)] if label else []
-
-    def _describe(self, frame: Image, shape: Shape) -> tuple[NDArray[np.float16], float]:
-        descriptors, (turn, _) = describe_shape(
-            face_window(frame, shape), self._modes, shape, _ANCHORS, _DENSITIES
-        )
-        return descriptors.ravel().astype(np.float16), turn
+            fit = self._cascade.run(self._tracking, frame, fit.shape)
+        return fit
 
 
-def _error(example: Example, shape: Shape) -> float:
-    return float(abs(shape - example.shape).mean() / example.shape.std())
+def _is_sane(shape: Shape) -> bool:
+    return bool(1 < shape.std() < 1e4)
 
 
-def _is_wrong(example: Example, shape: Shape) -> bool:
-    return (
-        _error(example, shape) > _BAD
-        and abs(shape.mean() - example.shape.mean()) < _ON_THIS_HEAD * example.shape.std()
-    )
+def _labelled(face: Example, shape: Shape) -> _Sample | None:
+    error = np.average(abs(shape - face.shape), weights=face.weights) / face.size
+    if not (_is_sane(shape) and abs(shape.mean() - face.shape.mean()) < _ON_THIS_HEAD * face.size):
+        return None
+    on_face = 1 if error < _ON_FACE else 0 if error > _ASTRAY else np.nan
+    visibility = face.visibility if error < _ASTRAY else _NO_FACE[2:]
+    return _Sample(face.frame, shape.copy(), np.r_[on_face, error < _CLOSE, visibility].astype(np.float32))

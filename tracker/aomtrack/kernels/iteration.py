@@ -6,20 +6,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared
-from aomtrack.kernels.grid import Canvas, describe, new_canvas, warp
-from aomtrack.kernels.linearisation import Adaptation, Floats, Subspace, dot, linearise, new_linearisation
+from aomtrack.kernels.grid import Workspace, describe, new_workspace, warp
+from aomtrack.kernels.linearisation import (
+    Adaptation,
+    Floats,
+    Subspace,
+    dot,
+    linearise,
+    new_linearisation,
+)
 from aomtrack.kernels.mesh import cross
 from aomtrack.kernels.products import multiply
-from aomtrack.kernels.shapes import Modes, Shape, mean_point, placement, to_parameters, to_shape
-from aomtrack.kernels.window import Window, level_for
-from aomtrack.landmarks import LEFT_EYE_CORNER, POINT_COUNT, RIGHT_EYE_CORNER
+from aomtrack.kernels.pyramid import CropPyramid, level_for
+from aomtrack.kernels.shapes import Shape, ShapeBasis, mean_point, placement, to_parameters, to_shape
+from aomtrack.landmarks import LEAST_EYE_SPAN, LEFT_EYE_CORNER, POINT_COUNT, RIGHT_EYE_CORNER
 from aomtrack.model.reference import Grid
 
 _WEAKEST_MATCH = 0.4  # A floor under equation 13's denominator, or the worst matches would step furthest.
 _BACK_OFF = 0.7  # The gain shrinks by this whenever a step turns back on the last.
 
 
-class Descent(NamedTuple):
+class ProjectOutTerms(NamedTuple):
     """All that a project-out iteration needs and that does not depend on the frame."""
 
     codes: NDArray[np.int8]
@@ -43,6 +50,15 @@ class Descent(NamedTuple):
     """The mean move, in % of the eye span, under which the fit has converged."""
 
 
+class Solver(NamedTuple):
+    """One appearance model, ready to be fitted."""
+
+    basis: ShapeBasis
+    grid: Grid
+    subspace: Subspace
+    terms: ProjectOutTerms
+
+
 @shared
 def _apply(matrix: Floats, vector: Floats, out: Floats) -> None:
     for row in range(len(out)):
@@ -60,23 +76,26 @@ def _lambda(products: Floats, along_template: Floats, solved: Floats) -> float:
 
 
 @inlined
-def _mean_move(before: Shape, after: Shape) -> float:
-    """In % of the eye span."""
+def _mean_move(before: Shape, after: Shape, radius: float) -> float:
+    """In % of the eye span, as `Convergence.steps` gives it."""
     moved = 0.0
     for point in range(POINT_COUNT):
         move = after[point] - before[point]
         moved += np.sqrt(move.real**2 + move.imag**2)
-    return 100 * moved / (POINT_COUNT * abs(after[RIGHT_EYE_CORNER] - after[LEFT_EYE_CORNER]))
+    span = max(abs(after[RIGHT_EYE_CORNER] - after[LEFT_EYE_CORNER]), LEAST_EYE_SPAN * radius)
+    return 100 * moved / (POINT_COUNT * span)
 
 
 @shared
-def _compose(modes: Modes, grid: Grid, canvas: Canvas, back: complex, areas: Floats, moved: Shape) -> None:
+def _compose(
+    modes: ShapeBasis, grid: Grid, workspace: Workspace, back: complex, areas: Floats, moved: Shape
+) -> None:
     """Carry each landmark's offset from the mean shape, in `moved`, through the triangles that meet there.
 
-    Their maps are averaged by area. `back` takes the result from the window's pixels to the model's frame.
+    Their maps are averaged by area. `back` takes the result from the crop's pixels to the model's frame.
     `areas`, (68,) or more, is scratch.
     """
-    maps, sums = canvas.affines, canvas.vertices  # The next warp refills both.
+    maps, sums = workspace.affines, workspace.vertices  # The next warp refills both.
     for point in range(POINT_COUNT):
         sums[point] = areas[point] = 0
     for triangle in range(len(maps)):
@@ -91,56 +110,49 @@ def _compose(modes: Modes, grid: Grid, canvas: Canvas, back: complex, areas: Flo
                 sums[point] += area * (along_x * offset.real + along_y * offset.imag)
                 areas[point] += area
     for point in range(POINT_COUNT):
-        moved[point] = mean_point(modes, point) + sums[point] * back * (1 / areas[point])
-
-
-@shared
-def _correlation(subspace: Subspace, features: Floats, coefficients: Floats) -> float:
-    multiply(subspace.codes, subspace.scales, features, coefficients)
-    return min(np.sqrt(dot(coefficients, coefficients)), 1.0)
+        moved[point] = mean_point(modes, point) + sums[point] * back * (1 / max(areas[point], 1e-9))
 
 
 @kernel
-def descend(
-    window: Window,
-    modes: Modes,
-    grid: Grid,
-    subspace: Subspace,
-    descent: Descent,
-    adaptation: Adaptation | None,
-    shapes: NDArray[np.complex128],
-) -> tuple[int, bool, float]:
+def iterate(
+    crop: CropPyramid, solver: Solver, adaptation: Adaptation | None, shapes: NDArray[np.complex128]
+) -> tuple[int, float, float, Floats, Floats]:
     """Iterate from shapes[0], each iteration filling the next row, until converged or out of rows.
 
-    The template is the fixed one of `descent`, or with an `adaptation` each iteration's reconstruction.
-    Returns the number of iterations, whether they converged, and the correlation ‖Φ_Zᵀz‖ in the last.
+    The template is the solver's fixed one, or with an `adaptation` each iteration's reconstruction.
+    Returns the number of iterations, and of the last: its move, the correlation ‖Φ_Zᵀz‖ (equation 10
+    at the best appearance), z and Φ_Zᵀz. With one row there is no iteration, and those are of that shape.
     """
-    count, canvas, flat = len(descent.inverse), new_canvas(grid), np.empty(2 * POINT_COUNT, np.float32)
+    modes, grid, subspace, terms = solver
+    count, workspace, flat = len(terms.inverse), new_workspace(grid), np.empty(2 * POINT_COUNT, np.float32)
     products, vectors = np.empty(count + 1, np.float32), np.zeros((5, count), np.float32)
     parameters, start, pull, step, last_step = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
-    along_template, inverse = descent.along_template, descent.inverse
+    along_template, inverse = terms.along_template, terms.inverse
     if adaptation is not None:
-        terms = new_linearisation(adaptation, len(canvas.features))
-        along_template, inverse = terms.along_template, terms.inverse
-    done, converged, gain = 0, False, descent.gain
-    while not converged and done < len(shapes) - 1:
-        shape, moved = shapes[done], shapes[done + 1]
+        linear = new_linearisation(adaptation, len(workspace.features))
+        along_template, inverse = linear.along_template, linear.inverse
+    done, move, gain = 0, 0.0, terms.gain
+    while True:
+        shape = shapes[done]
         origin, axis = placement(modes, shape)
-        warp(window, grid, shape, origin, axis, canvas)
-        describe(grid, canvas)
+        warp(crop, grid, shape, origin, axis, workspace)
+        describe(grid, workspace)
+        if len(shapes) == 1:
+            break
+        moved = shapes[done + 1]
         if adaptation is None:
-            multiply(descent.codes, descent.scales, canvas.features, products)
+            multiply(terms.codes, terms.scales, workspace.features, products)
         else:
-            linearise(subspace, adaptation, canvas.features, terms, products)
+            linearise(subspace, adaptation, workspace.features, linear, products)
         _apply(inverse, along_template, step)
         scale = _lambda(products, along_template, step)
         to_parameters(modes, shape, origin, axis, flat, parameters)
         to_parameters(modes, shapes[0], origin, axis, flat, start)
         for index in range(count):
-            step[index] = parameters[index] - descent.centre[index]
-        _apply(descent.precision, step, pull)
+            step[index] = parameters[index] - terms.centre[index]
+        _apply(terms.precision, step, pull)
         for index in range(count):
-            anchored = descent.anchor * (parameters[index] - start[index])
+            anchored = terms.anchor * (parameters[index] - start[index])
             pull[index] += scale * products[index] - along_template[index] + anchored
         _apply(inverse, pull, step)  # Equation 12. Δp moves the template, so the shape moves by -Δp.
         if dot(step, last_step) < 0:
@@ -148,24 +160,23 @@ def descend(
         for index in range(count):
             last_step[index] = step[index]
         to_shape(modes, step, 0j, 1 + 0j, flat, moved)
-        if descent.compositional:
-            zoom = level_for(window, abs(axis) / grid.density).scale
+        if terms.compositional:
+            zoom = level_for(crop, abs(axis) / grid.resolution).scale
             _compose(
-                modes, grid, canvas, axis.conjugate() * (grid.density / zoom / abs(axis) ** 2), flat, moved
+                modes,
+                grid,
+                workspace,
+                axis.conjugate() * (grid.resolution / zoom / abs(axis) ** 2),
+                flat,
+                moved,
             )
             to_parameters(modes, moved, 0j, 1 + 0j, flat, step)
             to_shape(modes, step, 0j, 1 + 0j, flat, moved)
         for point in range(POINT_COUNT):
             moved[point] = shape[point] - gain * axis * (moved[point] - mean_point(modes, point))
-        done, converged = done + 1, _mean_move(shape, moved) < descent.tolerance
-    return done, converged, _correlation(subspace, canvas.features, np.empty(len(subspace.codes), np.float32))
-
-
-@kernel
-def correlate(window: Window, modes: Modes, grid: Grid, subspace: Subspace, shape: Shape) -> float:
-    """‖Φ_Zᵀz‖ at `shape`: equation 10, maximised over the appearance."""
-    canvas = new_canvas(grid)
-    origin, axis = placement(modes, shape)
-    warp(window, grid, shape, origin, axis, canvas)
-    describe(grid, canvas)
-    return _correlation(subspace, canvas.features, np.empty(len(subspace.codes), np.float32))
+        done, move = done + 1, _mean_move(shape, moved, abs(axis))
+        if move < terms.tolerance or done == len(shapes) - 1:
+            break
+    coefficients = np.empty(len(subspace.codes), np.float32)
+    multiply(subspace.codes, subspace.scales, workspace.features, coefficients)
+    return done, move, min(np.sqrt(dot(coefficients, coefficients)), 1.0), workspace.features, coefficients

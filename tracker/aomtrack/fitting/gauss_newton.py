@@ -1,18 +1,16 @@
-"""What the analytic fitters share: iterating on one appearance model, and going from coarse to fine."""
+"""The first paper's iterations on one appearance model."""
 
-from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.convergence import Convergence
-from aomtrack.kernels.descent import Descent, correlate, descend
+from aomtrack.kernels.iteration import ProjectOutTerms, Solver, iterate
 from aomtrack.kernels.linearisation import Adaptation, Subspace, jacobian
-from aomtrack.kernels.shapes import Shape, simplify
-from aomtrack.kernels.window import Window
-from aomtrack.landmarks import POINT_COUNT, as_complex
+from aomtrack.kernels.pyramid import CropPyramid
+from aomtrack.kernels.shapes import Shape
+from aomtrack.landmarks import as_complex
 from aomtrack.model.appearance import AppearanceModel
 from aomtrack.model.quantising import quantise
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
@@ -60,7 +58,7 @@ class ShapePrior(NamedTuple):
         return cls(np.zeros_like(variances), np.diag(variances))
 
 
-class Level:
+class GaussNewton:
     """Iterations on one appearance model, with all that does not depend on the image worked out once."""
 
     def __init__(
@@ -71,7 +69,7 @@ class Level:
         method: Method = Method.PROJECT_OUT,
         prior: ShapePrior | None = None,
     ) -> None:
-        self.schedule, self.modes, self.grid = schedule, shape.packed(), appearance.grid()
+        self.schedule = schedule
         count, components = schedule.parameters, appearance.components.astype(np.float32)
         # In float32, BLAS's rounding depends on its number of threads, and the fits would too.
         template, others = components[0], components[1:].astype(np.float64)
@@ -88,7 +86,7 @@ class Level:
         precision = np.pad(precision, (SIMILARITY_MODES, 0))
         anchor = schedule.anchor * np.trace(hessian) / count
         penalty = precision + (anchor + _DAMPING) * np.eye(count)
-        self.descent = Descent(
+        terms = ProjectOutTerms(
             *quantise(np.vstack([projected, template])),
             (steepest @ template).astype(np.float32),
             np.linalg.pinv(hessian + penalty).astype(np.float32, order="C"),
@@ -105,42 +103,14 @@ class Level:
         else:
             joint = method is Method.SIMULTANEOUS
             self._adaptation = Adaptation(shares, stencil, warp_jacobian, penalty.astype(np.float32), joint)
-        self._subspace = Subspace(*quantise(components))
+        self.solver = Solver(shape.packed(), appearance.grid(), Subspace(*quantise(components)), terms)
 
-    def extend(self, window: Window, shapes: NDArray[np.complex128], last: int) -> Convergence:
-        """Go on from shapes[last], filling the rows after it."""
+    def extend(self, crop: CropPyramid, shapes: NDArray[np.complex128], last: int) -> tuple[int, float]:
+        """Go on from shapes[last], filling the rows after it. Returns the last row filled, and its step."""
         rows = shapes[last : last + self.schedule.iterations + 1]
-        done, converged, correlation = descend(
-            window, self.modes, self.grid, self._subspace, self.descent, self._adaptation, rows
-        )
-        return Convergence(shapes[: last + done + 1], correlation, converged)
+        done, step, *_ = iterate(crop, self.solver, self._adaptation, rows)
+        return last + done, step
 
-    def correlation(self, window: Window, shape: Shape) -> float:
-        return correlate(window, self.modes, self.grid, self._subspace, shape)
-
-
-class CoarseToFine:
-    """A fitter that runs one level on each appearance model in turn."""
-
-    def __init__(
-        self,
-        shape: ShapeModel,
-        appearances: Sequence[AppearanceModel],
-        schedules: Sequence[Schedule],
-        method: Method,
-    ) -> None:
-        self.levels = [Level(shape, *pair, method) for pair in zip(appearances, schedules, strict=True)]
-        self._rows = 1 + sum(schedule.iterations for schedule in schedules)
-
-    def fit(self, window: Window, start: Shape, *, near: bool = False) -> Convergence:
-        shapes, (coarsest, *finer) = np.empty((self._rows, POINT_COUNT), np.complex128), self.levels
-        # The first level could never undo detail that its few parameters do not describe.
-        shapes[0] = simplify(coarsest.modes, start, coarsest.schedule.parameters)
-        fit = coarsest.extend(window, shapes, 0)
-        # It can also lead a good start astray, as when it takes a moustache for the mouth.
-        if finer[0].correlation(window, shapes[0]) > finer[0].correlation(window, fit.shapes[-1]):
-            fit = fit._replace(shapes=shapes[:1])
-        for level in finer:
-            fit = level.extend(window, shapes, len(fit.shapes) - 1)
-        shapes[0] = start
-        return fit
+    def correlation(self, crop: CropPyramid, shape: Shape) -> float:
+        """‖Φ_Zᵀz‖ at `shape`."""
+        return iterate(crop, self.solver, None, shape.reshape(1, -1))[2]

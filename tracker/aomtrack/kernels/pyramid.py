@@ -20,7 +20,7 @@ LEVELS = 6
 _FINEST_STRIDE = 0.8  # Samples are 0.8 to 1.6 pixels apart on the level that serves them.
 
 
-class Window(NamedTuple):
+class CropPyramid(NamedTuple):
     """A region of a frame in grey, with each level half the size of the last."""
 
     pixels: NDArray[np.uint16]
@@ -33,8 +33,8 @@ class Window(NamedTuple):
     """Frame pixels to a pixel of level 0."""
 
 
-class Level(NamedTuple):
-    """One level of a window, as `sample` needs it. Frame point z is at (z - origin) * scale."""
+class PyramidLevel(NamedTuple):
+    """One level of a crop, as `sample` needs it. Frame point z is at (z - origin) * scale."""
 
     first: int
     width: int
@@ -44,19 +44,19 @@ class Level(NamedTuple):
 
 
 @inlined
-def level_for(window: Window, spacing: float) -> Level:
+def level_for(crop: CropPyramid, spacing: float) -> PyramidLevel:
     """The level to sample when neighbouring samples are `spacing` frame pixels apart."""
-    level, step = 0, float(window.step)
+    level, step = 0, float(crop.step)
     while level < LEVELS - 1 and spacing >= 2 * _FINEST_STRIDE * step:
         level, step = level + 1, 2 * step
-    table = window.levels
-    return Level(
-        table[level, 0], table[level, 1], table[level, 2], window.corner + step * (0.5 + 0.5j), 1 / step
+    table = crop.levels
+    return PyramidLevel(
+        table[level, 0], table[level, 1], table[level, 2], crop.corner + step * (0.5 + 0.5j), 1 / step
     )
 
 
 @inlined
-def sample(pixels: NDArray[np.uint16], level: Level, x: Lanes, y: Lanes) -> Lanes:
+def sample(pixels: NDArray[np.uint16], level: PyramidLevel, x: Lanes, y: Lanes) -> Lanes:
     """Bilinear samples at sixteen points in the level's coordinates; NaN outside it."""
     inner_x, inner_y = clamp(x, 0, max(level.width - 1, 0)), clamp(y, 0, max(level.height - 1, 0))
     column, row = to_integers(inner_x), to_integers(inner_y)

@@ -1,0 +1,133 @@
+"""Ids by looks, and the primary face."""
+
+import itertools
+import pickle
+
+import cv2
+import pytest
+
+from aomtrack import Tracker
+from aomtrack.landmarks import nme
+from aomtrack.sources import open_source
+from aomtrack.tracking import identities
+from scenes import EMPTY, places, scene, watch
+
+SMALL, LARGE = (150, 0.6, 1), (450, 0.9, 2)
+
+
+def ids(faces):
+    return [face.id for face in faces]
+
+
+def primary(faces):
+    return [face.id for face in faces if face.primary]
+
+
+@pytest.mark.parametrize("gap", [0, 1, 30])
+def test_a_stranger_in_the_same_place_gets_a_new_id(gap):
+    tracker = Tracker()
+    watch(tracker, scene((320, 0.9, 1)), 5)
+    for _ in range(gap):
+        tracker.update(EMPTY)
+    assert ids(watch(tracker, scene((320, 0.9, 2)), 3)) == [1]
+
+
+@pytest.mark.parametrize("seconds", [5, 300])
+def test_a_person_who_comes_back_elsewhere_keeps_their_id(seconds):
+    tracker = Tracker()
+    tracker.update(scene(SMALL, LARGE), 0)
+    tracker.update(EMPTY, 0.1)
+    tracker.update(EMPTY, seconds - 1)
+    assert places(tracker.update(scene((150, 0.7, 2), (470, 0.8, 1)), seconds)) == pytest.approx(
+        {0: 150, 1: 470}, abs=15
+    )
+    tracker.reset()
+    assert ids(tracker.update(scene(SMALL))) == [0]
+
+
+def test_only_so_many_absent_people_are_remembered(monkeypatch):
+    monkeypatch.setattr(identities, "_MOST_PEOPLE", 1)
+    tracker, frames = (
+        Tracker(),
+        [scene((320, 0.9, 1)), EMPTY, scene((320, 0.9, 2)), EMPTY, scene((320, 0.9, 1))],
+    )
+    assert [ids(tracker.update(frame, 5 * turn)) for turn, frame in enumerate(frames)] == [
+        [0],
+        [],
+        [1],
+        [],
+        [2],
+    ]
+
+
+def test_faces_keep_their_ids_as_they_cross():
+    tracker = Tracker()
+    for offset in range(200, -201, -8):
+        faces = tracker.update(scene((320 - offset, 0.55, 1), (320 + offset, 0.65, 2)))
+        assert len(faces) < 2 or nme(faces[0].points, faces[1].points) > 30
+    assert places(faces) == pytest.approx({0: 120, 1: 520}, abs=15)
+
+
+@pytest.mark.parametrize("max_faces", [1, 64])
+def test_a_larger_face_takes_over_after_a_second_and_a_passer_by_does_not(max_faces):
+    tracker, alone, both = Tracker(max_faces), scene(SMALL), scene(SMALL, LARGE)
+    watch(tracker, alone, 20)
+    assert all(primary(tracker.update(frame)) == [0] for frame in [both] * 25 + [alone] * 10 + [both] * 25)
+    faces = watch(tracker, both, 25)
+    assert (places(faces)[faces[0].id], faces[0].primary) == (pytest.approx(450, abs=15), True)
+    assert (len(faces), tracker.left_out) == ((1, 1) if max_faces == 1 else (2, 0))
+
+
+def test_nobody_is_primary_while_the_primary_face_hides_briefly():
+    tracker = Tracker()
+    assert primary(watch(tracker, scene(SMALL, LARGE), 10)) == [0]
+    for _ in range(30):
+        faces = tracker.update(scene(SMALL))
+        assert (ids(faces), primary(faces)) == ([1], [])
+    faces = watch(tracker, scene(SMALL, LARGE), 3)
+    assert (ids(faces), primary(faces)) == ([0, 1], [0])
+    assert primary(watch(tracker, scene(SMALL), 70)) == [1]
+
+
+def test_a_pin_follows_a_person_who_leaves_and_comes_back():
+    tracker = Tracker()
+    tracker.update(scene(SMALL, LARGE))
+    tracker.set_primary(7)
+    assert tracker.pinned is None
+    tracker.set_primary(1)
+    assert ids(watch(tracker, scene(SMALL, LARGE), 60)) == [1, 0]
+    assert primary(watch(tracker, scene(LARGE), 150)) == []
+    back = scene((160, 0.9, 2), (480, 0.6, 1))
+    faces = watch(tracker, back, 50)
+    assert (ids(faces), primary(faces), tracker.pinned) == ([1, 0], [1], 1)
+    tracker.set_primary(None)
+    assert primary(watch(tracker, back, 35)) == [0]
+
+
+def test_a_face_carries_no_signature():
+    (face,) = Tracker().update(scene(LARGE))
+    assert len(pickle.dumps(face)) < 12_000
+
+
+def test_real_strangers_differ_and_a_smile_changes_nobody(shared_data):
+    photos = [
+        (cv2.imread(str(path)), cv2.imread(str(path).replace("neutral", "smiling")))
+        for path in sorted((shared_data / "studio").glob("*neutral_front.jpg"))[-10:]
+    ]
+    tracker, clock = Tracker(), itertools.count(0, 1 / 30)
+    for expression in (0, 1):
+        for number, person in enumerate(photos):
+            assert ids([tracker.update(person[expression], next(clock)) for _ in range(4)][-1]) == [number]
+
+
+def test_three_people_have_three_ids_and_the_nearest_is_primary(shared_data):
+    tracker = Tracker()
+    with open_source(shared_data / "clips" / "three_faces.avi") as source:
+        frames = [tracker.update(frame.pixels, frame.timestamp) for frame in source]
+    assert len({face.id for faces in frames for face in faces}) == 3
+    nearest = [
+        faces[0].primary and faces[0] is max(faces, key=lambda face: face.points.var(axis=0).sum())
+        for faces in frames
+        if faces
+    ]
+    assert sum(nearest) > 0.9 * len(frames)

@@ -1,0 +1,95 @@
+"""From a detector's proposals to fitted, verified faces."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.detection.proposals import Proposal, Region
+from aomtrack.fitting.cascade import CascadeFitter
+from aomtrack.fitting.mirror import Mirror
+from aomtrack.fitting.protocol import ScoredFit
+from aomtrack.kernels.shapes import Shape
+from aomtrack.landmarks import CHIN, NOSE_BRIDGE
+
+CONFIRM = 6.0
+"""The score, in logits, at which one frame is enough to report a face."""
+CONFIRM_SLOWLY = 4.2
+"""The score at which a face is reported once more frames agree, or in a still."""
+KEEP = 2.5
+"""The score at which a face is worth a few more frames."""
+
+_WORTH_FITTING = (-6.5, -1.0)  # The scores that earn a first pass after screening, and a second.
+_BEYOND_DOUBT = 12.0
+_SAME_PROPOSAL = 0.5  # In rms.
+_TURNS_AND_SIZES = np.r_[np.exp(1j * np.radians([45, -45, 100, -100, 180])), 0.78, 1.28]
+_NEARLY_UPRIGHT = 0.93  # The roll's cosine.
+_POSES_FITTED = 3
+_INVERTED = 3.0  # In logits. Few faces are upside down, and a forehead under eyes can pass for a masked one.
+
+
+class Candidate(NamedTuple):
+    fit: ScoredFit
+    score: float
+    """The fit's merit, and the detector's bonus."""
+
+
+def confirm(
+    cascade: CascadeFitter,
+    frame: NDArray[np.uint8],
+    proposals: Iterable[Proposal],
+    taken: Iterable[Region],
+    max_rejected: float,
+) -> Iterator[Candidate]:
+    """The faces among `proposals`, away from those in `taken`, until `max_rejected` fail in a row."""
+    taken, rejected, misses = list(taken), list[Region](), 0
+    for proposal in sorted(proposals, key=lambda proposal: -proposal.logit):
+        region = proposal.region
+        if any(map(region.overlaps, taken)) or any(
+            region.distance_to(other) < _SAME_PROPOSAL for other in rejected
+        ):
+            continue
+        candidate = settle(cascade, frame, proposal)
+        if candidate and not any(map((seen := candidate.fit.seen).overlaps, taken)):
+            taken.append(seen)
+            misses = 0
+            yield candidate
+        else:
+            rejected.append(region)
+            if (misses := misses + 1) >= max_rejected:
+                return
+
+
+def settle(cascade: CascadeFitter, frame: NDArray[np.uint8], proposal: Proposal) -> Candidate | None:
+    """Fit from a proposal, if that leads to a face worth keeping."""
+    bonus, fits = proposal.bonus, [cascade.run(cascade.screening, frame, proposal.start)]
+    if bonus > 0 and fits[0].logit < _BEYOND_DOUBT:
+        # The detector is surer of a face than of its pose.
+        others = (cascade.run(cascade.screening, frame, start) for start in _other_poses(cascade, proposal))
+        fits = sorted([*fits, *others], key=lambda fit: -fit.logit)[:_POSES_FITTED]
+    for least in _WORTH_FITTING:
+        fits = [cascade.follow(frame, fit.shape) for fit in fits if fit.logit + bonus > least]
+    if not fits or not (fit := max(fits, key=lambda fit: fit.merit)).logit > 0:
+        return None
+    score = fit.merit + bonus - _INVERTED * (1 - _roll(fit.shape).real) ** 2 / 4
+    if KEEP < score < _BEYOND_DOUBT:
+        # Clutter that passes for a face seldom does so in the mirror too.
+        mirror = Mirror(frame, fit.region)
+        score += (cascade.follow(mirror.image, mirror.reflect(fit.shape)).merit - fit.merit) / 2
+    return Candidate(fit, score) if score > KEEP else None
+
+
+def _roll(shape: Shape) -> complex:
+    """As a unit complex number."""
+    return complex(np.exp(1j * np.angle(-1j * (shape[CHIN] - shape[NOSE_BRIDGE[0]]))))
+
+
+def _other_poses(cascade: CascadeFitter, proposal: Proposal) -> NDArray[np.complex128]:
+    """Its start at other rolls and sizes, and each view's mean shape at its roll and upright."""
+    offsets, (centre, radius) = proposal.start - proposal.region.centre, proposal.region
+    roll = _roll(offsets)
+    rolls = np.array([roll] if roll.real > _NEARLY_UPRIGHT else [roll, 1])
+    return centre + np.vstack(
+        [offsets * _TURNS_AND_SIZES[:, None], *(radius * rolls[:, None, None] * cascade.view_means)]
+    )

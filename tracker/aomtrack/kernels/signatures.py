@@ -1,0 +1,47 @@
+"""A face's signature: the part of its orientations that the generic appearance model leaves unexplained."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.kernels.compiler import kernel
+from aomtrack.kernels.linearisation import Floats, Subspace, dot, reconstruct
+from aomtrack.kernels.products import multiply
+
+_TINY = 1e-3
+
+
+@kernel
+def signature_of(subspace: Subspace, features: Floats) -> Floats:
+    """z - Φ_Z Φ_Zᵀz, at unit length."""
+    coefficients, rest = np.empty(len(subspace.codes), np.float32), np.empty(len(features), np.float32)
+    multiply(subspace.codes, subspace.scales, features, coefficients)
+    scale = np.float32(1 / np.sqrt(max(1 - float(dot(coefficients, coefficients)), _TINY)))
+    for index in range(len(coefficients)):
+        coefficients[index] *= subspace.scales[index]
+    reconstruct(subspace, coefficients, rest)
+    for index in range(len(rest)):
+        rest[index] = (features[index] - rest[index]) * scale
+    return rest
+
+
+@kernel
+def signature_product(
+    first: Floats, first_coefficients: Floats, second: Floats, second_coefficients: Floats
+) -> float:
+    """The product of two signatures, from each face's z and Φ_Zᵀz, without making either."""
+    lengths = (1 - dot(first_coefficients, first_coefficients)) * (
+        1 - dot(second_coefficients, second_coefficients)
+    )
+    return (dot(first, second) - dot(first_coefficients, second_coefficients)) / np.sqrt(
+        max(float(lengths), _TINY)
+    )
+
+
+@kernel
+def best_likeness(codes: NDArray[np.int8], scales: Floats, signature: Floats) -> float:
+    """The largest product of `signature` with a quantised gallery."""
+    products, largest = np.empty(len(codes), np.float32), -1.0
+    multiply(codes, scales, signature, products)
+    for index in range(len(products)):
+        largest = max(largest, float(products[index]))
+    return largest

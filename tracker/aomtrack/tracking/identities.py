@@ -1,0 +1,111 @@
+"""Telling people apart by their looks. Signatures stay in memory: nothing here is written or sent."""
+
+import functools
+import itertools
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.fitting.cascade import FINISH_LEVEL
+from aomtrack.fitting.protocol import ScoredFit
+from aomtrack.kernels.linearisation import Subspace
+from aomtrack.kernels.signatures import best_likeness, signature_of
+from aomtrack.model.model import Model
+from aomtrack.model.quantising import quantise
+
+MATCH = 0.38
+"""The likeness at which a face is a known person's, wherever it is."""
+MATCH_IN_PLACE = 0.26
+"""The same, for a face that is where that person was about to be."""
+
+_MATCH_OF_A_HALF = 0.38
+_NOVEL = 0.8  # A signature this like one in the gallery adds nothing to it.
+_GALLERY_SIZE = 16  # For each view.
+_MOST_PEOPLE = 256  # Of those who have left; the one who left first is forgotten.
+_CLEAR_LEAD = 0.08  # Over the next most alike, unless the likeness is beyond doubt.
+_BEYOND_DOUBT = 0.6
+
+
+@functools.lru_cache(maxsize=4)
+def _subspaces(model: Model) -> list[Subspace]:
+    appearances = (view.appearances[FINISH_LEVEL] for view in model.views)
+    return [Subspace(*quantise(appearance.components.astype(np.float32))) for appearance in appearances]
+
+
+class Signatures:
+    """Makes a fit's signature, with every component of its view taken out."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._last: tuple[ScoredFit, NDArray[np.float32]] | None = None
+
+    def of(self, fit: ScoredFit) -> NDArray[np.float32]:
+        if self._last is None or self._last[0] is not fit:
+            self._last = fit, signature_of(_subspaces(self.model)[fit.view], fit.features)
+        return self._last[1]
+
+    def share_a_half(self, first: ScoredFit, second: ScoredFit) -> bool:
+        """Whether the faces' upper halves match, or their lower. A moving hand swamps a whole signature."""
+        one, other = (self.of(fit).reshape(2, 2, -1) for fit in (first, second))  # Channel, half and pixel.
+        lengths = np.sqrt((one**2).sum(axis=(0, 2)) * (other**2).sum(axis=(0, 2)))
+        return bool(((one * other).sum(axis=(0, 2)) > _MATCH_OF_A_HALF * lengths).any())
+
+
+class Person:
+    """An id, and a gallery of signatures for each view: only like poses can be compared."""
+
+    def __init__(self, number: int, signatures: Signatures) -> None:
+        self.id, self.last_seen, self.signatures = number, 0.0, signatures
+        self.looks = Counter[int]()
+        """How many signatures of each view were offered."""
+        self._galleries: dict[int, tuple[NDArray[np.int8], NDArray[np.float32]]] = {}
+
+    def likeness(self, fit: ScoredFit) -> float | None:
+        """From -1 to 1, or None if this person was never seen in the fit's view."""
+        gallery = self._galleries.get(fit.view)
+        return gallery and best_likeness(*gallery, self.signatures.of(fit))
+
+    def remember(self, fit: ScoredFit) -> None:
+        self.looks[fit.view] += 1
+        if (self.likeness(fit) or 0) < _NOVEL:
+            codes, scales = quantise(self.signatures.of(fit)[None])
+            old_codes, old_scales = self._galleries.get(fit.view, (codes[:0], scales[:0]))
+            # The older half changes slowly, so that a hand over the face cannot wipe the gallery.
+            slot = (
+                self.looks[fit.view] // 8 % (_GALLERY_SIZE // 2)
+                if self.looks[fit.view] % 8 == 0
+                else _GALLERY_SIZE // 2
+            )
+            kept = np.arange(len(old_codes)) != (slot if len(old_codes) == _GALLERY_SIZE else -1)
+            self._galleries[fit.view] = np.vstack([old_codes[kept], codes]), np.r_[old_scales[kept], scales]
+
+    def forget_looks(self) -> None:
+        self._galleries.clear()
+
+
+class People:
+    """Gives out ids, and knows the people who are not in view."""
+
+    def __init__(self, model: Model) -> None:
+        self.signatures = Signatures(model)
+        self.absent: dict[int, Person] = {}
+        self._ids = itertools.count()
+
+    def new(self) -> Person:
+        return Person(next(self._ids), self.signatures)
+
+    def left(self, person: Person, pinned: int | None) -> None:
+        self.absent[person.id] = person
+        if len(self.absent) > _MOST_PEOPLE:
+            del self.absent[next(number for number in self.absent if number != pinned)]
+
+    def recognise(self, fit: ScoredFit, seen_before: float) -> Person | None:
+        """Who this clearly is, of those who have been absent since before that time."""
+        ranked = sorted(
+            (person.likeness(fit) or 0, person.id)
+            for person in self.absent.values()
+            if person.last_seen < seen_before
+        )
+        (second, _), (best, number) = [(0.0, 0), (0.0, 0), *ranked][-2:]
+        return self.absent[number] if best > max(MATCH, min(second + _CLEAR_LEAD, _BEYOND_DOUBT)) else None

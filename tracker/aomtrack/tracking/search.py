@@ -1,0 +1,58 @@
+"""Spreading the search for newcomers over time: large faces often, and small ones a tile at a time."""
+
+from aomtrack.detection.proposals import FACE_WIDTH, Region, Tile, search_levels
+
+_SWEEP_TIMES = 0.4, 1.5  # The least and the most seconds in which a level is searched whole.
+_AREA_RATE = 375  # Between those, this many of `Tile.area`'s units are searched in a second.
+_FULL = 0.6  # The pace when there is no room: a larger face must then wait a second anyway,
+_TOO_SMALL = 0.1  # and a smaller one is only counted.
+_ZOOMS = (1.0, 1.26, 0.8)  # A hurried search can afford to see a face at another size in each sweep.
+
+
+class Search:
+    def __init__(self, height: int, width: int, min_face: float) -> None:
+        self._levels, self._height, self._width = search_levels(height, width, min_face), height, width
+        shortest, longest = _SWEEP_TIMES
+        times = (sum(tile.area for tile in tiles) / _AREA_RATE for tiles in self._levels)
+        self._rates = [
+            len(tiles) / min(max(time, shortest), longest)
+            for tiles, time in zip(self._levels, times, strict=True)
+        ]
+        # In tiles. Levels start apart, so that they seldom fall due in one frame.
+        self._progress = [level / len(self._levels) for level in range(len(self._levels))]
+        self.left_out: list[Region] = []
+        """The faces that were found with no room for them, until their tiles are searched again."""
+
+    def everything(self) -> list[Tile]:
+        self.left_out = []
+        return [tile for tiles in self._levels for tile in tiles]
+
+    def due(self, seconds: float, pace: float, least_radius: float) -> list[Tile]:
+        """The tiles to search now, at `pace` times the usual rate."""
+        due, least_face = [], least_radius * FACE_WIDTH / 2
+        for level, tiles in enumerate(self._levels):
+            begin, rate = self._progress[level], self._rates[level]
+            step = (
+                seconds
+                * rate
+                * pace
+                * (1 if not least_face else _FULL if tiles[0].face >= least_face else _TOO_SMALL)
+            )
+            self._progress[level] = end = begin + min(step, len(tiles))
+            for turn in range(int(begin), int(end)):
+                sweep, index = divmod(turn, len(tiles))
+                self._forget(tile := tiles[index], smallest=level == 0)
+                due.append(tile._replace(face=tile.face * _ZOOMS[(sweep + 1) % 3]) if pace > 1 else tile)
+        return due
+
+    def leave_out(self, regions: list[Region], seen: list[Region]) -> None:
+        """Of the faces just `seen`, there was no room for these."""
+        self.left_out = [old for old in self.left_out if not any(map(old.overlaps, seen))] + regions
+
+    def _forget(self, tile: Tile, smallest: bool) -> None:
+        def inside(centre: complex, radius: float) -> bool:
+            x, y = min(max(centre.real, 0), self._width), min(max(centre.imag, 0), self._height)
+            sized = (0 if smallest else 1) <= radius * FACE_WIDTH / tile.face < 2
+            return sized and tile.left <= x <= tile.right and tile.top <= y <= tile.bottom
+
+        self.left_out = [region for region in self.left_out if not inside(*region)]

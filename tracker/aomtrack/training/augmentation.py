@@ -1,0 +1,78 @@
+"""Varied copies of the training faces."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from aomtrack.landmarks import LOWER_LIP, UPPER_LIP
+from aomtrack.training.examples import Convention, Example, Image, facing_camera
+from aomtrack.training.occlusion import draw_beard, draw_glasses, draw_mask, occlude, shade_lips
+from aomtrack.training.parallel import each_random
+from aomtrack.training.photometric import degrade
+from aomtrack.training.warping import Warper
+
+_CLEAN_SHARE = 0.27  # Of the copies, which are only warped.
+_SHARES = {Convention.COMPLETE: 1.0, Convention.PARTIAL: 1.0, Convention.MODEL_LABELLED: 0.5}
+_RARE_YAWS = np.radians([25, 62])  # Collections hold frontal faces and profiles, and little between.
+_ONE_SIDED_SHARE = 0.6
+_WIDE_MOUTH = 0.3  # In rms between the lips.
+_COVERED = 0.3  # Of a face's points, as by a mask.
+
+
+def augment(
+    originals: Sequence[Example],
+    scenes: Sequence[Image],
+    warper: Warper,
+    count: int,
+    random: np.random.Generator,
+) -> list[Example]:
+    """`count` copies, in a random order. `scenes` give the textures of what covers a face."""
+    shares = np.cumsum([_share(example) for example in originals])
+    sources = random.permutation(
+        np.searchsorted(shares, (np.arange(count) + random.random()) * shares[-1] / count)
+    )
+
+    def copy(index: int, random: np.random.Generator) -> Example:
+        example = warper.warp(originals[sources[index]], random)
+        if random.random() > _CLEAN_SHARE:
+            example = _covered_and_degraded(example, scenes[int(random.integers(len(scenes)))], random)
+        return _cut(example, random)
+
+    return each_random(copy, count, random)
+
+
+def _share(example: Example) -> float:
+    rare, one_sided = _RARE_YAWS[0] < abs(example.yaw) < _RARE_YAWS[1], example.weights.mean() < 0.52
+    covered = (facing_camera(example.yaw) - example.visibility > 0.5).mean() > _COVERED
+    gape = abs(example.shape[LOWER_LIP] - example.shape[UPPER_LIP]) / example.size
+    wide = gape > _WIDE_MOUTH and example.convention is not Convention.MODEL_LABELLED
+    share = _SHARES[example.convention] * (_ONE_SIDED_SHARE if one_sided else 1)
+    return share * (3 if wide else 2 if rare or covered else 1)
+
+
+def _covered_and_degraded(example: Example, scene: Image, random: np.random.Generator) -> Example:
+    image, shape, size = example.frame[:, :, 0].astype(np.float32), example.shape, example.size
+    for draw, chance in ((shade_lips, 0.2), (draw_beard, 0.14), (draw_glasses, 0.06)):
+        if random.random() < chance:
+            draw(image, shape, size, random)
+    if (luck := random.random()) < 0.42:
+        coverage = (draw_mask if luck < 0.12 else occlude)(image, shape, size, scene, random)
+        rows, columns = (
+            np.round(part).astype(int).clip(0, len(image) - 1) for part in (shape.imag, shape.real)
+        )
+        visibility = np.where(coverage[rows, columns] > 0, np.float32(0), example.visibility)
+        example = example._replace(visibility=visibility)
+    return example._replace(frame=degrade(image, size, random))
+
+
+def _cut(example: Example, random: np.random.Generator) -> Example:
+    """Often a tight crop, or one edge of the frame that takes up to two fifths of the face."""
+    luck, shape = random.random(), example.shape
+    if luck < 0.22:
+        margins = random.uniform(-0.2, 0.7, 4) + random.uniform(-0.2, 0.1)
+    elif luck < 0.34:
+        margins = np.where(np.arange(4) == random.integers(4), random.uniform(-1.1, 0.1), 9)
+    else:
+        return example
+    box = np.array([shape.real.min(), shape.imag.min(), shape.real.max(), shape.imag.max()])
+    return example.cropped(*box + margins * (-1, -1, 1, 1) * example.size)
