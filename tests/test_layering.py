@@ -10,7 +10,7 @@ LAYERS = (
     "pipeline finders compilation",
     "training",
     "outputs",
-    "stills ensembles",
+    "stills boxes ensembles",
     "tracking",
     "analysis",
     "fitting",

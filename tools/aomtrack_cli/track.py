@@ -54,7 +54,7 @@ def track(
             "--output",
             "-o",
             metavar="OUT",
-            help="A .csv, .npz, .jsonl, .pts or .xml file; a folder; or - to print.",
+            help="A .csv, .npz, .jsonl, .pts or .xml file; a .png of a photo; a folder; or - to print.",
         ),
     ] = None,
     format: Annotated[
@@ -158,7 +158,7 @@ def _track_one(job: Job, format: Format | None) -> None:
     from aomtrack_cli.single import run_in_terminal
 
     if job.table and job.table.suffix.lower() not in FILE_FORMATS:
-        raise AomtrackError(f"cannot tell what to write to {job.table}: use one of .{', .'.join(Format)}")
+        raise AomtrackError(f"cannot tell what to write to {job.table}: use one of {', '.join(FILE_FORMATS)}")
     if job.table and format and job.table.suffix.lower() != f".{format}":
         raise AomtrackError(f"--format {format} does not match {job.table}")
     if job.print_as not in (None, Format.csv, Format.jsonl):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from aomtrack.face import Face
     from aomtrack.fitting.inspection import fit
     from aomtrack.model.file import load_model, save_model
+    from aomtrack.outputs.drawing import draw
     from aomtrack.stills import find_faces
     from aomtrack.tracking.tracker import Tracker
 
@@ -23,6 +24,7 @@ _HOMES = {
     "Face": "face",
     "Tracker": "tracking.tracker",
     "TrackerConfig": "config",
+    "draw": "outputs.drawing",
     "find_faces": "stills",
     "fit": "fitting.inspection",
     "fit_ensemble": "ensembles",
@@ -35,12 +37,17 @@ __all__ = [
     "Face",
     "Tracker",
     "TrackerConfig",
+    "draw",
     "find_faces",
     "fit",
     "fit_ensemble",
     "load_model",
     "save_model",
 ]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,6 +78,20 @@ class Face:
     @cached_property
     def expression(self) -> Expression:
         return self.geometry.expression(self.points, self.pose)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The face in plain lists and numbers, unrounded, under the keys of JSON Lines."""
+        return {
+            "id": self.id,
+            "confidence": float(self.confidence),
+            "position": list(self.pose.position),
+            "rotation": list(self.pose.angles),
+            "points": self.points.tolist(),
+            "expression": dict(zip(Expression._fields, map(float, self.expression), strict=True)),
+            "primary": bool(self.primary),
+            "visibility": self.visibility.tolist(),
+            "box": list(self.box),
+        }
 
     def frontal_points(self) -> Points:
         """(68, 2) mm: the face as seen from straight ahead, with its expression kept."""

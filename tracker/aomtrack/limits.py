@@ -4,6 +4,7 @@ MAX_FRAME_SIDE = 16384
 MAX_FRAME_PIXELS = 8192 * 8192
 MAX_PAGES = 20_000  # In one photo file.
 MAX_FACES = 64
+MAX_BOXES = 10_000  # In one call of find_faces.
 MAX_PTS_BYTES = 1 << 20
 MAX_XML_BYTES = 1 << 30
 MAX_MODEL_BYTES = 256 << 20  # Unpacked.

@@ -4,9 +4,10 @@ import math
 import os
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from aomtrack.analysis.geometry import HeadGeometry
+from aomtrack.boxes import fit_boxes
 from aomtrack.config import TrackerConfig
 from aomtrack.detection import proposer_for
 from aomtrack.detection.proposals import search_levels
@@ -31,6 +32,7 @@ _MAX_REJECTED_PROPOSALS = 16  # And one more for each tile.
 def find_faces(
     image: NDArray[np.uint8],
     *,
+    boxes: ArrayLike | None = None,
     max_faces: int | None = None,
     fitter: str = "cascade",
     model: ModelLike = None,
@@ -38,11 +40,19 @@ def find_faces(
     min_face: float | None = None,
     fov: float | None = None,
 ) -> list[Face]:
-    """The faces in a uint8 BGR, BGRA or grey image, largest first. The settings are `Tracker`'s."""
+    """The faces in a uint8 BGR, BGRA or grey image, largest first. The settings are `Tracker`'s.
+
+    With `boxes`, each (left, top, right, bottom) in pixels, only those places are fitted. The faces then come
+    in the boxes' order, with the box's index as `id`. A box that holds no face is left out.
+    """
     config = TrackerConfig(MAX_FACES if max_faces is None else max_faces, fitter, fov=fov, min_face=min_face)
     frame, loaded = checked_frame(image), load_model(model)
     (height, width, _), chosen, cascade = frame.shape, fitter_for(fitter, loaded), cascade_for(loaded)
     proposer, refiner = proposer_for(loaded, detector, still=True), Refiner(loaded)
+    geometry = HeadGeometry(loaded.head, Camera.for_frame(width, height, fov))
+    if boxes is not None:
+        in_boxes = fit_boxes(loaded, proposer, chosen, frame, boxes, max_faces)
+        return _faces(in_boxes, geometry)
     tiles = [
         tile
         for level in search_levels(height, width, config.smallest_face(height, width, SMALLEST_FACE))
@@ -62,7 +72,11 @@ def find_faces(
         ):
             fits.append(fit if chosen is cascade else chosen.follow(frame, fit.shape, 0j, fit.view))
     fits.sort(key=lambda fit: -fit.region.radius)
-    geometry = HeadGeometry(loaded.head, Camera.for_frame(width, height, fov))
+    return _faces(dict(enumerate(fits)), geometry)
+
+
+def _faces(fits: dict[int, ScoredFit], geometry: HeadGeometry) -> list[Face]:
+    largest = max(fits, key=lambda number: fits[number].region.radius, default=None)
     return [
         Face(
             number,
@@ -70,8 +84,8 @@ def find_faces(
             fit.confidence,
             fit.convergence,
             fit.visibility,
-            number == 0,
+            number == largest,
             geometry,
         )
-        for number, fit in enumerate(fits)
+        for number, fit in fits.items()
     ]

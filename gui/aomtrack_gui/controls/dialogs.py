@@ -6,7 +6,7 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QFileDialog, QInputDialog, QWidget
 
-from aomtrack.outputs import FILE_FORMATS, LABEL_FORMATS
+from aomtrack.outputs import FILE_FORMATS, LABEL_FORMATS, PHOTO_FORMATS
 from aomtrack.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_url
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.streams import StreamSender
@@ -62,6 +62,7 @@ class Dialogs:
             _filter(description, [suffix]): suffix
             for suffix, description in FILE_FORMATS.items()
             if source.stills or suffix not in LABEL_FORMATS
+            if len(source.photos) == 1 or suffix not in PHOTO_FORMATS
         }
         stem = Path(str(self._session.player.location.value)).stem
         self._ask_where_to_save("Export", f"{stem}-tracked", formats, self._session.export.start)

@@ -16,7 +16,8 @@ VIDEO_FORMATS = {
     ".mov": "Annotated QuickTime video",
     ".mkv": "Annotated Matroska video",
 }
-FILE_FORMATS = TABLE_FORMATS | LABEL_FORMATS | VIDEO_FORMATS
+PHOTO_FORMATS = {".png": "Annotated photo", ".jpg": "Annotated JPEG photo"}
+FILE_FORMATS = TABLE_FORMATS | LABEL_FORMATS | VIDEO_FORMATS | PHOTO_FORMATS
 
 
 def open_file_output(
@@ -36,6 +37,8 @@ def open_file_output(
         raise OutputError(f"{suffix} files label photos, and {source.name} is not one: use .csv")
     if suffix == ".pts" and len(source.photos) > 1:
         raise OutputError(f"a .pts file labels one photo, and {source.name} holds several: use .xml")
+    if suffix in PHOTO_FORMATS and len(source.photos) != 1:
+        raise OutputError(f"a {suffix} file shows one photo, and {source.name} is not one: write an .mp4")
     provenance = Provenance.of(source, config)
     file = ResultFile(
         path, provenance, inputs=source.paths, force=force, keep_partial=source.live and not force
@@ -50,6 +53,10 @@ def _writer(suffix: str, file: PendingFile, source: Source) -> Output:
         from aomtrack.outputs.video import annotated_video
 
         return annotated_video(file, source)
+    if suffix in PHOTO_FORMATS:
+        from aomtrack.outputs.photo import PhotoOutput
+
+        return PhotoOutput(file)
     if suffix in LABEL_FORMATS:
         return labels.PtsOutput(file) if suffix == ".pts" else labels.ImglabOutput(file)
     if suffix == ".npz":

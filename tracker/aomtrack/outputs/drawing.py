@@ -1,9 +1,13 @@
 """Landmarks, pose axes and ids, drawn on a frame."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.face import Face
+from aomtrack.frames import checked_frame
 from aomtrack.landmarks import CLOSED_CONTOURS, OPEN_CONTOURS, Points, radius
 from aomtrack.outputs.base import Result
 from aomtrack.sources.base import Image
@@ -32,9 +36,14 @@ def _fixed_point(points: Points) -> NDArray[np.int32]:
 
 
 def annotate(result: Result) -> Image:
-    """A BGR copy of the frame with its faces drawn on it."""
-    image = result.frame.image.copy()
-    for face in result.faces:
+    return draw(result.frame.image, result.faces)
+
+
+def draw(image: Image, faces: Iterable[Face]) -> Image:
+    """A BGR copy of a uint8 BGR, BGRA or grey image, with each face's points, head axes and id on it."""
+    frame = checked_frame(image)
+    image = frame.repeat(3, axis=2) if frame.shape[2] == 1 else frame[:, :, :3].copy()
+    for face in faces:
         colour = face_colour(face.id)[::-1]
         size = float(radius(face.points))
         detailed = size >= MIN_DETAILED_RADIUS
