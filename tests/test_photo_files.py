@@ -107,6 +107,19 @@ def test_a_jpeg_with_a_zeroed_sector_is_refused(tmp_path, capfd, zeroed):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize("options", [{}, {"tile_size": 128}])
+def test_a_heic_with_a_zeroed_sector_is_refused_but_its_metadata_may_hold_zeros(tmp_path, options):
+    exif = PIL.Image.Exif()
+    exif[0x927C] = bytes(999)
+    PIL.Image.fromarray(faces(1)[0]).save(path := tmp_path / "a.heic", exif=exif, **options, **QUICK_HEIF)
+    assert bytes(999) in path.read_bytes() and read_image(path).shape == faces(1)[0].shape
+    data = np.fromfile(path, np.uint8)
+    data[4096:4608] = 0
+    data.tofile(path)
+    with pytest.raises(SourceError, match="damaged"):
+        read_image(path)
+
+
 @pytest.mark.parametrize("options", [{}, {"optimize": True}, {"progressive": True}])
 def test_a_jpeg_may_hold_zeros_of_its_own(tmp_path, options):
     PIL.Image.new("RGB", (800, 800)).save(path := tmp_path / "a.jpg", comment=bytes(999), **options)

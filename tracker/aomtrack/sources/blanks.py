@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-_BLANK_RUN = bytes(256)
+BLANK_RUN = bytes(256)
 _START_OF_SCAN, _END_OF_IMAGE, _HUFFMAN_TABLES, _PROGRESSIVE = (
     b"\xff\xda",
     b"\xff\xd9",
@@ -15,7 +15,7 @@ _STANDARD_AC_TABLE = bytes.fromhex("10 0002010303020403050504040000017d 01")
 
 def nal_has_blank_run(packet: bytes, length_prefixed: bool) -> bool:
     """For H.264 and HEVC, whose NAL units never hold three zeros in a row."""
-    if _BLANK_RUN not in packet:
+    if BLANK_RUN not in packet:
         return False
     return _inside_any(_prefixed_units(packet) if length_prefixed else packet.split(b"\0\0\1"))
 
@@ -29,7 +29,7 @@ def jpeg_has_blank_run(data: bytes) -> bool:
         end = position + 2 + int.from_bytes(data[position + 2 : position + 4])
         standard |= marker == _HUFFMAN_TABLES and _STANDARD_AC_TABLE in data[position:end]
         position = end
-    if not standard or data.find(_BLANK_RUN, position) < 0:
+    if not standard or data.find(BLANK_RUN, position) < 0:
         return False
     scan, ending, _ = data[position:].partition(_END_OF_IMAGE)
     return not ending or _inside_any(scan.split(b"\xff"))
@@ -40,7 +40,7 @@ def jpeg_has_end(data: bytes) -> bool:
 
 
 def _inside_any(parts: Iterable[bytes]) -> bool:
-    return any(_BLANK_RUN in part.rstrip(b"\0") for part in parts)  # Zeros after a part are padding.
+    return any(BLANK_RUN in part.rstrip(b"\0") for part in parts)  # Zeros after a part are padding.
 
 
 def _prefixed_units(packet: bytes) -> Iterator[bytes]:

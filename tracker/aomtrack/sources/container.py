@@ -80,6 +80,14 @@ def has_several_frames(path: Path) -> bool:
     return False
 
 
+def hevc_packets(path: Path) -> Iterator[bytes]:
+    """Of every stream: in a HEIF, those are its pictures and their tiles."""
+    with suppress(av.FFmpegError), _open(path, _SIZE_GUARD) as container:
+        for packet in container.demux():
+            if packet.size and (codec := packet.stream.codec_context) and codec.name == "hevc":
+                yield bytes(packet)
+
+
 def _stated_size(path: Path) -> tuple[int, int]:
     """The guard hides a size that it refuses, so the headers are read again, with no frame decoded."""
     with _open(path, {"skip_frame": "all"}) as container:

@@ -18,7 +18,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from aomtrack.limits import MAX_FRAME_PIXELS, MAX_PAGES
 from aomtrack.sources.base import Image, SourceError, check_file, check_frame_size
-from aomtrack.sources.blanks import jpeg_has_blank_run, jpeg_has_end
+from aomtrack.sources.blanks import BLANK_RUN, jpeg_has_blank_run, jpeg_has_end
 from aomtrack.sources.hdr import HDR_TRANSFERS, tone_map
 from aomtrack.sources.orientation import Orientation
 
@@ -118,6 +118,8 @@ def page_numbers(path: Path, photo: ImageFile) -> Iterator[int]:
 def to_bgr(path: Path, photo: PIL.Image.Image) -> Image:
     """Decode the present page or frame. Transparency is ignored."""
     check_frame_size(str(path), *photo.size)
+    if photo.format == "HEIF" and _heif_has_blank_run(path):
+        raise SourceError(f"{path} is damaged")
     photo.load()  # This turns a TIFF or a HEIF upright, and clears its tag.
     if photo.mode.startswith(("I", "F")):
         image = cv2.cvtColor(_to_eight_bits(np.asarray(photo)), cv2.COLOR_GRAY2BGR)
@@ -128,6 +130,15 @@ def to_bgr(path: Path, photo: PIL.Image.Image) -> Image:
     if (transfer := colours.get("transfer_characteristics", 0)) in HDR_TRANSFERS:
         image = tone_map(cast(Image, image), transfer, colours["color_primaries"])
     return _orientation(photo).apply(image)
+
+
+def _heif_has_blank_run(path: Path) -> bool:
+    """Metadata may hold zeros, so only the pictures count."""
+    from aomtrack.sources.container import hevc_packets  # It imports PyAV.
+
+    if BLANK_RUN not in path.read_bytes():
+        return False
+    return any(BLANK_RUN in packet or not any(packet) for packet in hevc_packets(path))
 
 
 def _orientation(photo: PIL.Image.Image) -> Orientation:
