@@ -70,3 +70,27 @@ def test_the_command_and_the_window_say_that_they_compile_again(start, monkeypat
     (path,) = cache.cache_folder().rglob(pattern)
     path.write_bytes(b"")
     assert [notices(), notices()] == [1, 0]
+
+
+CALLER = """
+from aomtrack.kernels.compiler import kernel, shared
+
+@shared
+def chain(number):
+    return number if number < 2 else chain(number - 1) + chain(number - 2)  # So it is never inlined.
+
+@kernel
+def caller(number):
+    return chain(number)
+"""
+
+
+def test_a_kernel_calls_its_own_copy_of_a_shared_function(start, tmp_path):
+    """Another kernel's copy may round differently, and which was loaded first varies between runs."""
+    (tmp_path / "calling.py").write_text(CALLER)
+    cache.cache_folder.cache_clear()
+    caller = runpy.run_path(str(tmp_path / "calling.py"), run_name=__name__)["caller"]
+    assert caller(10) == 55
+    (code,) = caller.inspect_llvm().values()
+    (definition,) = (line for line in code.splitlines() if line.startswith("define") and "chain" in line)
+    assert definition.startswith("define internal")

@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import IndexDataCacheFile
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 from aomtrack.kernels.cache import cache_folder, with_checksum
 
@@ -29,13 +31,36 @@ class _ChecksummedCacheFile(IndexDataCacheFile):
             file.write(with_checksum(content.getvalue()))
 
 
+class _SelfContainedLibrary(JITCodeLibrary):
+    """Makes a kernel call its own copies of the functions that it uses.
+
+    Each copy is optimised apart, and may round differently. Numba exports them as weak symbols, of which the
+    first loaded wins, so results would depend on what the process had compiled or run before.
+    """
+
+    def _finalize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+        super()._finalize_final_module()
+
+
+class _KernelCompiler(Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _SelfContainedLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(func)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls: on first use, free of the GIL, and cached on disk."""
     # The folder is read when a function is decorated, so other users of Numba keep their own.
     previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
     try:
-        dispatcher: Any = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+        dispatcher: Any = numba.njit(
+            function, nogil=True, cache=True, pipeline_class=_KernelCompiler, **_OPTIONS
+        )
     finally:
         numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
     dispatcher._cache._cache_file.__class__ = _ChecksummedCacheFile
