@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from aomtrack.compilation import ensure_compiled
 from aomtrack.outputs import OutputError
 from aomtrack.outputs.recording import Recording
 from aomtrack.sources import camera, open_source
@@ -33,6 +34,7 @@ def clip(tmp_path_factory):
 @pytest.fixture
 def aomtrack(tmp_path, clip, monkeypatch, capfd):
     """Runs the command in a folder that holds clip.mp4. Gives its exit status, output and messages."""
+    ensure_compiled()  # Or the first run would say that it compiles.
     monkeypatch.chdir(tmp_path)
     shutil.copy(clip, tmp_path)
 
@@ -180,9 +182,7 @@ def test_a_batch_goes_on_past_a_bad_file_and_a_rerun_skips_the_finished(aomtrack
     status, _, said = aomtrack("track corpus -o out")
     assert status == 1 and "bad.avi is empty" in said and "2 done, 1 failed" in said
     alone = aomtrack("track clip.mp4 -o -")[1]
-    assert Path("out/a/clip.csv").read_text() == Path("out/b/clip.csv").read_text()
-    # Kernels that this process compiled for itself can differ in the last digit from the cached ones.
-    pd.testing.assert_frame_equal(pd.read_csv("out/a/clip.csv"), pd.read_csv(io.StringIO(alone)), atol=0.1)
+    assert Path("out/a/clip.csv").read_text() == Path("out/b/clip.csv").read_text() == alone
     Path("corpus/bad.avi").unlink()
     assert "0 done, 2 finished before" in aomtrack("track corpus -o out")[2]
     assert "0 done, 1 finished before" in aomtrack("track corpus -o out --shard 1/2")[2]
@@ -213,6 +213,18 @@ def test_with_no_display_the_demo_is_tracked_into_a_video(aomtrack, monkeypatch,
     status, _, said = aomtrack("")
     assert status == 0 and "synthetic" in said and f"Wrote {tmp_path / 'demo.mp4'}" in said
     assert "no display" in aomtrack("gui")[2]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Wayland is Linux's")
+def test_a_wayland_display_counts_only_while_it_answers(monkeypatch, tmp_path):
+    for name in ("QT_QPA_PLATFORM", "DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    monkeypatch.setenv("WAYLAND_DISPLAY", "w")
+    assert system.qt_platform() == ""
+    with socket.create_server(str(tmp_path / "w"), family=socket.AF_UNIX):
+        assert system.qt_platform() == "wayland"
+    assert system.qt_platform() == ""  # The socket's file is still there.
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems' wheels need no libraries")

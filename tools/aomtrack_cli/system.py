@@ -5,8 +5,10 @@ It imports only the standard library, so it works when the others do not.
 
 import ctypes
 import os
+import socket
 import sys
 from functools import cache
+from pathlib import Path
 
 OPENCV_LIBRARIES = {"libGL.so.1": "libgl1", "libglib-2.0.so.0": "libglib2.0-0", "libxcb.so.1": "libxcb1"}
 QT_LIBRARIES = OPENCV_LIBRARIES | {
@@ -57,9 +59,19 @@ def qt_platform() -> str:
         return chosen
     if sys.platform != "linux":
         return sys.platform
-    if os.environ.get("WAYLAND_DISPLAY"):
+    if (name := os.environ.get("WAYLAND_DISPLAY")) and _wayland_answers(name):
         return "wayland"
     return "xcb" if os.environ.get("DISPLAY") and _x_server_answers() else ""
+
+
+def _wayland_answers(name: str) -> bool:
+    """The variable can outlive its session, as it does in tmux. It may be an absolute path."""
+    with socket.socket(socket.AF_UNIX) as client:
+        try:
+            client.connect(str(Path(os.environ.get("XDG_RUNTIME_DIR", ""), name)))
+        except OSError:
+            return False
+    return True
 
 
 @cache
