@@ -21,13 +21,19 @@ from aomtrack_gui.views.painter import Painter, qimage
 
 @pytest.fixture(scope="module")
 def pair(tmp_path_factory):
-    """Two faces, as two.png and two.avi."""
+    """Two faces, as two.png and two.avi. In blocked.avi the left one is covered in frames 4 and 5."""
     folder = tmp_path_factory.mktemp("pair")
     image = np.hstack([DemoSource((320, 240)).render(index) for index in (0, 130)])
     cv2.imwrite(str(folder / "two.png"), image)
     writer = cv2.VideoWriter(str(folder / "two.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, (640, 240))
     for _ in range(90):
         writer.write(image)
+    writer.release()
+    writer = cv2.VideoWriter(str(folder / "blocked.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, (640, 240))
+    for index in range(8):
+        writer.write(
+            np.where((np.arange(640) < 320)[:, None] & (index in (4, 5)), 90, image).astype(np.uint8)
+        )
     writer.release()
     return folder
 
@@ -115,9 +121,23 @@ def test_nothing_jumps_to_a_bystander_while_the_primary_face_is_hidden(launch, p
     assert len(history.traces[Series.POSE].read()[0]) == 1  # Another person's plot starts afresh.
 
 
-def test_it_says_how_many_faces_were_left_out(launch, pair):
-    app = launch(pair / "two.png", config=aomtrack.TrackerConfig(max_faces=1)).tracking()
-    assert "1 face left out: the limit is 1" in app.indicators
+def test_a_pinned_person_is_awaited_while_covered(launch, pair):
+    app = launch(pair / "blocked.avi").paused_on(3)
+    left = min(app.display_frame.result.faces, key=lambda face: face.box[0])
+    app.session.toggle_pin(left.id)
+    press(app, "Right")
+    assert len(app.display_frame.result.faces) == 1 and app.display_frame.face is None
+    assert f"Face {left.id} is pinned, and out of view" in app.indicators
+    for _ in range(3):
+        press(app, "Right")
+    assert app.display_frame.face.id == left.id
+
+
+@pytest.mark.parametrize("name", ["two.png", "two.avi"])
+def test_it_says_how_many_faces_were_left_out(launch, pair, name):
+    app = launch(pair / name, config=aomtrack.TrackerConfig(max_faces=1)).tracking()
+    app.until(lambda: "1 face left out: the limit is 1" in app.indicators)
+    assert len(app.display_frame.result.faces) == 1
 
 
 @pytest.mark.parametrize(
