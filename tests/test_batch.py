@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -43,11 +44,11 @@ def track(tmp_path, monkeypatch, capfd):
     Path("in").mkdir()
     write_video(Path("in/a.mp4"), numbered(2))
 
-    def run(line="in -o out"):
+    def run(line="in -o out", ignore="No face was found.*\n"):
         monkeypatch.setattr(sys, "argv", ["aomtrack", "track", *line.split()])
         with pytest.raises(SystemExit) as ended:
             main()
-        return ended.value.code or 0, capfd.readouterr().err
+        return ended.value.code or 0, re.sub(ignore, "", capfd.readouterr().err)
 
     return run
 
@@ -226,3 +227,26 @@ def test_a_stuck_worker_ends_with_its_parent(tmp_path, ending):
                 return True
 
         wait_until(ended)
+
+
+def test_the_summary_has_every_input_also_after_a_rerun(track):
+    write_video(Path("in/face.mp4"), faces(3))
+    Path("in/bad.mp4").write_bytes(b"words")
+    for _ in range(2):
+        status, messages = track(ignore="")
+        assert status == 1 and "No face was found in 1 " in messages
+        table = pd.read_csv("out/summary.tsv", sep="\t", index_col="input").rename(
+            lambda name: Path(name).stem
+        )
+        assert table.loc["a", ["frames", "people", "share_with_face", "fault"]].tolist() == [
+            2,
+            0,
+            0,
+            "no face",
+        ]
+        assert table.loc["face", ["frames", "people", "share_with_face"]].tolist() == [3, 1, 1]
+        assert table.mean_confidence["face"] > 0.5 and pd.isna(table.fault["face"])
+        assert "bad.mp4" in table.fault["bad"]
+
+    Path("out/summary.tsv").write_text("my own notes")
+    assert "not a summary" in track()[1] and Path("out/summary.tsv").read_text() == "my own notes"

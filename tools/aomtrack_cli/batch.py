@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,11 +12,21 @@ import typer
 import aomtrack
 from aomtrack.errors import AomtrackError, OutputError
 from aomtrack.files import fit_name, writing
+from aomtrack.outputs.base import Result
 from aomtrack.outputs.provenance import Provenance, is_unaltered, read_provenance
 from aomtrack_cli.console import complain, prepare_kernels, say
 from aomtrack_cli.corpus import ANNOTATED, Item, Names, gather
 from aomtrack_cli.job import Job
 from aomtrack_cli.single import INTERRUPTED, Progress, say_skipped
+from aomtrack_cli.summary import (
+    SUMMARY,
+    UNFINISHED,
+    Figures,
+    Tally,
+    load_figures,
+    save_figures,
+    write_summary,
+)
 from aomtrack_cli.workers import Report, Task, core_count, run_tasks
 
 
@@ -29,27 +40,44 @@ def run_batch(
         complain(fault)
     prepare_kernels()
     aomtrack.Tracker.from_config(template.config)  # Reports a bad model once, and not for each input.
-    names = Names(template.table or template.video or Path(), items)
+    folder = template.table or template.video or Path()
+    names = Names(folder, items)
+    refused: dict[Path, Figures] = {}
     counts = Counter(failed=len(faults))
     work = []
     for item in items[shard[0] :: shard[1]]:
         job = _job_for(item, names.claim(item), template, format)
         try:
             if _still_to_do(job, item).files:
+                save_figures(names.figures_path(item), Figures(fault=UNFINISHED))
                 work.append((job, item))
             else:
                 counts["current"] += 1
         except AomtrackError as error:
             complain(_naming(job, error))
+            refused[item.path] = Figures(fault=_naming(job, error))
             counts["failed"] += 1
     processes = min(processes or core_count(), len(work)) or 1
     threads = max(1, core_count() // processes)
     tasks = [
-        Task(str(item.path), item.size + 1, _track, (replace(job, threads=threads), item))
+        Task(
+            str(item.path),
+            item.size + 1,
+            _track,
+            (replace(job, threads=threads), item, names.figures_path(item)),
+        )
         for job, item in work
     ]
     done, failed = run_tasks(tasks, processes)
     left, failed = len(work) - done - failed, failed + counts["failed"]
+
+    def figures_of(item: Item) -> Figures:
+        return refused.get(item.path) or load_figures(names.figures_path(item))
+
+    if items:
+        write_summary(folder / SUMMARY, ((item.path, figures_of(item)) for item in items))
+    if faceless := sum(figures_of(item).is_faceless for item in items[shard[0] :: shard[1]]):
+        say(f"No face was found in {faceless} input{'s' * (faceless > 1)}: see {folder / SUMMARY}")
     others = {
         "finished before (--force redoes them)": counts["current"],
         "failed": failed,
@@ -91,17 +119,26 @@ def _still_to_do(job: Job, item: Item) -> Job:
     return replace(job, table=table, video=video, stale=frozenset(stale))
 
 
-def _track(report: Report, job: Job, item: Item) -> None:
+def _track(report: Report, job: Job, item: Item, figures_path: Path) -> None:
     """Runs in a worker. The outputs are checked again, since hours may have passed."""
-    progress = None
+    progress, tally = None, Tally()
+
+    def count(result: Result) -> None:
+        assert progress
+        progress.add(result)
+        tally.add(result)
+
     try:
         job = _still_to_do(job, item)
         if job.files:
             with job.open_source() as source:
                 progress = Progress(source, job.config, report.share, report.say)
-                job.pipeline(source, progress.add).run()
+                job.pipeline(source, count).run()
+            save_figures(figures_path, tally.figures())
     except AomtrackError as error:
         kept = job.partial_note() if progress and progress.frames else ""
+        with suppress(OutputError):  # The first fault says more.
+            save_figures(figures_path, tally.figures(_naming(job, error)))
         raise AomtrackError(f"{_naming(job, error)}.{kept}") from error
 
 

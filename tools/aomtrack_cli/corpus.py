@@ -110,6 +110,10 @@ class Names:
                     return name
         return choices[-1]
 
+    def figures_path(self, item: Item) -> Path:
+        """Where the input's row of the summary is kept."""
+        return self._folder / OWNERS / f"{hashlib.sha256(self._identity(item)).hexdigest()[:32]}.json"
+
     def _take(self, name: str, owner: bytes) -> bool:
         try:
             with self._record(name).open("xb") as record:

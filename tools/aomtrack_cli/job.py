@@ -85,12 +85,14 @@ class Job:
         on_result: Callable[[Result], object],
         on_status: Callable[[Status], object] = lambda status: None,
     ) -> Pipeline:
+        from aomtrack.outputs.two_way import smoothed_both_ways
+
         finder = finder_for(source, self.config)
         outputs: list[Output] = []
         with ExitStack() as undo:
             for output in self._outputs(source):
                 undo.callback(output.close, False)
-                outputs.append(output)
+                outputs.append(smoothed_both_ways(output, source, self.config))
             undo.pop_all()
         speed = 1.0 if any(output.is_stream for output in outputs) else FLAT_OUT
         return Pipeline(source, finder, outputs, speed=speed, on_result=on_result, on_status=on_status)

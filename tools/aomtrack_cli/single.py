@@ -17,6 +17,7 @@ from aomtrack.outputs.provenance import SIDECAR, read_provenance
 from aomtrack.sources import Skipped, Source, State, Status
 from aomtrack_cli.console import prepare_kernels, progress_bar, say
 from aomtrack_cli.job import Job
+from aomtrack_cli.summary import SUMMARY
 
 INTERRUPTED = 130
 PROGRESS_INTERVAL = 0.2
@@ -98,7 +99,7 @@ def say_skipped(skipped: Iterable[Skipped]) -> None:
     groups = defaultdict(list)
     for path, reason in skipped:
         is_result = path.suffix in TABLE_FORMATS | LABEL_FORMATS and read_provenance(path)
-        if not (is_result or path.name.endswith(SIDECAR)):
+        if not (is_result or path.name.endswith(SIDECAR) or path.name == SUMMARY):
             groups[path.parent / f"*{path.suffix}", reason].append(path)
     for (pattern, reason), paths in groups.items():
         if len(paths) > MAX_NAMED and paths[0].suffix:

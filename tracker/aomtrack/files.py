@@ -81,18 +81,25 @@ class PendingFile:
     """The sole right to write `path`. Call `create`, write, and then `commit` or `release`.
 
     `force` lets it replace a file, or a link's target. With `keep_partial` it refuses to replace the partial
-    file of an earlier run, as suits a camera, whose frames cannot be read again.
+    file of an earlier run, as suits a camera, whose frames cannot be read again. It waits up to
+    `wait` seconds for another writer.
     """
 
     def __init__(
-        self, path: Path, *, inputs: Iterable[Path] = (), force: bool = False, keep_partial: bool = False
+        self,
+        path: Path,
+        *,
+        inputs: Iterable[Path] = (),
+        force: bool = False,
+        keep_partial: bool = False,
+        wait: float = 0,
     ) -> None:
         check_output(path, inputs=inputs, force=force)
         self.path, self.target, self.partial = path, link_target(path), partial_path(path)
         self.force, self.keep_partial = force, keep_partial
         with writing(path):
             self.target.parent.mkdir(parents=True, exist_ok=True)
-            self._unlock = weakref.finalize(self, _unlock, _lock(self.target))
+            self._unlock = weakref.finalize(self, _unlock, _lock(self.target, wait))
         if keep_partial and os.path.lexists(self.partial):
             self.release()
             raise OutputError(
@@ -124,13 +131,13 @@ class PendingFile:
         """For subclasses: the last step before the rename."""
 
 
-def _lock(target: Path) -> "BaseFileLock":
+def _lock(target: Path, wait: float) -> "BaseFileLock":
     """The system releases the lock when the process ends, so the lock file of a killed run blocks nothing."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(target.absolute().with_name(fit_name(f".{target.name}", ".lock")), thread_local=False)
     try:
-        lock.acquire(blocking=False)
+        lock.acquire(timeout=wait)
     except Timeout:
         raise OutputError(f"another run is writing {target}: wait for it, or choose another name") from None
     return lock
@@ -143,9 +150,11 @@ def _unlock(lock: "BaseFileLock") -> None:
 
 
 @contextmanager
-def safe_output(path: Path, *, inputs: Iterable[Path] = (), force: bool = False) -> Iterator[Path]:
+def safe_output(
+    path: Path, *, inputs: Iterable[Path] = (), force: bool = False, wait: float = 0
+) -> Iterator[Path]:
     """Check and lock `path` at once, give the path to write to, and rename it if the block ends well."""
-    file = PendingFile(path, inputs=inputs, force=force)
+    file = PendingFile(path, inputs=inputs, force=force, wait=wait)
     try:
         with writing(path):
             file.create().close()

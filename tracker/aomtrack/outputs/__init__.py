@@ -1,5 +1,6 @@
 """Tables, labels, videos and live streams: each takes one frame's result at a time."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from aomtrack.config import TrackerConfig
@@ -21,11 +22,18 @@ FILE_FORMATS = TABLE_FORMATS | LABEL_FORMATS | VIDEO_FORMATS | PHOTO_FORMATS
 
 
 def open_file_output(
-    path: Path | str, source: Source, *, config: TrackerConfig | None = None, force: bool = False
+    path: Path | str,
+    source: Source,
+    *,
+    config: TrackerConfig | None = None,
+    force: bool = False,
+    names: Mapping[int, str] | None = None,
+    corrections: Sequence[object] = (),
 ) -> Output:
     """The output that the extension names. `force` lets it replace a file, but never the source.
 
-    `config` is the tracker's, which the file's provenance records.
+    `config` is the tracker's, which the file's provenance records, as it does any `corrections` by hand.
+    `names`, by face id, give a table one more column.
     """
     from aomtrack.outputs.provenance import Provenance, ResultFile
 
@@ -40,13 +48,14 @@ def open_file_output(
     if suffix in PHOTO_FORMATS and len(source.photos) != 1:
         raise OutputError(f"a {suffix} file shows one photo, and {source.name} is not one: write an .mp4")
     provenance = Provenance.of(source, config)
+    provenance.corrections = corrections
     file = ResultFile(
         path, provenance, inputs=source.paths, force=force, keep_partial=source.live and not force
     )
-    return FileOutput(file, lambda file: _writer(suffix, file, source))
+    return FileOutput(file, lambda file: _writer(suffix, file, source, names))
 
 
-def _writer(suffix: str, file: PendingFile, source: Source) -> Output:
+def _writer(suffix: str, file: PendingFile, source: Source, names: Mapping[int, str] | None) -> Output:
     from aomtrack.outputs import labels, tables
 
     if suffix in VIDEO_FORMATS:
@@ -60,7 +69,7 @@ def _writer(suffix: str, file: PendingFile, source: Source) -> Output:
     if suffix in LABEL_FORMATS:
         return labels.PtsOutput(file) if suffix == ".pts" else labels.ImglabOutput(file)
     if suffix == ".npz":
-        return tables.NpzOutput(file, source.photos)
+        return tables.NpzOutput(file, source.photos, names)
     if suffix == ".jsonl":
-        return tables.JsonLinesOutput(file)
-    return tables.CsvOutput(file, with_files=bool(source.photos))
+        return tables.JsonLinesOutput(file, names)
+    return tables.CsvOutput(file, with_files=bool(source.photos), names=names)

@@ -41,6 +41,7 @@ class Provenance:
         self._name, self._files = name, tuple(sorted(files))
         self._config, self._frame_rate = config, frame_rate
         self._stamp = _stamp(self._files)
+        self.corrections: Sequence[object] = ()
 
     @classmethod
     def of(cls, source: Source, config: TrackerConfig | None) -> "Provenance":
@@ -51,7 +52,8 @@ class Provenance:
         # An input that changed while it was read matches no file.
         unchanged = self._stamp is not None and self._stamp == _stamp(self._files)
         digest = _input_digest(self._files, self._stamp) if unchanged else None
-        return self._settings() | {"input": {"name": self._name, "sha256": digest, "stamp": self._stamp}}
+        record = self._settings() | {"input": {"name": self._name, "sha256": digest, "stamp": self._stamp}}
+        return record | {"corrections": self.corrections} if self.corrections else record
 
     def matches(self, record: Record) -> bool:
         """Whether this run would make the result that `record` describes."""

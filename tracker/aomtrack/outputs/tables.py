@@ -5,7 +5,7 @@ import os
 import time
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from io import BufferedWriter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ import orjson
 
 from aomtrack.files import PendingFile, fit_name, writing
 from aomtrack.outputs.base import Output, OutputError, Result
+from aomtrack.outputs.cells import path_text, plain_text, quoted
 from aomtrack.outputs.columns import Column, Row, columns_of
 from aomtrack.outputs.lines import RecordFile
 
@@ -26,12 +27,6 @@ MAX_CELLS_FOR_PRINTF = 16
 
 def _text(path: Path) -> str:
     return os.fsencode(path).decode(errors="replace")
-
-
-def _file_cell(path: Path) -> bytes:
-    # A spreadsheet would take =, +, - or @ at the start for a formula.
-    name = _text(path) if path.is_absolute() or str(path)[0].isalpha() else f".{os.sep}{_text(path)}"
-    return b',"%s"' % name.replace('"', '""').encode()
 
 
 def _cell_formatter(column: Column) -> Callable[[Any], bytes]:
@@ -109,9 +104,12 @@ class CsvOutput(_Table):
         with_files: bool = False,
         columns: Sequence[Column] | None = None,
         missing: bytes = b"",
+        names: Mapping[int, str] | None = None,
     ) -> None:
         columns = columns or columns_of("csv")
         headers = [cell for column in columns for cell in column.cells] + ["file"] * with_files
+        headers += ["name"] * bool(names)
+        self._names = {number: b"," + quoted(plain_text(name)) for number, name in (names or {}).items()}
         super().__init__(file, columns, ",".join(headers).encode() + b"\n")
         self._with_files = with_files
         self._formatters = [(column, _cell_formatter(column)) for column in columns]
@@ -123,8 +121,13 @@ class CsvOutput(_Table):
         }
 
     def _format(self, entry: _Entry) -> bytes:
-        ending = (_file_cell(entry.path) if self._with_files and entry.path else b"") + b"\n"
-        return b"".join([self._cells(entry, row) + ending for row in entry.rows or (None,)])
+        file = b"," + quoted(path_text(entry.path)) if self._with_files and entry.path else b""
+        return b"".join([self._cells(entry, row) + file + self._ending(row) for row in entry.rows or (None,)])
+
+    def _ending(self, row: Row | None) -> bytes:
+        if not self._names:
+            return b"\n"
+        return (self._names.get(row.face.id, b",") if row else b",") + b"\n"
 
     def _cells(self, entry: _Entry, row: Row | None) -> bytes:
         cells = []
@@ -139,8 +142,10 @@ class CsvOutput(_Table):
 class JsonLinesOutput(_Table):
     """An object for each frame. With no `file` it goes to standard output."""
 
-    def __init__(self, file: PendingFile | None) -> None:
+    def __init__(self, file: PendingFile | None, names: Mapping[int, str] | None = None) -> None:
         columns = columns_of("jsonl")
+        if names:
+            columns += (Column("name", lambda row: names.get(row.face.id, ""), "O"),)
         super().__init__(file, columns)
         self._face_columns = [column for column in columns if not column.per_frame]
 
@@ -158,8 +163,11 @@ class JsonLinesOutput(_Table):
 class NpzOutput(Output):
     """The rows as arrays. Half an archive is unreadable, so the rows are first written to a CSV beside it."""
 
-    def __init__(self, file: PendingFile, photos: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, file: PendingFile, photos: Sequence[Path] = (), names: Mapping[int, str] | None = None
+    ) -> None:
         self._file = file
+        self._names = names
         self._photos = photos
         self._columns = columns_of("npz")
         rows = file.target.with_name(fit_name(file.target.name, ".csv"))
@@ -204,4 +212,7 @@ class NpzOutput(Output):
         arrays = {name: np.concatenate(each, axis=-1) for name, each in parts.items()}
         if self._photos:
             arrays["path"] = np.array([_text(path) for path in self._photos])[rows["frame"] - 1]
+        if self._names:
+            names = [self._names.get(number, "") for number in rows["id"].tolist()]
+            arrays["name"] = np.where(rows["success"], np.array(names, str), "")
         return arrays

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from aomtrack import Tracker, TrackerConfig
+from aomtrack.finders import fit_frame
+from aomtrack.outputs.base import Output, OutputError
+from aomtrack.outputs.two_way import smoothed_both_ways
+from aomtrack.sources.base import Frame
+from aomtrack.sources.demo import DemoSource
+
+
+class Collected(Output):
+    def __init__(self, room=1000):
+        self.results, self.room, self.complete = [], room, None
+
+    def write(self, result):
+        if len(self.results) == self.room:
+            raise OutputError("full")
+        self.results.append(result)
+
+    def close(self, complete=True):
+        self.complete = complete
+
+
+@pytest.fixture(scope="module")
+def drifting():
+    """A face that moves one pixel in each frame."""
+    image, tracker = DemoSource().render(0), Tracker()
+    return [
+        fit_frame(tracker, Frame(np.roll(image, index, axis=1), index, index / 30)) for index in range(45)
+    ]
+
+
+def test_smoothing_both_ways_takes_the_lag_away(drifting):
+    collected = Collected()
+    output = smoothed_both_ways(collected, DemoSource(), TrackerConfig())
+    for result in drifting:
+        output.write(result)
+    output.close()
+
+    def lag(results):
+        faces = [result.primary for result in results[10:-10]]
+        return np.mean([face.convergence.shapes[-1].real - face.points[:, 0] for face in faces])
+
+    assert [each.frame.index for each in collected.results] == list(range(45)) and collected.complete
+    assert lag(drifting) > 0.3 and abs(lag(collected.results)) < lag(drifting) / 10
+
+
+def test_no_smoothing_leaves_the_results_alone():
+    collected = Collected()
+    assert smoothed_both_ways(collected, DemoSource(), TrackerConfig(smoothing=0)) is collected
+
+
+def test_a_fault_in_the_last_frames_leaves_the_file_unfinished(drifting):
+    collected = Collected(room=2)
+    output = smoothed_both_ways(collected, DemoSource(), TrackerConfig())
+    for result in drifting[:5]:
+        output.write(result)
+    with pytest.raises(OutputError):
+        output.close()
+    assert collected.complete is False

@@ -1,0 +1,72 @@
+"""Smoothing that looks both ways, so that a file's points have no lag."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from aomtrack.config import TrackerConfig
+from aomtrack.face import Face
+from aomtrack.kernels.shapes import Shape
+from aomtrack.landmarks import as_complex, as_points
+from aomtrack.model.file import load_model
+from aomtrack.outputs.base import Output, Result
+from aomtrack.sources.base import Source
+from aomtrack.tracking.smoothing import Smoother
+
+LOOK_AHEAD = 8
+"""Frames. Each is smoothed with at least so many later ones, and twice as many pictures are held."""
+_SHORTEST_INTERVAL = 1e-3
+
+
+def smoothed_both_ways(output: Output, source: Source, config: TrackerConfig) -> Output:
+    """`output` itself for a live source or a stream, which cannot wait, for photos, and with no smoothing."""
+    if source.live or source.stills or output.is_stream or not config.smoothing:
+        return output
+    return TwoWaySmoothing(output, Smoother(load_model(config.model).cascade.shape, config.smoothing))
+
+
+class TwoWaySmoothing(Output):
+    """Averages the tracker's filter with the same filter run backwards, whose lead cancels its lag."""
+
+    def __init__(self, output: Output, smoother: Smoother) -> None:
+        self._output, self._smoother = output, smoother
+        self._held: list[Result] = []
+
+    def write(self, result: Result) -> None:
+        self._held.append(result)
+        if len(self._held) == 2 * LOOK_AHEAD:
+            self._release(LOOK_AHEAD)
+
+    def close(self, complete: bool = True) -> None:
+        written = False
+        try:
+            self._release(len(self._held))
+            written = True
+        finally:
+            self._output.close(complete and written)
+
+    def _release(self, count: int) -> None:
+        held, self._held = self._held, []  # After a fault nothing more is written.
+        for result, backward in zip(held[:count], self._backward(held), strict=False):
+            self._output.write(
+                replace(result, faces=[_mean(face, backward[face.id]) for face in result.faces])
+            )
+        self._held = held[count:]
+
+    def _backward(self, results: Sequence[Result]) -> list[dict[int, Shape]]:
+        """Each frame's shapes by id. A track starts afresh at a gap."""
+        shapes: list[dict[int, Shape]] = [{}]
+        later_time = 0.0
+        for result in reversed(results):
+            later, seconds = shapes[-1], max(later_time - result.frame.timestamp, _SHORTEST_INTERVAL)
+            shapes.append(
+                {
+                    face.id: self._smoother.step(later.get(face.id), face.convergence.shapes[-1], seconds)
+                    for face in result.faces
+                }
+            )
+            later_time = result.frame.timestamp
+        return shapes[:0:-1]
+
+
+def _mean(face: Face, backward: Shape) -> Face:
+    return replace(face, points=as_points((as_complex(face.points) + backward) / 2))
