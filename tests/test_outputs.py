@@ -19,6 +19,7 @@ from aomtrack.outputs import OutputError, columns, open_file_output, streams
 from aomtrack.outputs.recording import Recording
 from aomtrack.pipeline import Pipeline, StillFinder
 from aomtrack.pose import Pose
+from aomtrack.signals import SHUT
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
 from aomtrack.training.labels import read_faces
@@ -36,10 +37,12 @@ def face():
 def posed(face, degrees=(0, 0, 0), position=(0, 0, 500), blink=False):
     """The model's own head, seen in a known pose."""
     head = face.geometry.head.points.copy()
-    if blink:
-        head[[37, 38]] = head[[41, 40]]
+    read = face.signals.copy()
+    read[SHUT] = 9 if blink else -9
     return replace(
-        face, points=face.camera.project(Pose.from_angles(np.radians(degrees), position).apply(head))
+        face,
+        signals=read,
+        points=face.camera.project(Pose.from_angles(np.radians(degrees), position).apply(head)),
     )
 
 

@@ -26,6 +26,8 @@ ACCURACY = (
     *(
         "occlusion",
         "expressions",
+        "eyes",
+        "blendshapes",
         "pose",
         "confidence",
         "visibility",

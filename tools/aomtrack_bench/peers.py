@@ -4,13 +4,14 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.blendshapes import NAMES
 from aomtrack.errors import AomtrackError
 from aomtrack.landmarks import POINT_COUNT, Points
 from aomtrack.pose import Pose
@@ -20,8 +21,22 @@ VERSION = "0.10.21"
 MODEL, MESH_MAP = "face_landmarker.task", "mediapipe_to_68.npy"
 
 _MESH_POINTS = 478
-_EYE_CORNERS = [33, 263]
+_EYE_CORNERS, _PUPILS = [33, 263], [468, 473]
 _RIGHT_SIDE, _LEFT_SIDE, _NOSE_BASE, _FOREHEAD = [263, 356, 454], [33, 127, 234], 2, 10
+
+
+class Reading(NamedTuple):
+    """All that Face Landmarker says of one face."""
+
+    seconds: float
+    mesh: NDArray[np.float64]
+    """(478, 3) pixels."""
+    weights: NDArray[np.float64]
+    """(52,) in the order of NAMES. It has no tongueOut, which is 0."""
+
+    @property
+    def pupils(self) -> Points:
+        return self.mesh[_PUPILS, :2]
 
 
 def install(folder: Path) -> Path:
@@ -63,6 +78,20 @@ class Peers:
         """The older FaceMesh, refined, for one face."""
         return self._open("mesh", {})
 
+    def reader(self, *, video: bool) -> Callable[[Shot], Reading | None]:
+        """Face Landmarker for one face, with its blendshapes."""
+        settings = {"model": str(self._model), "max_faces": 1, "video": video, "blendshapes": True}
+        self._ask("landmarker", settings, [])
+
+        def read(shot: Shot) -> Reading | None:
+            ((seconds, data, weights),) = self._ask("landmarker", None, [_packed(shot)])
+            if not weights:
+                return None
+            mesh = np.frombuffer(data).reshape(_MESH_POINTS, 3)
+            return Reading(seconds, mesh, np.array([weights[0].get(name, 0) for name in NAMES]))
+
+        return read
+
     def close(self) -> None:
         self._process.kill()
         self._process.communicate()
@@ -72,25 +101,15 @@ class Peers:
         self._ask(kind, settings, [])
 
         def run(shots: Sequence[Shot]) -> list[Report]:
-            frames = [(shot.image.shape, shot.image.tobytes(), float(shot.time)) for shot in shots]
-            return [self._report(*reply) for reply in self._ask(kind, None, frames)]
+            replies = self._ask(kind, None, [_packed(shot) for shot in shots])
+            return [self._report(seconds, data) for seconds, data, _ in replies]
 
         return run
 
     def _report(self, seconds: float, data: bytes) -> Report:
         meshes = np.frombuffer(data).reshape(-1, _MESH_POINTS, 3)
-        points = np.reshape([self._to_68(mesh) for mesh in meshes], (-1, POINT_COUNT, 2))
+        points = np.reshape([to_68(mesh, self._mesh_map) for mesh in meshes], (-1, POINT_COUNT, 2))
         return Report(seconds, points, [NO_ID] * len(meshes), [_degrees(mesh) for mesh in meshes])
-
-    def _to_68(self, mesh: NDArray[np.float64]) -> Points:
-        """Apply the ridge map from the mesh to our scheme, in a frame set by the eye corners."""
-        flat = mesh[:, 0] + 1j * mesh[:, 1]
-        left, right = flat[_EYE_CORNERS]
-        origin, axis = flat.mean(), right - left
-        upright = (flat - origin) / axis
-        features = np.concatenate([upright.real, upright.imag, mesh[:, 2] / abs(axis), [1]])
-        points = features @ self._mesh_map * axis + origin
-        return np.column_stack([points.real, points.imag])
 
     def _ask(self, *request: object) -> Any:
         assert self._process.stdin and self._process.stdout
@@ -104,9 +123,28 @@ class Peers:
             raise AomtrackError(f"MediaPipe's process ended: {last_line}") from None
 
 
+def to_68(mesh: NDArray[np.float64], mesh_map: NDArray[np.float64]) -> Points:
+    """Apply the ridge map from the mesh to our scheme, in a frame set by the eye corners."""
+    flat = mesh[:, 0] + 1j * mesh[:, 1]
+    left, right = flat[_EYE_CORNERS]
+    origin, axis = flat.mean(), right - left
+    upright = (flat - origin) / axis
+    features = np.concatenate([upright.real, upright.imag, mesh[:, 2] / abs(axis), [1]])
+    points = features @ mesh_map * axis + origin
+    return np.column_stack([points.real, points.imag])
+
+
+def _packed(shot: Shot) -> tuple[tuple[int, ...], bytes, float]:
+    return shot.image.shape, shot.image.tobytes(), float(shot.time)
+
+
 def _degrees(mesh: NDArray[np.float64]) -> tuple[float, float, float]:
-    """Pitch, yaw and roll from the mesh's own 3D points: temple to temple, and forehead to nose."""
+    return head_pose(mesh).degrees
+
+
+def head_pose(mesh: NDArray[np.float64]) -> Pose:
+    """The rotation of the mesh's own 3D points: temple to temple, and forehead to nose."""
     across = mesh[_RIGHT_SIDE].mean(axis=0) - mesh[_LEFT_SIDE].mean(axis=0)
     away = np.cross(across, mesh[_NOSE_BASE] - mesh[_FOREHEAD])
     axes = np.column_stack([across, np.cross(away, across), away])
-    return Pose(np.column_stack([axes / np.linalg.norm(axes, axis=0), np.zeros(3)])).degrees
+    return Pose(np.column_stack([axes / np.linalg.norm(axes, axis=0), np.zeros(3)]))

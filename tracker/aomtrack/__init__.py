@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from aomtrack.errors import AomtrackError
 
 if TYPE_CHECKING:
+    from aomtrack.calibration import Calibration
     from aomtrack.config import TrackerConfig
     from aomtrack.ensembles import fit_ensemble
     from aomtrack.face import Face
@@ -21,6 +22,7 @@ os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
 
 # Names load on first use, so that the window and `--help` do not wait for Numba.
 _HOMES = {
+    "Calibration": "calibration",
     "Face": "face",
     "Tracker": "tracking.tracker",
     "TrackerConfig": "config",
@@ -34,6 +36,7 @@ _HOMES = {
 
 __all__ = [
     "AomtrackError",
+    "Calibration",
     "Face",
     "Tracker",
     "TrackerConfig",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING
 
+from aomtrack.calibration import Calibration
 from aomtrack.errors import AomtrackError
 from aomtrack.limits import MAX_FACES, MAX_FRAME_SIDE, MAX_SMOOTHING, MIN_FACE
 from aomtrack.pose import Camera
@@ -36,6 +37,8 @@ class TrackerConfig:
     """The narrowest face to search for, in pixels."""
     thorough: bool = False
     """Search every frame harder, as suits a file: small faces are found sooner, and a frame costs more."""
+    calibration: Calibration | None = None
+    """The primary face's rest, from `Tracker.calibrate` or `Calibration.load`."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.max_faces, Integral) and 1 <= self.max_faces <= MAX_FACES):
@@ -50,6 +53,10 @@ class TrackerConfig:
                 f"The smallest face must be {MIN_FACE} to {MAX_FRAME_SIDE} pixels wide, not {self.min_face}."
             )
         Camera.for_frame(1, 1, self.fov)
+        if not isinstance(self.calibration, Calibration | None):
+            raise AomtrackError(
+                f"A calibration comes from Tracker.calibrate or Calibration.load, not {self.calibration!r}."
+            )
 
     def smallest_face(self, height: int, width: int, usual: float) -> float:
         """`min_face`, or else `usual`, which shrinks in a frame so small that it would be a large face."""

@@ -7,9 +7,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.blendshapes import Blendshapes
+from aomtrack.calibration import Calibration
 from aomtrack.convergence import Convergence
 from aomtrack.landmarks import Points
 from aomtrack.pose import Camera, Pose
+from aomtrack.signals import UNKNOWN, Gaze, Seen, Signals, eyes_closed, gaze, parts_seen, pupils, weights
 
 
 class Expression(NamedTuple):
@@ -57,9 +60,13 @@ class Face:
     primary: bool = field(repr=False)
     """Whether streams follow this face. No face is primary while the primary person is briefly hidden."""
     geometry: Geometry = field(repr=False)
+    signals: Signals = field(repr=False, default_factory=UNKNOWN.copy)
+    """What the blendshape model read from the picture, laid out as in `aomtrack.signals`."""
+    calibration: Calibration | None = field(repr=False, default=None)
+    """The tracker's, if this is the primary face. `blendshapes` and `gaze` allow for it."""
 
     def __post_init__(self) -> None:
-        self.points.flags.writeable = self.visibility.flags.writeable = False
+        self.points.flags.writeable = self.visibility.flags.writeable = self.signals.flags.writeable = False
 
     @property
     def camera(self) -> Camera:
@@ -92,6 +99,31 @@ class Face:
             "visibility": self.visibility.tolist(),
             "box": list(self.box),
         }
+
+    @property
+    def eyes_closed(self) -> tuple[bool, bool]:
+        """The image's left and right. A hidden eye does not count as closed."""
+        return eyes_closed(self.signals, self._seen)
+
+    @cached_property
+    def pupils(self) -> Points:
+        """(2, 2) pixels, the image's left first, read-only. NaN for a hidden eye."""
+        return pupils(self.signals, self._seen, self.points)
+
+    @cached_property
+    def gaze(self) -> Gaze:
+        rest = self.calibration.gaze_offsets if self.calibration else (0j, 0j)
+        return gaze(self.signals, self._seen, self.points, self.camera, rest)
+
+    @cached_property
+    def blendshapes(self) -> Blendshapes:
+        return Blendshapes(
+            weights(self.signals, self._seen, self.calibration.rest if self.calibration else None)
+        )
+
+    @cached_property
+    def _seen(self) -> Seen:
+        return parts_seen(self.visibility)
 
     def frontal_points(self) -> Points:
         """(68, 2) mm: the face as seen from straight ahead, with its expression kept."""

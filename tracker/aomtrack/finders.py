@@ -48,7 +48,7 @@ class StillFinder:
         # MAX_FACES bounds the cost of tracking. It is no reason to drop faces from a photo.
         kept = faces[: config.max_faces] if config.max_faces < MAX_FACES else faces
         self.state, self.left_out = "tracking" if faces else "searching", len(faces) - len(kept)
-        return kept
+        return [replace(face, calibration=config.calibration) if face.primary else face for face in kept]
 
     def reset(self) -> None:
         self.state, self.left_out = "searching", 0

@@ -86,6 +86,7 @@ def _faces(fits: dict[int, ScoredFit], geometry: HeadGeometry) -> list[Face]:
             fit.visibility,
             number == largest,
             geometry,
+            fit.signals,
         )
         for number, fit in fits.items()
     ]

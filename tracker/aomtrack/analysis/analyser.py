@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from aomtrack.analysis.blinks import Blink, BlinkDetector
+from aomtrack.analysis.blinks import Blink, ClosureTimer
 from aomtrack.face import Face
 from aomtrack.limits import MAX_FACES
 
@@ -26,7 +26,7 @@ class FaceAnalysis(NamedTuple):
 @dataclass
 class _TrackState:
     last_seen: float
-    blinks: BlinkDetector = field(default_factory=BlinkDetector)
+    closures: ClosureTimer = field(default_factory=ClosureTimer)
 
 
 class FaceAnalyser:
@@ -51,5 +51,4 @@ class FaceAnalyser:
         self._tracks[face.id] = state
         if len(self._tracks) > MAX_TRACKS:
             self._tracks.popitem(last=False)
-        blinks = state.blinks.update(face.expression, timestamp)
-        return FaceAnalysis(state.blinks.closed, tuple(blinks))
+        return FaceAnalysis(face.eyes_closed, state.closures.update(face.eyes_closed, timestamp))

@@ -1,4 +1,4 @@
-"""Blink detection. Eyes differ, so each one's opening is compared with its own running baseline."""
+"""Blinks as events: from `Face.eyes_closed`, or from the gap between the lids alone."""
 
 import math
 from typing import Literal, NamedTuple
@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from aomtrack.face import Expression
 
 Eye = Literal["left", "right"]
+_EYES: tuple[Eye, Eye] = ("left", "right")
 
 CLOSED_RATIO = 0.65
 REOPENED_RATIO = 0.78
@@ -24,8 +25,28 @@ class Blink(NamedTuple):
     end: float
 
 
+class ClosureTimer:
+    """Times the closures of one face's eyes."""
+
+    def __init__(self) -> None:
+        self._since: dict[Eye, float] = {}
+
+    def update(self, eyes_closed: tuple[bool, bool], timestamp: float) -> tuple[Blink, ...]:
+        """The blinks that ended on this frame."""
+        ended = []
+        for eye, closed in zip(_EYES, eyes_closed, strict=True):
+            if closed:
+                self._since.setdefault(eye, timestamp)
+            elif eye in self._since:
+                ended.append(Blink(eye, self._since.pop(eye), timestamp))
+        return tuple(ended)
+
+
 class BlinkDetector:
-    """Detects the blinks of one face. Use one for each face id, and a new one after a seek."""
+    """Detects the blinks of one face. Use one for each face id, and a new one after a seek.
+
+    Eyes differ, so each one's opening is compared with its own running baseline.
+    """
 
     def __init__(self) -> None:
         self._left, self._right = _EyeState("left"), _EyeState("right")

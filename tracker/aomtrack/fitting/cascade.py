@@ -17,6 +17,7 @@ from aomtrack.kernels.fit import NO_FINISH, Parts, Plan, fit_face, typed_list
 from aomtrack.kernels.reading import FRAME
 from aomtrack.kernels.shapes import Shape, simplify
 from aomtrack.landmarks import as_complex
+from aomtrack.model.file import load_blendshape_model
 from aomtrack.model.model import Model
 
 WARM_MODES = 14  # Feeding a whole fit back as the next start makes it drift.
@@ -40,7 +41,11 @@ class CascadeFitter:
     """It also runs the verifier, for itself and for the other fitters."""
 
     def __init__(self, model: Model) -> None:
-        cascade, networks = model.cascade, [*model.cascade.stages, model.verifier]
+        cascade, (signal_bases, readers) = (
+            model.cascade,
+            zip(*load_blendshape_model().regressors, strict=True),
+        )
+        networks = [*cascade.stages, *readers, model.verifier]
         finishes = [GaussNewton(view.shape, view.appearances[FINISH_LEVEL], _FINISH) for view in model.views]
         if model.personal:
             finishes.append(personal_finish(model.shape, model.personal))
@@ -51,6 +56,8 @@ class CascadeFitter:
             max(max(network.first.shape) for network in networks),
             self.view_means,
             typed_list([finish.solver for finish in finishes]),
+            np.array(signal_bases),
+            sum(len(reader.second) for reader in readers) + 2,
         )
         self.tracking = Plan(cascade.tracking, _FINISH.iterations, WARM_MODES, FACE_RESOLUTION, FACE_MARGIN)
         whole = np.r_[cascade.coarse, cascade.tracking]

@@ -32,6 +32,8 @@ class ScoredFit(NamedTuple):
     """z: the shape-free orientations, in that view's reference frame."""
     coefficients: NDArray[np.float32]
     """Φ_Zᵀz, for the leading components."""
+    signals: NDArray[np.float32]
+    """What the blendshape model read. A fit with no finish has none."""
 
     @property
     def shape(self) -> Shape:

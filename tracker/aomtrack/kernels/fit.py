@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import kernel
 from aomtrack.kernels.iteration import Solver, iterate
-from aomtrack.kernels.networks import Floats, new_scratch, run_network, take_step
+from aomtrack.kernels.networks import Floats, new_scratch, read_signals, run_network, take_step
 from aomtrack.kernels.reading import face_box, read_box
 from aomtrack.kernels.shapes import Shape, ShapeBasis, extent, nearest_view, simplify
 from aomtrack.landmarks import POINT_COUNT
@@ -41,12 +41,15 @@ class Parts(NamedTuple):
 
     basis: ShapeBasis
     networks: list[Network]
-    """The stages, and then the verifier."""
+    """The stages, then the blendshape model's, and last the verifier."""
     width: int
     """The most rows or columns in any of them."""
     view_means: NDArray[np.complex128]
     solvers: list[Solver]
     """One for each view, and then the personal model's if there is one."""
+    signal_bases: NDArray[np.float32]
+    """The shape model of each of the blendshape model's networks."""
+    signal_count: int
 
 
 def typed_list(items: list[Any]) -> Any:
@@ -73,7 +76,9 @@ def _put(items: Any, index: int, item: Any) -> None:
 @kernel
 def fit_face(
     frame: NDArray[np.uint8], parts: Parts, plan: Plan, start: Shape, move: complex, last_view: int
-) -> tuple[NDArray[np.complex128], float, float, complex, float, float, float, Floats, int, Floats, Floats]:
+) -> tuple[
+    NDArray[np.complex128], float, float, complex, float, float, float, Floats, int, Floats, Floats, Floats
+]:
     """Fit from `start` + `move`.
 
     Returns the start with the shape after each step, the finish's correlation and last move, the result's
@@ -116,6 +121,9 @@ def fit_face(
     # The verifier has never seen a collapsed shape or a blank, and may say anything of them.
     if not (correlation > _LEAST_CORRELATION and _LEAST_RADIUS < radius < _LARGEST_RADIUS and logit == logit):
         logit = closeness = _NO_FACE
+    signals = np.empty(0 if plan.iterations == NO_FINISH else parts.signal_count, np.float32)
+    if len(signals):
+        read_signals(crop, parts.signal_bases, parts.networks, shape, scratch, signals)
     steps = shapes[: stages + done + 1]
     return (
         steps,
@@ -129,4 +137,5 @@ def fit_face(
         view,
         features,
         coefficients,
+        signals,
     )

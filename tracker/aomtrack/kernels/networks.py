@@ -1,4 +1,4 @@
-"""The gated networks on patch descriptors: the cascade's stages, and the verifier."""
+"""The gated networks on patch descriptors: the cascade's stages, the verifier and the blendshape model."""
 
 from typing import NamedTuple
 
@@ -109,6 +109,26 @@ def take_step(basis: ShapeBasis, origin: complex, axis: complex, scratch: Scratc
         scratch.samples,
         moved,
     )
+
+
+@view
+def read_signals(
+    crop: CropPyramid, bases: Floats, networks: list[Network], shape: Shape, scratch: Scratch, out: Floats
+) -> None:
+    """Fill `out` with the outputs of one network for each basis, and then the shape's axis.
+
+    They are the networks just before the last.
+    """
+    samples, descriptors, centres, parameters, inputs, rows, outputs = scratch
+    scratch = Scratch(samples, descriptors, centres, parameters[: bases.shape[1] - 1], inputs, rows, outputs)
+    done, axis = 0, 0j
+    for part in range(len(bases)):
+        network = networks[len(networks) - 1 - len(bases) + part]
+        _, axis = run_network(crop, bases[part], network, shape, scratch)
+        for index in range(len(network.second)):
+            out[done + index] = outputs[index]
+        done += len(network.second)
+    out[done], out[done + 1] = axis.real, axis.imag
 
 
 @kernel

@@ -45,3 +45,22 @@ def smooth(
                 (previous[point] - old_origin) * old_back + share * smoothed[point]
             )
     return smoothed
+
+
+@kernel
+def smooth_signals(
+    previous: NDArray[np.float32],
+    measured: NDArray[np.float32],
+    seconds: float,
+    settings: NDArray[np.float64],
+) -> NDArray[np.float32]:
+    """The next smoothed values, each filtered alone.
+
+    `settings` has a lag in seconds, a noise, and a hysteresis that holds a value on its side of zero.
+    """
+    smoothed = np.empty(len(measured), np.float32)
+    for at in range(len(measured)):
+        lag, noise, hysteresis = settings[at, 0], settings[at, 1], settings[at, 2]
+        change = measured[at] + (hysteresis if previous[at] > 0 else 0.0) - previous[at]
+        smoothed[at] = previous[at] + change * _share(change, seconds, lag, noise) if lag else measured[at]
+    return smoothed

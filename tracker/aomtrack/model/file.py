@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from aomtrack.errors import ModelError, OutputError
 from aomtrack.files import safe_output
 from aomtrack.limits import MAX_MODEL_BYTES
+from aomtrack.model.blendshapes import FILE_NAME, BlendshapeModel
 from aomtrack.model.migration import from_format_1
 from aomtrack.model.model import Model
 
@@ -37,7 +38,13 @@ def load_model(model: ModelLike = None) -> Model:
     return _shipped_model() if model is None else _read(Path(model))
 
 
-def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+@functools.cache
+def load_blendshape_model() -> BlendshapeModel:
+    with (files("aomtrack_models") / FILE_NAME).open("rb") as file, np.load(file) as arrays:
+        return typing.cast(BlendshapeModel, _assemble(BlendshapeModel, arrays, "model"))
+
+
+def save_model(model: Model | BlendshapeModel, path: str | os.PathLike[str]) -> None:
     """Write `model` to exactly `path`. An earlier file there survives a failed write."""
     arrays: dict[str, Any] = {_VERSION_KEY: np.array(FORMAT_VERSION), **dict(_flatten(model, "model"))}
     try:

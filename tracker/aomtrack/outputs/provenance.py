@@ -23,7 +23,7 @@ from aomtrack.sources.base import Source
 SIDECAR = ".aomtrack.json"
 NPZ_KEY = "provenance"
 _NPZ_MEMBER = f"{NPZ_KEY}.npy"
-_NOT_OPTIONS = ("model", "detector", "thorough")
+_NOT_OPTIONS = ("model", "detector", "thorough", "calibration")
 """The first two are recorded by their contents, and the last follows from the kind of input."""
 
 Record = dict[str, Any]
@@ -73,6 +73,8 @@ class Provenance:
         if config := self._config:
             names = [field.name for field in fields(config) if field.name not in _NOT_OPTIONS]
             record["options"] = {name: getattr(config, name) for name in names} | {"fps": self._frame_rate}
+            if config.calibration:
+                record["options"]["calibration"] = config.calibration.to_dict()
             record["model"] = _model_digest(config.model)
             record["detector"] = _file_digest(Path(config.detector)) if config.detector else None
         return record

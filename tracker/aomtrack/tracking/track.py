@@ -48,6 +48,7 @@ class Track:
         self.fit, self.trust = candidate  # The trust is the recent mean of the score.
         self.born = self.remembered = now
         self.smoothed: Shape | None = None
+        self.signals: NDArray[np.float32] | None = None  # Smoothed too.
         self.complexion: NDArray[np.float64] | None = None
         self.frames = 0  # In which it was followed.
         self.unseen_for = 0.0  # Seconds; zero while the face is held.

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.analysis.geometry import HeadGeometry
+from aomtrack.analysis.rest import calibration_of
+from aomtrack.calibration import Calibration
 from aomtrack.config import TrackerConfig
 from aomtrack.detection import proposer_for
 from aomtrack.detection.proposals import Proposal, Region, Tile
@@ -57,8 +59,11 @@ class Tracker:
         fov: float | None = None,
         min_face: float | None = None,
         thorough: bool = False,
+        calibration: Calibration | None = None,
     ) -> None:
-        self.config = TrackerConfig(max_faces, fitter, model, detector, smoothing, fov, min_face, thorough)
+        self.config = TrackerConfig(
+            max_faces, fitter, model, detector, smoothing, fov, min_face, thorough, calibration
+        )
         self.model = load_model(model)
         self.reset()
         self.set_model(self.model)
@@ -71,6 +76,7 @@ class Tracker:
         """Forget every face and every person, as for a new video."""
         self._manager, self._search = TrackManager(self.config.max_faces, self.model), Search(1, 1, math.inf)
         self._timestamp: float | None = None
+        self._first_face: Face | None = None
         self._frame_size, self._searched_whole = (0, 0), -math.inf
         self._geometry = HeadGeometry(self.model.head, Camera.for_frame(1, 1))
 
@@ -96,6 +102,22 @@ class Tracker:
             or any(track.id == face_id for track in manager.held)
         ):
             manager.primary.pin(face_id)
+
+    def calibrate(self) -> Calibration:
+        """Take the last frame's primary face to be at rest and looking at the lens."""
+        if not (self._first_face and self._first_face.primary):
+            raise AomtrackError("To calibrate, the primary face must be in view.")
+        self.calibration = calibration = calibration_of(self._first_face)
+        return calibration
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """It applies to whichever face is primary, and outlasts `reset`. None undoes `calibrate`."""
+        return self.config.calibration
+
+    @calibration.setter
+    def calibration(self, calibration: Calibration | None) -> None:
+        self.config = replace(self.config, calibration=calibration)
 
     @property
     def fitter_name(self) -> str:
@@ -141,14 +163,25 @@ class Tracker:
         self._find_faces(frame, seconds, whole=resized or cut)
         if let_go := manager.rank(seconds):
             self._search.leave_out(let_go, let_go)
-        return [self._report(track, seconds) for track in manager.held[: self.config.max_faces]]
+        faces = [self._report(track, seconds) for track in manager.held[: self.config.max_faces]]
+        self._first_face = faces[0] if faces else None
+        return faces
 
     def _report(self, track: Track, seconds: float) -> Face:
         fit = track.fit
         track.smoothed = shape = self._smoother.step(track.smoothed, fit.shape, seconds)
+        track.signals = self._smoother.step_signals(track.signals, fit.signals, seconds)
         points, primary = shape.view(np.float64).reshape(POINT_COUNT, 2), track.id == self._manager.primary.id
         return Face(
-            track.id, points, fit.confidence, fit.convergence, fit.visibility, primary, self._geometry
+            track.id,
+            points,
+            fit.confidence,
+            fit.convergence,
+            fit.visibility,
+            primary,
+            self._geometry,
+            track.signals,
+            self.config.calibration if primary else None,
         )
 
     def _advance(self, timestamp: float | None) -> float:

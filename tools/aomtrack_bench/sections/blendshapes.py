@@ -1,0 +1,106 @@
+"""Blendshapes: agreement with Face Landmarker, the resting face, smiles, and steadiness."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from aomtrack.blendshapes import INDICES, NAMES
+from aomtrack.face import Face
+from aomtrack.sources.images import read_image
+from aomtrack_bench.bench import PEER, TRACKER, Bench
+from aomtrack_bench.footage.scene import FRAME_RATE
+from aomtrack_bench.runs import Run, Shot
+from aomtrack_bench.scores import Values
+from aomtrack_bench.sections.clips import BLINKING, GRIMACING
+from aomtrack_bench.sections.eyes import FRONT, THREE_QUARTERS, settled_faces, started_peers, studio_photos
+from aomtrack_bench.table import Row, row
+
+LEAST_DEVIATION, SMILE = 0.08, 0.2
+
+_SMILES = [INDICES["mouthSmileLeft"], INDICES["mouthSmileRight"]]
+_BLINKS = [INDICES["eyeBlinkLeft"], INDICES["eyeBlinkRight"]]
+_RESTING_PEOPLE, _RESTING_FRAMES, _SETTLING_FRAMES = 8, 40, 10
+_NOISE = 3.0  # Grey levels.
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    found = [each for clip in (BLINKING, GRIMACING) for each in correlations(bench, clip).items()]
+    for title, prefix in (
+        (f"Correlation with {PEER}: median of {len(found)} shapes that move", ""),
+        ("· jawOpen", "jawOpen"),
+        ("· eyeBlink", "eyeBlink"),
+        ("· mouthSmile", "mouthSmile"),
+    ):
+        values = [value for name, value in found if name.startswith(prefix)]
+        yield row(title, {TRACKER: float(np.median(values)) if values else np.nan}, "{:.2f}")
+
+    weights = {
+        (expression, views): _weights(settled_faces(bench, studio_photos(bench, [expression], views)))
+        for expression in ("neutral", "smiling")
+        for views in (FRONT, THREE_QUARTERS)
+    }
+    for title, views in (("front", FRONT), ("three-quarter", THREE_QUARTERS)):
+        neutral, smiling = (weights[each, views][:, _SMILES].mean(axis=1) for each in ("neutral", "smiling"))
+        told = np.r_[neutral < SMILE, smiling >= SMILE].mean()
+        yield row(f"Smile told from rest at {SMILE}: {title} views", {TRACKER: told}, "{:.1%}")
+    front, turned = weights["neutral", FRONT], weights["neutral", THREE_QUARTERS]
+    change = abs(turned - front.repeat(len(THREE_QUARTERS), axis=0))
+    for title, values in (
+        ("A neutral face's weights", front),
+        ("Their change in three-quarter view", change),
+    ):
+        yield row(f"{title}: mean", {TRACKER: np.nanmean(values)}, "{:.3f}")
+        yield row("· the worst shape's median", {TRACKER: np.nanmedian(values, axis=0).max()}, "{:.3f}")
+
+    yield _jitter(bench)
+    smoothed, raw = (_tracked(bench.track(bench.data.clip(BLINKING), smoothing=each)) for each in (1, 0))
+    blinks = raw[:, _BLINKS]
+    peaks = (blinks > 0.6) & (blinks >= np.roll(blinks, 1, axis=0)) & (blinks > np.roll(blinks, -1, axis=0))
+    depths = smoothed[:, _BLINKS][peaks] / blinks[peaks]
+    yield row("Depth of the flattest blink, smoothed over raw", {TRACKER: depths.min(initial=1)}, "{:.2f}")
+
+
+def correlations(bench: Bench, clip: str) -> dict[str, float]:
+    """For each shape that Face Landmarker moves in this clip, on the frames in which both give it."""
+    ours, found = _tracked(bench.track(bench.data.clip(clip))), {}
+    with np.load((bench.data.folder / "clips" / clip).with_suffix(".expressions.npz")) as reference:
+        for name, theirs in zip(
+            reference["names"], reference["blendshapes"][: len(ours)].T.astype(float), strict=True
+        ):
+            if np.nanstd(theirs) > LEAST_DEVIATION:
+                pair = np.array([ours[:, INDICES[name]], theirs])
+                pair = pair[:, np.isfinite(pair).all(axis=0)]
+                found[str(name)] = np.corrcoef(pair)[0, 1] if pair[0].std() else 0.0
+    return found
+
+
+def _weights(faces: Sequence[Face | None]) -> Values:
+    return np.array([face.blendshapes.weights if face else np.full(len(NAMES), np.nan) for face in faces])
+
+
+def _tracked(run: Run) -> Values:
+    return _weights([next(iter(report.faces), None) for report in run.reports])
+
+
+def _resting(path: Path) -> Iterator[Shot]:
+    """A photo with new sensor noise in each frame."""
+    image, random = read_image(path), np.random.default_rng(0)
+    for frame in range(_RESTING_FRAMES):
+        noisy = image + _NOISE * random.standard_normal(image.shape, np.float32)
+        yield Shot(noisy.round().clip(0, 255).astype(np.uint8), frame / FRAME_RATE)
+
+
+def _jitter(bench: Bench) -> Row:
+    paths = studio_photos(bench, ["neutral"], FRONT)[:_RESTING_PEOPLE]
+    tracks = {TRACKER: [_tracked(bench.track(_resting(path))) for path in paths]}
+    with started_peers(bench) as peers:
+        for path in paths if peers else ():
+            assert peers
+            readings = map(peers.reader(video=True), _resting(path))
+            tracks.setdefault(PEER, []).append(np.array([each.weights for each in readings if each]))
+    steps = {
+        name: float(np.nanmean([abs(np.diff(track[_SETTLING_FRAMES:], axis=0)).mean() for track in each]))
+        for name, each in tracks.items()
+    }
+    return row("Jitter at rest: a weight's mean change from frame to frame", steps, "{:.5f}")
