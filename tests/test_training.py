@@ -4,6 +4,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from aomtrack import AomtrackError, Tracker, load_model
+from aomtrack.analysis.morphable import shipped_head
 from aomtrack.fitting import cascade_for
 from aomtrack.landmarks import nme
 from aomtrack.sources.demo import DemoSource
@@ -13,7 +14,6 @@ from aomtrack.training.completion import completed, fit_heads
 from aomtrack.training.datasets import Labels, find_photos, read_labelled
 from aomtrack.training.examples import facing_camera, load_examples
 from aomtrack.training.labels import LabelledFace
-from aomtrack.training.morphable import shipped_head
 from aomtrack.training.self_labelling import label_photos, model_labelled_examples
 from aomtrack.training.train import train
 from aomtrack.training.warping import Warper

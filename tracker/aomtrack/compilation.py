@@ -41,6 +41,7 @@ def _run_every_kernel() -> None:
 
     tracker, image = Tracker(), DemoSource().render(0)
     for face in tracker.update(image) + tracker.update(image, 1.0):
+        _ = face.points_3d
         _ = face.expression
         for name in FITTER_NAMES:
             fit(image, face.points, fitter=name)

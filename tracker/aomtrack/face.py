@@ -29,13 +29,26 @@ class Expression(NamedTuple):
     right_brow: float
 
 
+class Mesh(NamedTuple):
+    """A whole head, with its neck, eyeballs and teeth."""
+
+    vertices: NDArray[np.float64]
+    """(n, 3) mm in the camera's axes, read-only."""
+    triangles: NDArray[np.int32]
+    """(m, 3) vertex numbers, anticlockwise from outside. They are the same for every face."""
+
+
 class Geometry(Protocol):
     """Measures a face in 3D. `aomtrack.analysis.geometry` implements it."""
 
     @property
     def camera(self) -> Camera: ...
 
-    def pose(self, points: Points) -> Pose: ...
+    def pose(self, points: Points, visibility: NDArray[np.float32]) -> Pose: ...
+
+    def points_3d(self, points: Points, pose: Pose) -> NDArray[np.float64]: ...
+
+    def mesh(self, points: Points, visibility: NDArray[np.float32], pose: Pose) -> Mesh: ...
 
     def expression(self, points: Points, pose: Pose) -> Expression: ...
 
@@ -68,6 +81,10 @@ class Face:
     def __post_init__(self) -> None:
         self.points.flags.writeable = self.visibility.flags.writeable = self.signals.flags.writeable = False
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The mesh is large, and can be fitted again."""
+        return {name: value for name, value in vars(self).items() if name != "mesh"}
+
     @property
     def camera(self) -> Camera:
         return self.geometry.camera
@@ -80,7 +97,20 @@ class Face:
 
     @cached_property
     def pose(self) -> Pose:
-        return self.geometry.pose(self.points)
+        return self.geometry.pose(self.points, self.visibility)
+
+    @cached_property
+    def points_3d(self) -> NDArray[np.float64]:
+        """(68, 3) mm in the camera's axes, read-only. `camera.project` gives `points` back."""
+        points = self.geometry.points_3d(self.points, self.pose)
+        points.flags.writeable = False
+        return points
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        mesh = self.geometry.mesh(self.points, self.visibility, self.pose)
+        mesh.vertices.flags.writeable = False
+        return mesh
 
     @cached_property
     def expression(self) -> Expression:

@@ -80,6 +80,12 @@ class Pose:
         """(..., 3) in the head's frame -> (..., 3) in the camera's."""
         return head_points @ self.rotation.T + self.matrix[:, 3]
 
+    def line_of_sight(self) -> NDArray[np.float64]:
+        """(3, 3): the least rotation that turns the camera to look at the head."""
+        x, y, z = self.matrix[:, 3] / np.linalg.norm(self.matrix[:, 3])
+        k = 1 / (1 + z)
+        return np.array([[1 - k * x * x, -k * x * y, x], [-k * x * y, 1 - k * y * y, y], [-x, -y, z]])
+
     def relative_to(self, centre: "Pose") -> "Pose":
         """This pose in the axes of the head at `centre`, where all six values are zero."""
         moved = self.matrix.copy()

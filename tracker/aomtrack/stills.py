@@ -49,7 +49,7 @@ def find_faces(
     frame, loaded = checked_frame(image), load_model(model)
     (height, width, _), chosen, cascade = frame.shape, fitter_for(fitter, loaded), cascade_for(loaded)
     proposer, refiner = proposer_for(loaded, detector, still=True), Refiner(loaded)
-    geometry = HeadGeometry(loaded.head, Camera.for_frame(width, height, fov))
+    geometry = HeadGeometry.average(loaded, Camera.for_frame(width, height, fov))
     if boxes is not None:
         in_boxes = fit_boxes(loaded, proposer, chosen, frame, boxes, max_faces)
         return _faces(in_boxes, geometry)
@@ -85,7 +85,7 @@ def _faces(fits: dict[int, ScoredFit], geometry: HeadGeometry) -> list[Face]:
             fit.convergence,
             fit.visibility,
             number == largest,
-            geometry,
+            geometry.with_view(as_points(fit.shape.copy()), fit.visibility),
             fit.signals,
         )
         for number, fit in fits.items()

@@ -5,17 +5,48 @@ import importlib
 from types import ModuleType
 
 import numpy as np
+from numpy.typing import NDArray
 
+from aomtrack import landmarks
 from aomtrack.landmarks import NOSE_TIP, POINT_COUNT, Points
-from aomtrack.model.head import STEADY_POINTS, Head
+from aomtrack.model.head import RIGID_POINTS, STEADY_POINTS, Head
 from aomtrack.pose import Camera, Pose
 
 AXIS_LENGTH_MM = 60.0
 
 
-def estimate_pose(points: Points, head: Head, camera: Camera) -> Pose:
-    """The pose that best projects the head's steady points onto `points` (68, 2)."""
-    return Pose(_kernels().solve_pose(_checked(points), head.points, STEADY_POINTS, _lens(camera)))
+def _weights() -> NDArray[np.float64]:
+    """The less that expressions move a point, the more it counts. Lids and the lower lip do not count."""
+    weights = np.zeros(POINT_COUNT)
+    weights[landmarks.JAW] = 0.1
+    weights[[*landmarks.LEFT_BROW, *landmarks.RIGHT_BROW]] = 0.15
+    weights[landmarks.OUTER_LIPS[:7]] = 0.35
+    weights[STEADY_POINTS] = 0.4
+    weights[RIGID_POINTS] = 1
+    return weights
+
+
+_WEIGHTS, _STEADY_WEIGHTS = _weights(), np.isin(range(POINT_COUNT), STEADY_POINTS).astype(np.float64)
+_ALL_VISIBLE = np.ones(POINT_COUNT, np.float32)
+
+
+def estimate_pose(
+    points: Points, head: Head, camera: Camera, visibility: NDArray[np.float32] | None = None
+) -> Pose:
+    """The pose that best projects the head onto `points` (68, 2).
+
+    With no `visibility` it is solved on the steady points alone, as format 1 models need.
+    """
+    weights, seen = (_STEADY_WEIGHTS, _ALL_VISIBLE) if visibility is None else (_WEIGHTS, visibility)
+    seen = seen.astype(np.float32).reshape(POINT_COUNT)
+    return Pose(_kernels().solve_pose(_checked(points), head.points, weights, seen, _lens(camera)))
+
+
+def points_3d(
+    points: Points, head: Head, camera: Camera, pose: Pose, depth_gains: NDArray[np.float32]
+) -> NDArray[np.float64]:
+    """(68, 3) mm in the camera's axes: each point on its ray, at the depth that the head gives it."""
+    return _kernels().lift(_checked(points), head.points, pose.matrix, _lens(camera), depth_gains)
 
 
 def frontal_points(points: Points, head: Head, camera: Camera, pose: Pose) -> Points:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.analysis.geometry import HeadLearner
 from aomtrack.detection.proposals import Proposal, Proposer, Region, Tile
 from aomtrack.fitting.confirmation import KEEP, Candidate
 from aomtrack.fitting.protocol import DROP, Fitter, ScoredFit
@@ -49,6 +50,7 @@ class Track:
         self.born = self.remembered = now
         self.smoothed: Shape | None = None
         self.signals: NDArray[np.float32] | None = None  # Smoothed too.
+        self.head = HeadLearner()
         self.complexion: NDArray[np.float64] | None = None
         self.frames = 0  # In which it was followed.
         self.unseen_for = 0.0  # Seconds; zero while the face is held.

@@ -78,14 +78,14 @@ class Tracker:
         self._timestamp: float | None = None
         self._first_face: Face | None = None
         self._frame_size, self._searched_whole = (0, 0), -math.inf
-        self._geometry = HeadGeometry(self.model.head, Camera.for_frame(1, 1))
+        self._geometry = HeadGeometry.average(self.model, Camera.for_frame(1, 1))
 
     def set_model(self, model: ModelLike) -> None:
         """Change the model, and keep the faces."""
         loaded, config = load_model(model), self.config
         fitter, proposer = fitter_for(config.fitter, loaded), proposer_for(loaded, config.detector)
         self._manager.set_model(loaded)
-        self.model, self._geometry = loaded, self._geometry._replace(head=loaded.head)
+        self.model, self._geometry = loaded, HeadGeometry.average(loaded, self._geometry.camera)
         self.config, self._fitter, self._proposer = replace(config, model=loaded), fitter, proposer
         self._cascade, self._smoother = cascade_for(loaded), Smoother(loaded.cascade.shape, config.smoothing)
 
@@ -172,6 +172,7 @@ class Tracker:
         track.smoothed = shape = self._smoother.step(track.smoothed, fit.shape, seconds)
         track.signals = self._smoother.step_signals(track.signals, fit.signals, seconds)
         points, primary = shape.view(np.float64).reshape(POINT_COUNT, 2), track.id == self._manager.primary.id
+        geometry = track.head.update(self._geometry, points, fit.visibility, fit.view, self._manager.now)
         return Face(
             track.id,
             points,
@@ -179,7 +180,7 @@ class Tracker:
             fit.convergence,
             fit.visibility,
             primary,
-            self._geometry,
+            geometry,
             track.signals,
             self.config.calibration if primary else None,
         )
@@ -203,7 +204,7 @@ class Tracker:
             height, width, max(_SMALLEST_FACE, min(height, width) / _MOST_FACES_ACROSS)
         )
         self._frame_size, self._search = (height, width), Search(height, width, smallest)
-        self._geometry = HeadGeometry(self.model.head, Camera.for_frame(width, height, self.config.fov))
+        self._geometry = HeadGeometry.average(self.model, Camera.for_frame(width, height, self.config.fov))
 
     def _find_faces(self, frame: NDArray[np.uint8], seconds: float, whole: bool) -> None:
         manager = self._manager

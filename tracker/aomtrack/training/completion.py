@@ -7,15 +7,13 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from aomtrack import landmarks
-from aomtrack.landmarks import JAW, MIRROR, POINT_COUNT, Points
+from aomtrack.analysis.morphable import POINT_PRECISIONS, MorphableHead, jacobian, shipped_head
+from aomtrack.landmarks import MIRROR, POINT_COUNT, Points
 from aomtrack.model.head import Head
-from aomtrack.training.morphable import CONTOUR_POINTS, MorphableHead, shipped_head
 
 Array = NDArray[np.float64]
 
 ADULT_PUPIL_DISTANCE_MM = 63.0
-_POINT_NOISE_MM = 2.0
-_JAW_WEIGHT = 0.4
 _STIFFNESS = (30, 10, 10, 3, 1, 1, 1, 1)  # Of the prior in each iteration: the pose settles first.
 _PROFILE_YAW, _PROFILE_NOISE = np.radians([82, 2.5])
 _RESIDUAL_REACH_MM = 20.0
@@ -61,11 +59,7 @@ def adapt_head(labels: Points) -> MorphableHead:
         known = np.isfinite(residuals[..., 0])
         normal = np.einsum("np,nab->pab", known, views.swapaxes(1, 2) @ views) + 5 * np.eye(3)
         offsets = np.linalg.solve(normal, (np.nan_to_num(residuals) @ views).sum(axis=0)[..., None])[..., 0]
-        offsets = (offsets + offsets[MIRROR] * (-1, 1, 1)) / 2
-        mean = head.mean.copy()
-        mean[:POINT_COUNT] += offsets
-        mean[head.candidates[:, 1:]] += offsets[CONTOUR_POINTS, None] * (0.5, 1, 0)
-        head = head._replace(mean=mean)
+        head = head.with_offsets((offsets + offsets[MIRROR] * (-1, 1, 1)) / 2)
     return head
 
 
@@ -97,22 +91,17 @@ def _fit(head: MorphableHead, labels: Points) -> HeadFits:
     # One side alone makes a face read too frontal. That the other has no labels says that it is hidden.
     left_seen, right_seen = (known[:, side].any(axis=1) for side in _SIDES)
     profile = right_seen.astype(float) - left_seen
-    weights = known * np.where(np.isin(range(POINT_COUNT), JAW), _JAW_WEIGHT, 1) / _POINT_NOISE_MM
+    weights = known * POINT_PRECISIONS
     fits, coefficients = _start(head, labels, profile * _PROFILE_YAW), np.zeros((count, modes.shape[2]))
     for stiffness in (*_STIFFNESS, None):
         vertices = head.mean + np.tensordot(coefficients, head.modes, 1)
-        chosen = _silhouette(head, vertices, fits)
+        chosen = head.silhouette(vertices, fits.yaws)
         fits = fits._replace(points=np.take_along_axis(vertices, chosen[..., None], 1))
         if stiffness is None:
             break
-        views, errors = fits.rotations[:, None, :2], (labels - fits.projected()) / fits.scales[:, None, None]
-        turns = np.cross(np.eye(3), fits.points[:, :, None]).swapaxes(2, 3)
-        moves = np.concatenate([turns, fits.points[..., None], modes[chosen]], axis=3)  # (n, 68, 3, unknowns)
-        shifts = np.broadcast_to(np.eye(2), (count, POINT_COUNT, 2, 2))
-        design = np.concatenate([shifts, views @ moves], axis=3) * weights[..., None, None]
-        design = design.reshape(count, 2 * POINT_COUNT, -1)
+        errors = (labels - fits.projected()) / fits.scales[:, None, None]
+        design = jacobian(fits.rotations, fits.points, modes[chosen], weights)
         residuals = (np.nan_to_num(errors) * weights[..., None]).reshape(count, -1, 1)
-        # The unknowns are the shift, the turn about each axis, the log of the scale, and the modes.
         precision = np.pad(np.full(coefficients.shape, float(stiffness)), ((0, 0), (6, 0))) + 1e-6
         away = np.pad(coefficients, ((0, 0), (6, 0)))
         precision[:, 3:5] += abs(profile)[:, None] / _PROFILE_NOISE**2
@@ -141,14 +130,3 @@ def _start(head: MorphableHead, labels: Points, yaws: Array) -> HeadFits:
     rolls = Rotation.from_rotvec(np.outer(np.angle(axes), (0, 0, 1))).as_matrix()
     shifts = landmarks.as_points(np.nanmean(seen, axis=1) - axes * centre)
     return HeadFits(rolls @ turns, abs(axes), shifts, np.empty((len(labels), POINT_COUNT, 3)))
-
-
-def _silhouette(head: MorphableHead, vertices: Array, fits: HeadFits) -> NDArray[np.intp]:
-    """(n, 68) vertex numbers. On the far side, each jaw point takes its outermost candidate."""
-    candidates, yaws = head.candidates, fits.yaws[:, None, None]
-    x, _, z = np.moveaxis(vertices[:, candidates], -1, 0)
-    sides = np.sign(head.mean[CONTOUR_POINTS, 0])
-    outermost = (sides[:, None] * (x * np.cos(yaws) + z * np.sin(yaws))).argmax(axis=2)
-    chosen = np.tile(np.arange(POINT_COUNT), (len(vertices), 1))
-    chosen[:, CONTOUR_POINTS] = candidates[np.arange(len(sides)), outermost * (sides * yaws[:, 0] < 0)]
-    return chosen

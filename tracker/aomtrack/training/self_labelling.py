@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.analysis.morphable import MorphableHead
 from aomtrack.detection.network import NetworkProposer
 from aomtrack.detection.proposals import search_levels
 from aomtrack.fitting import cascade_for
@@ -21,7 +22,6 @@ from aomtrack.training.examples import (
     read_grey,
     reduced,
 )
-from aomtrack.training.morphable import MorphableHead
 from aomtrack.training.parallel import each
 
 _LEAST_PROPOSAL, _PROPOSALS = -7.0, 5  # Each photo is known to show a face, so weak proposals are tried.
