@@ -7,7 +7,9 @@ from PyQt6.QtWidgets import QDialog, QMainWindow, QMenuBar, QVBoxLayout, QWidget
 from aomtrack_gui.controls.commands import Commands
 from aomtrack_gui.controls.dialogs import Dialogs
 from aomtrack_gui.controls.key_list import KeyList
+from aomtrack_gui.controls.lanes import LaneArea
 from aomtrack_gui.controls.menus import Menus
+from aomtrack_gui.controls.review_menu import ReviewMenu
 from aomtrack_gui.controls.toolbar import MainBar
 from aomtrack_gui.controls.transport import ExportBar, Transport
 from aomtrack_gui.controls.view_bars import view_bars
@@ -15,6 +17,7 @@ from aomtrack_gui.panels.convergence import ConvergencePanel
 from aomtrack_gui.panels.panel import Panel
 from aomtrack_gui.panels.speed import SpeedPanel
 from aomtrack_gui.panels.traces import ConfidencePanel, ExpressionPanel, PosePanel
+from aomtrack_gui.panels.videos import VideoList
 from aomtrack_gui.presentation import PresentationWindow, choose_screen
 from aomtrack_gui.session.notices import NoticeAction
 from aomtrack_gui.session.session import Session
@@ -40,6 +43,10 @@ class MainWindow(QMainWindow):
         self.toolbar = MainBar(session, self.commands, self.menus)
         self.view_bars = view_bars(session, self.commands, self.menus)
         self.transport = Transport(session, self.commands, self.menus)
+        self.review_menu = ReviewMenu(self, session, self.commands)
+        self.menus.all.insert(self.menus.all.index(self.menus.playback) + 1, self.review_menu)
+        self.lane_area = LaneArea(session, self.transport.timeline, self.review_menu.show_for)
+        self.video_list = VideoList(session)
         self.export_bar = ExportBar(session)
         self.panels: list[Panel] = [
             panel(session)
@@ -59,8 +66,12 @@ class MainWindow(QMainWindow):
         self._use_default_layout()
         self.restoreGeometry(QByteArray.fromBase64(session.settings.geometry.value.encode()))
         self.restoreState(QByteArray.fromBase64(session.settings.layout.value.encode()))
+        self.video_list.refresh()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
+        if event and not self.review_menu.may_quit():
+            event.ignore()
+            return
         if not self.session.presenting.value:
             self._remember_layout()
         self.session.presenting.set(False)
@@ -82,10 +93,11 @@ class MainWindow(QMainWindow):
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(self.picture_area, stretch=1)
-        for bar in (*self.view_bars.values(), self.transport, self.export_bar):
+        for bar in (*self.view_bars.values(), self.transport, self.lane_area, self.export_bar):
             column.addWidget(bar)
         self.setCentralWidget(middle)
         self.addToolBar(self.toolbar)
+        self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.video_list)
 
     def _finish_menus(self) -> None:
         menus, add = self.menus, self.commands.add

@@ -14,6 +14,7 @@ from PyQt6.QtTest import QTest
 import aomtrack
 from aomtrack.sources.demo import DemoSource
 from aomtrack_gui.session.history import Series
+from aomtrack_gui.session.review.review import Review
 from aomtrack_gui.views import marks
 from aomtrack_gui.views.label_layout import place_labels
 from aomtrack_gui.views.painter import Painter, qimage
@@ -64,7 +65,6 @@ def test_a_click_pins_a_face_and_another_unpins_it(launch, pair, name):
     click()
     if name == "two.avi":
         press(app, "Right")
-        assert app.session.player.pipeline.value.tracker.pinned == other.id
     assert app.display_frame.face.id == other.id and f"Face {other.id} is pinned" in app.indicators
     pinned = app.window.picture_area.snapshot()
     click()
@@ -75,12 +75,11 @@ def test_a_click_pins_a_face_and_another_unpins_it(launch, pair, name):
 def test_keys_pin_each_face_in_turn_and_unpin(launch, pair):
     app = launch(pair / "two.avi")
     first, second = paused_on_both(app)
-    tracker = app.session.player.pipeline.value.tracker
     for face in (first, second, first):
         press(app, "N")
-        assert app.display_frame.face.id == app.display_frame.pinned == tracker.pinned == face.id
+        assert app.display_frame.face.id == app.display_frame.pinned == face.id
     press(app, "U")
-    assert tracker.pinned is None and not app.window.commands.unpin.isEnabled()
+    assert app.display_frame.pinned is None and not app.window.commands.unpin.isEnabled()
 
     press(app, "N")
     app.session.messages.current.set(None)
@@ -98,6 +97,7 @@ def test_compare_follows_the_pinned_person_on_both_sides(launch, pair):
 
 
 def test_nothing_jumps_to_a_bystander_while_the_primary_face_is_hidden(launch, pair, monkeypatch):
+    monkeypatch.setattr(Review, "_track", lambda self: None)  # As for a camera.
     app = launch(pair / "two.avi")
     primary, _ = paused_on_both(app)
     press(app, "2")

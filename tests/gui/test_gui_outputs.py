@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from gui_driver import CLIP_FRAMES, LOST_FRAMES
 
-from aomtrack_gui.session import export
+from aomtrack_gui.session.review import whole_file
 
 
 @pytest.fixture
@@ -78,8 +78,10 @@ def test_export_tracks_the_whole_file_and_never_overwrites_it(launch, clip, tmp_
 
 
 def test_a_cancelled_export_leaves_a_partial_file(launch, clip, tmp_path, monkeypatch):
-    gate, open_source = threading.Event(), export.open_source
-    monkeypatch.setattr(export, "open_source", lambda location: gate.wait() and open_source(location))
+    gate, open_source = threading.Event(), whole_file.open_source
+    monkeypatch.setattr(
+        whole_file, "open_source", lambda location, threads: gate.wait() and open_source(location)
+    )
     app = launch(clip).tracking()
     app.press("Ctrl+E")
     app.answer(tmp_path / "tracks.csv")

@@ -57,7 +57,7 @@ def test_scrubbing_seeks_to_the_frame_under_the_pointer(launch, clip):
 
     QTest.mousePress(timeline, LEFT, pos=place(35))
     app.until(lambda: app.index == 35)
-    assert app.display_frame.result.state == "searching"  # Not "lost": the seek reset the tracker.
+    assert not app.display_frame.result.faces
     QTest.mouseMove(timeline, place(47))
     QTest.mouseRelease(timeline, LEFT, pos=place(47))
     app.until(lambda: "0:01.57 · frame 48 of 60" in app.window.transport.position.text())

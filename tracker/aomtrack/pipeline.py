@@ -47,6 +47,8 @@ class Pipeline:
         self.tracker = tracker
         self.loop = loop
         self.paused = False
+        self.revise: Callable[[Result], Result] = lambda result: result
+        """Applied to each result before anything else sees it."""
         self._outputs = sorted(outputs, key=lambda output: not output.is_stream)
         self._analyser = FaceAnalyser()
         self._speed = speed
@@ -90,7 +92,7 @@ class Pipeline:
 
     def refit(self) -> None:
         """If paused, fit the current frame again, so that a change of settings is seen. Outputs skip it."""
-        self.call(lambda: self.paused and self._current and self._on_result(self._process(self._current)))
+        self.call(lambda: self.paused and self._current and self._on_result(self._revised(self._current)))
 
     def reset_tracking(self) -> None:
         """Forget every track, in the tracker and in the analysis."""
@@ -181,6 +183,9 @@ class Pipeline:
             self._clock_start = start_if_due_now
         return self._clock_start - start_if_due_now
 
+    def _revised(self, frame: Frame) -> Result:
+        return self.revise(self._process(frame))
+
     def _process(self, frame: Frame) -> Result:
         result = fit_frame(self.tracker, frame)
         if result.still:
@@ -203,7 +208,7 @@ class Pipeline:
         if self._interactive and not self.source.live:
             frame = replace(frame, arrival=time.perf_counter())
         self._current = frame = self._keep_size(frame)
-        result = self._process(frame)
+        result = self._revised(frame)
         for output in tuple(self._outputs):
             try:
                 output.write(result)

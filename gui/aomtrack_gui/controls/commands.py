@@ -87,8 +87,8 @@ class Commands:
     def _add_sources(self, dialogs: Dialogs) -> None:
         session, sources = self._session, self._session.sources
         self.camera = self.add("Use the camera", "Ctrl+K", sources.open_usual_camera)
-        self.open_file = self.add("Open a video or photo…", "Ctrl+O", dialogs.open_file)
-        self.open_folder = self.add("Open a folder of photos…", "", dialogs.open_folder)
+        self.open_file = self.add("Open a video, photo or results…", "Ctrl+O", dialogs.open_file)
+        self.open_folder = self.add("Open a folder of videos or photos…", "", dialogs.open_folder)
         self.open_url = self.add("Open a network stream…", "Ctrl+U", dialogs.open_url)
         self.demo = self.add("Play the demo", "Ctrl+D", sources.open_demo)
         self.stop = self.add("Stop", "Ctrl+W", sources.stop)

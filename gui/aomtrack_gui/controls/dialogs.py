@@ -6,7 +6,7 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QFileDialog, QInputDialog, QWidget
 
-from aomtrack.outputs import FILE_FORMATS, LABEL_FORMATS, PHOTO_FORMATS
+from aomtrack.outputs import FILE_FORMATS, LABEL_FORMATS, PHOTO_FORMATS, TABLE_FORMATS
 from aomtrack.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_url
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.streams import StreamSender
@@ -19,18 +19,29 @@ def _filter(name: str, suffixes: Iterable[str]) -> str:
 
 
 _VIDEO_FILTERS = [_filter("Videos", VIDEO_SUFFIXES), "All files (*)"]
-_MEDIA_FILTERS = [_filter("Videos and photos", VIDEO_SUFFIXES + IMAGE_SUFFIXES), "All files (*)"]
+_MEDIA_FILTERS = [
+    _filter("Videos and photos", VIDEO_SUFFIXES + IMAGE_SUFFIXES),
+    _filter("Results, with their video", TABLE_FORMATS),
+    "All files (*)",
+]
 
 
 class Dialogs:
     def __init__(self, window: QWidget, session: Session) -> None:
         self._window, self._session = window, session
+        session.sources.video_needed.connect(
+            lambda results: self._ask_for_file(
+                f"Where is the video of {results.path.name}?",
+                _VIDEO_FILTERS,
+                lambda video: session.sources.open_results(results, video),
+            )
+        )
 
     def open_file(self) -> None:
         self._ask_for_file("Open a video or a photo", _MEDIA_FILTERS, self._session.sources.open)
 
     def open_folder(self) -> None:
-        self._ask_for_folder("Open a folder of photos", self._session.sources.open)
+        self._ask_for_folder("Open a folder of videos or photos", self._session.sources.open)
 
     def open_url(self) -> None:
         def open_it(url: str) -> None:

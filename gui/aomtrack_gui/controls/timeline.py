@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PyQt6.QtCore import QLineF, QRectF, Qt
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PyQt6.QtCore import QLineF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from aomtrack_gui import theme
@@ -25,6 +25,8 @@ def confidence_strip(confidence: NDArray[np.float32], width: int, height: int) -
 
 
 class Timeline(QWidget):
+    moved = pyqtSignal()
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -35,39 +37,64 @@ class Timeline(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip("Click or drag to seek. Blue is confidence, and orange had no primary face.")
+        session.review.course.connect(lambda: self.update())
+
+    @property
+    def playhead(self) -> float:
+        """In pixels from the left."""
+        shown = self._session.feed.display_frame.value
+        index = self._held_at if self._held_at is not None else shown.result.frame.index if shown else 0
+        return min(
+            max((index + 0.5) / max(self._session.player.frame_count, 1) * self.width(), 1), self.width() - 1
+        )
+
+    def refresh(self) -> None:
+        self.update()
+        self.moved.emit()
+
+    def hold(self, x: float) -> None:
+        self._was_paused = self._session.player.paused.value
+        self._session.player.set_paused(True)
+        self._scrub(x)
+
+    def drag(self, x: float) -> None:
+        if self._held_at is not None:
+            self._scrub(x)
+
+    def let_go(self) -> None:
+        if self._held_at is not None:
+            self._held_at = None
+            self._session.player.set_paused(self._was_paused)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        feed = self._session.feed
-        confidence, shown = feed.history.timeline, feed.display_frame.value
+        course = self._session.review.course.value
+        confidence = course.confidence if course else self._session.feed.history.timeline
         if not len(confidence):
             return
         strip = confidence_strip(confidence, self.width(), _HEIGHT - 6)
         with QPainter(self) as qt:
             qt.drawImage(QRectF(self.rect()).adjusted(0, 3, 0, -3), qimage(strip))
-            index = self._held_at if self._held_at is not None else shown.result.frame.index if shown else 0
-            place = min(max((index + 0.5) / len(confidence) * self.width(), 1), self.width() - 1)
             Painter(qt).pen(theme.TEXT, 2)
-            qt.drawLine(QLineF(place, 1, place, _HEIGHT - 1))
+            qt.drawLine(QLineF(self.playhead, 1, self.playhead, _HEIGHT - 1))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.moved.emit()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and event.button() == Qt.MouseButton.LeftButton:
-            self._was_paused = self._session.player.paused.value
-            self._session.player.set_paused(True)
-            self._scrub(event)
+            self.hold(event.position().x())
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
-        if event and self._held_at is not None:
-            self._scrub(event)
+        if event:
+            self.drag(event.position().x())
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
-        if self._held_at is not None:
-            self._held_at = None
-            self._session.player.set_paused(self._was_paused)
+        self.let_go()
 
-    def _scrub(self, event: QMouseEvent) -> None:
+    def _scrub(self, x: float) -> None:
         count = self._session.player.frame_count
-        index = min(max(int(event.position().x() / self.width() * count), 0), count - 1)
+        index = min(max(int(x / self.width() * count), 0), count - 1)
         if index != self._held_at:
             self._held_at = index
             self._session.player.seek(index)
-            self.update()
+            self.refresh()

@@ -56,7 +56,7 @@ class Transport(Bar):
             self.position.clear()
         elif player.frame_count > 1:
             self.position.setText(self._words(shown.result.frame.index, shown.result.frame.timestamp))
-            self.timeline.update()
+            self.timeline.refresh()
         else:
             width, height = shown.result.frame.size
             self.position.setText(f"  {'Live' if player.live else 'Photo'} · {width}×{height}")

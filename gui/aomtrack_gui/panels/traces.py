@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from aomtrack_gui import theme
 from aomtrack_gui.panels.plot import PlotPanel
+from aomtrack_gui.panels.whole_file import WholeFilePlot
 from aomtrack_gui.session.history import TRACE_SECONDS, Series
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.views.marks import AXIS_COLOURS
@@ -23,9 +24,18 @@ class TracePanel(PlotPanel):
     def __init__(
         self, title: str, tip: str, session: Session, series: Series, colours: Sequence[str]
     ) -> None:
-        super().__init__(title, tip, session, colours, session.feed.centre)
+        super().__init__(
+            title,
+            tip,
+            session,
+            colours,
+            session.feed.centre,
+            session.review.course,
+            session.review.whole_plots,
+        )
         self._series = series
         self.set_axis("bottom", -TRACE_SECONDS, 0, _TIME_TICKS)
+        self.whole_file = WholeFilePlot(self, series)
 
     def watch(self, watched: bool) -> None:
         super().watch(watched)
@@ -34,9 +44,13 @@ class TracePanel(PlotPanel):
 
     def refresh(self) -> None:
         shown = self.session.feed.display_frame.value
-        times, rows = self.session.feed.history.traces[self._series].read()
-        for curve, values in zip(self.curves, rows, strict=True):
-            curve.setData(times, values, connect="finite")
+        was_whole = self.whole_file.course is not None
+        if not self.whole_file.draw():
+            if was_whole:
+                self.set_axis("bottom", -TRACE_SECONDS, 0, _TIME_TICKS)
+            times, rows = self.session.feed.history.traces[self._series].read()
+            for curve, values in zip(self.curves, rows, strict=True):
+                curve.setData(times, values, connect="finite")
         words = self.describe(shown.face) if shown and shown.face else [self.no_face_text()]
         for place, readout in enumerate(self.readouts):
             readout.setText(words[place] if place < len(words) else "")
@@ -52,7 +66,7 @@ class ConfidencePanel(TracePanel):
         self.set_axis("left", 0, 1, {0: "0%", 0.5: "50%", 1: "100%"})
 
     def describe(self, face: "Face") -> list[str]:
-        return [f"Face {face.id} · {face.confidence:.0%}"]
+        return [f"{self.session.review.label(face.id)} · {face.confidence:.0%}"]
 
 
 class PosePanel(TracePanel):
@@ -91,9 +105,10 @@ class ExpressionPanel(TracePanel):
         super().refresh()
         shown, blinks, words = self.session.feed.display_frame.value, self.session.feed.history.blinks, ""
         if shown and shown.face:
-            expression = shown.face.expression
+            expression, course = shown.face.expression, self.whole_file.course
+            left, right = course.blink_counts if course else (blinks["left"], blinks["right"])
             words = (
-                f"Blinks {blinks['left']}, {blinks['right']}"
+                f"Blinks {left}, {right}"
                 f" · brows {expression.left_brow:.0f}, {expression.right_brow:.0f} mm"
                 f" · lips {expression.mouth_width:.0f} mm wide"
             )

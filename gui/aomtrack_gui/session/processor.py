@@ -13,6 +13,7 @@ from aomtrack_gui.session.display_frame import DisplayFrame, nearest_face
 from aomtrack_gui.session.history import History
 from aomtrack_gui.session.images import for_screen, inside_images
 from aomtrack_gui.session.metrics import Metrics
+from aomtrack_gui.session.review.people import People
 from aomtrack_gui.session.tracker_setup import tracker_of
 
 if TYPE_CHECKING:
@@ -61,6 +62,9 @@ class ResultProcessor:
         self._pinned: int | None = None
         self._count = 0
         self._published_at = 0.0
+        self._people: People | None = None
+        self._played: Result | None = None  # As the playing tracker gave it.
+        pipeline.revise = self._revise
 
     def process(self, result: Result) -> None:
         last, self._result = self._result, result
@@ -71,14 +75,29 @@ class ResultProcessor:
         if last and fresh:
             self._check_step(last.frame.index, result.frame.index)
         self._count += fresh
-        tracker = tracker_of(self._pipeline)
-        self._pinned = tracker.pinned if tracker else None
+        if self._people is None:
+            tracker = tracker_of(self._pipeline)
+            self._pinned = tracker.pinned if tracker else None
         self._run_comparisons(result)
         self._metrics.record_fit(result, self._comparison_results, fresh)
         if self._pipeline.tracker:
             self._history.record(result)
         if not self.fast_forward or time.perf_counter() - self._published_at >= FAST_FORWARD_INTERVAL:
             self._show()
+
+    def review(self, people: People) -> None:
+        """Show these tracks of the whole file, as far as they go. A pin then outlasts a seek."""
+
+        def change() -> None:
+            earlier, self._people = self._people, people
+            if people.tracks.finished and self._pinned not in people.frames_of:
+                self._pinned = None
+            index = self._played.frame.index if self._played else 0
+            was_there = earlier and earlier.tracks is people.tracks and index < earlier.frame_count
+            if people.tracks.finished or (index < people.frame_count and not was_there):
+                self._revise_again()
+
+        self._pipeline.call(change)
 
     def expect_step(self, frames: int) -> None:
         def change() -> None:
@@ -98,7 +117,8 @@ class ResultProcessor:
             self._comparisons = [finder_for(self._pipeline.source, config) for config in comparisons]
             self._comparison_results = ()
             self._metrics.clear_comparisons()
-            if self._result and self._pipeline.paused:
+            if self._played and self._pipeline.paused:
+                self._result = self._revise(self._played) if self._people else self._result or self._played
                 self._run_comparisons(self._result)
                 self._metrics.record_fit(self._result, self._comparison_results, fresh=False)
                 self._show()
@@ -109,7 +129,7 @@ class ResultProcessor:
         def change() -> None:
             if face_id == self._pinned:
                 self._pin(None)
-            elif face_id in self._face_ids():  # It may have gone since the click.
+            elif self._people or face_id in self._face_ids():  # It may have gone since the click.
                 self._pin(face_id)
 
         self._pipeline.call(change)
@@ -131,9 +151,25 @@ class ResultProcessor:
         self._pipeline.call(lambda: self._pin(None))
 
     def reset_tracker(self) -> None:
+        self.unpin()
         self._pipeline.reset_tracking()
         self._pipeline.call(self._reset_comparisons)
         self._pipeline.refit()
+
+    def _revise(self, result: Result) -> Result:
+        self._played, people = result, self._people
+        if people is None:
+            return result
+        # Other trackers are compared with the playing one, which cannot look ahead either.
+        if not self._comparisons and result.frame.index < people.frame_count:
+            result = people.tracks.recall(result)
+        result = people.correct(result)
+        return result if self._pinned is None else with_primary(result, self._pinned)
+
+    def _revise_again(self) -> None:
+        if self._played and self._pipeline.paused:
+            self._result = self._revise(self._played)
+            self._show()
 
     def _check_step(self, start: int, end: int) -> None:
         """A folder passes over photos that it cannot read, so a step that goes too far has skipped some."""
@@ -148,7 +184,9 @@ class ResultProcessor:
     def _pin(self, face_id: int | None) -> None:
         """It shows at once, even in a paused frame. On a photo it lasts until the next result."""
         self._pinned = face_id
-        if tracker := tracker_of(self._pipeline):
+        if self._people:
+            self._revise_again()
+        elif tracker := tracker_of(self._pipeline):
             tracker.set_primary(face_id)
         if self._result and face_id is not None:
             result = self._result = with_primary(self._result, face_id)

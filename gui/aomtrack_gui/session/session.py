@@ -15,6 +15,8 @@ from aomtrack_gui.session.messages import Messages, listed
 from aomtrack_gui.session.notices import Notices
 from aomtrack_gui.session.player import Player
 from aomtrack_gui.session.recorder import Recorder
+from aomtrack_gui.session.review.editor import Editor
+from aomtrack_gui.session.review.review import Review
 from aomtrack_gui.session.settings import Settings
 from aomtrack_gui.session.shape_modes import ShapeModes
 from aomtrack_gui.session.sources import Sources
@@ -42,7 +44,11 @@ class Session:
         self.shape_modes = ShapeModes()
         self.learning = Learning(jobs, player, setup, messages)
         self.recorder = Recorder(jobs, settings, player, setup, messages)
-        self.export = Export(jobs, player, setup, messages)
+        self.review = Review(
+            jobs, player, self.sources, setup, feed, messages, settings.folder / "corrections"
+        )
+        self.editor = Editor(self.review, feed, messages)
+        self.export = Export(jobs, player, setup, self.review, messages)
         self.streams = [
             StreamSender(protocol, settings.addresses[protocol.name], jobs, player, feed, messages)
             for protocol in PROTOCOLS
@@ -98,6 +104,7 @@ class Session:
         writing = self.recorder.writing or self.export.path.value is not None
         self.presenting.set(False)
         self.export.cancel()
+        self.review.cancel()
         self.player.stop()
         self.jobs.close(WRITING_TIMEOUT if writing else QUIT_TIMEOUT)
         self.settings.save()
@@ -184,7 +191,9 @@ class Session:
     def _report_unpinning(self, pinned: int | None) -> None:
         """A seek or a reset also ends a pin, which the user may not expect."""
         if pinned is None and (shown := self.feed.display_frame.value) and not shown.result.still:
-            self.messages.info("Unpinned: the nearest face is primary")
+            self.messages.info(
+                "Unpinned" if self.review.people.value else "Unpinned: the nearest face is primary"
+            )
 
     def _clear_picture(self) -> None:
         self._resume_after_freeze = False

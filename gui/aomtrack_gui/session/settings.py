@@ -57,6 +57,7 @@ class Settings:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.folder = path.parent
         self.points = Value(True)
         self.contours = Value(True)
         self.mesh = Value(False)

@@ -1,20 +1,38 @@
 """Chooses the source: a camera by name, anything else by location, or the standby clip."""
 
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from psygnal import Signal
+
+from aomtrack.outputs import TABLE_FORMATS
 from aomtrack.sources.base import State, Status
 from aomtrack.sources.camera import CameraInfo, list_cameras
-from aomtrack.sources.names import DEMO, is_camera
+from aomtrack.sources.names import DEMO, is_camera, is_url
 from aomtrack_gui.session.jobs import JobRunner
 from aomtrack_gui.session.messages import Messages
 from aomtrack_gui.session.player import Location, Player
 from aomtrack_gui.session.settings import Settings
-from aomtrack_gui.session.value import Value
+from aomtrack_gui.session.value import T, Value
+
+if TYPE_CHECKING:
+    from aomtrack_gui.session.review.results import Results
 
 
 class Sources:
+    video_needed = Signal(object)
+    """With results whose video was not found."""
+
     def __init__(self, jobs: JobRunner, settings: Settings, player: Player, messages: Messages) -> None:
         self._jobs, self._settings, self._player, self._messages = jobs, settings, player, messages
         self.cameras: Value[list[CameraInfo]] = Value([])
         self.standing_by = Value(False)
+        self.listed: Value[dict[str, str]] = Value({})
+        """The locations in the open folder of videos, each with a name to show."""
+        self.results: Results | None = None
+        """Those that were opened with the video."""
         self._before_standby: Location | None = None
         settings.resolution.connect(self._reopen_camera)
         settings.fps.connect(self._reopen_camera)
@@ -22,14 +40,43 @@ class Sources:
 
     def open(self, location: Location) -> None:
         """A string of digits is a camera's number, as on the command line."""
-        self.standing_by.set(False)
-        self._player.open(int(location) if is_camera(str(location)) else location)
+        text = str(location)
+        is_path = not (is_camera(text) or is_url(text) or text == DEMO)
+        if is_path and os.path.isdir(text):  # noqa: PTH112 - it never raises
+            self._look_first(lambda: _list_videos(Path(text)), lambda videos: self._open_folder(text, videos))
+        elif is_path and Path(text).suffix.lower() in TABLE_FORMATS:
+            self._look_first(lambda: _read_results(Path(text)), lambda found: self.open_results(*found))
+        else:
+            self._forget_files()
+            self._play(int(location) if is_camera(text) else location)
+
+    def open_results(self, results: "Results", video: Path | str | None) -> None:
+        if video is None:
+            self._player.status.set(Status(State.BROKEN, f"the video of {results.path} was not found"))
+            self.video_needed.emit(results)
+        else:
+            self.results = results
+            self._settings.add_recent(str(results.path.absolute()))
+            self._play(str(Path(video).absolute()))
+
+    @property
+    def listed_number(self) -> int:
+        """The open one's place in the list, or -1."""
+        locations = list(self.listed.value)
+        return (
+            locations.index(self._player.location.value) if self._player.location.value in locations else -1
+        )
+
+    def open_listed(self, number: int) -> None:
+        if 0 <= number < len(self.listed.value):
+            self._play(list(self.listed.value)[number])
 
     def open_demo(self) -> None:
         self.open(DEMO)
 
     def stop(self) -> None:
         self.standing_by.set(False)
+        self._forget_files()
         self._player.stop()
 
     def open_camera(self, camera: CameraInfo) -> None:
@@ -62,7 +109,27 @@ class Sources:
         elif self._before_standby is None:
             self.open_usual_camera()
         else:
-            self.open(self._before_standby)
+            self._play(self._before_standby)
+
+    def _play(self, location: Location) -> None:
+        self.standing_by.set(False)
+        self._player.open(location)
+
+    def _forget_files(self) -> None:
+        self.results = None
+        self.listed.set({})
+
+    def _look_first(self, look: Callable[[], T], then: Callable[[T], object]) -> None:
+        self.stop()
+        status = self._player.status
+        status.set(Status(State.OPENING))
+        self._player.job.run("look", look, then, lambda fault: status.set(Status(State.BROKEN, fault)))
+
+    def _open_folder(self, folder: str, videos: dict[str, str]) -> None:
+        self.listed.set(videos)
+        if videos:
+            self._settings.add_recent(str(Path(folder).absolute()))
+        self._play(next(iter(videos), folder))
 
     def _fall_back(self, status: Status | None) -> None:
         """The standby key must show something, even if the clip has been moved."""
@@ -74,3 +141,19 @@ class Sources:
     def _reopen_camera(self) -> None:
         if isinstance(self._player.location.value, int):
             self._player.reopen()
+
+
+def _list_videos(folder: Path) -> dict[str, str]:
+    """Those of sub-folders too, and last the folder itself if it also holds photos."""
+    from aomtrack.sources.media import find_media
+
+    media = find_media(folder)
+    videos = {str(path.absolute()): str(path.relative_to(folder)) for path in media.videos}
+    has_photos = any(photo.parent == folder for photo in media.photos)
+    return videos | {str(folder): "The photos"} if videos and has_photos else videos
+
+
+def _read_results(path: Path) -> "tuple[Results, Path | None]":
+    from aomtrack_gui.session.review.results import find_video, read_results
+
+    return read_results(path), find_video(path)

@@ -69,6 +69,8 @@ def list_indicators(session: Session) -> list[tuple[str, str]]:
             indicators.append((f"{stream.protocol.label} to {stream.address.value}", theme.PINK))
     if (shown := session.feed.display_frame.value) and not session.notice.value:
         indicators += _about_faces(shown, session.setup.max_faces)
+    if (percent := session.review.percent.value) is not None and not session.presenting.value:
+        indicators.append((f"Tracking the whole file: {percent}%", theme.ACCENT))
     if session.sources.standing_by.value:
         indicators.append(("Standby clip", theme.WARNING))
     if player.location.value == DEMO and session.view.value != View.TRACK:  # Its own label is cropped.

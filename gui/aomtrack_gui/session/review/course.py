@@ -1,0 +1,90 @@
+"""One person's course through a file: what the timeline and the plots draw, and the keys jump to."""
+
+from enum import Enum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.pose import Pose
+from aomtrack_gui.session.history import Series
+from aomtrack_gui.session.review.people import People
+
+DOUBTFUL = 0.8
+"""A fit with less confidence is worth a look."""
+
+
+class Event(Enum):
+    GAP = "gap"
+    DOUBTFUL = "doubtful fit"
+    BLINK = "blink"
+
+
+def column_starts(frame_count: int, columns: int) -> NDArray[np.intp]:
+    return np.arange(columns) * frame_count // columns
+
+
+def _run_starts(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
+    return np.flatnonzero(np.diff(flags.astype(np.int8), prepend=0) > 0)
+
+
+class Course:
+    """With no `person`, it is that of whoever is primary."""
+
+    def __init__(self, people: People, person: int | None, frame_count: int) -> None:
+        self.people, self.person = people, person
+        self.frame_count = max(frame_count, people.frame_count, 1)
+        self._own = np.flatnonzero(people.primary if person is None else people.person == person)
+        self._frames = self._field("frame")
+
+    @cached_property
+    def confidence(self) -> NDArray[np.float32]:
+        """For each frame: 0 where the person is absent, and NaN where it is not tracked yet."""
+        confidence = np.full(self.frame_count, np.nan, np.float32)
+        confidence[: self.people.frame_count] = 0
+        confidence[self._frames] = self._field("confidence")
+        return confidence
+
+    @cached_property
+    def blink_counts(self) -> tuple[int, int]:
+        left, right = (len(_run_starts(eye)) for eye in self._eyes_closed)
+        return left, right
+
+    def starts_of(self, event: Event) -> NDArray[np.intp]:
+        """The first frame of each one."""
+        if event is Event.BLINK:
+            return _run_starts(self._eyes_closed.any(axis=0))
+        absent = self.confidence == 0
+        return _run_starts(absent if event is Event.GAP else ~absent & (self.confidence < DOUBTFUL))
+
+    def outline(self, series: Series, centre: Pose | None, columns: int) -> tuple[NDArray, NDArray]:
+        """(n,) frames and (curves, n) values: each column's least and greatest, so that a blink is seen."""
+        if series is Series.CONFIDENCE:
+            values = self.confidence[None]
+        else:
+            values = np.full((3, self.frame_count), np.nan, np.float32)
+            values[:, self._frames] = (
+                self._degrees(centre) if series is Series.POSE else self._field("openings").T
+            )
+        if self.frame_count <= 2 * columns:
+            return np.arange(self.frame_count), values
+        starts = column_starts(self.frame_count, columns)
+        extremes = [each.reduceat(values, starts, axis=1) for each in (np.fmin, np.fmax)]
+        return starts.repeat(2), np.stack(extremes, axis=-1).reshape(len(values), -1)
+
+    @cached_property
+    def _eyes_closed(self) -> NDArray[np.bool_]:
+        closed = np.zeros((2, self.frame_count), bool)
+        closed[:, self._frames] = self._field("eyes_closed").T
+        return closed
+
+    def _field(self, name: str) -> NDArray:
+        return self.people.rows[name][self._own]
+
+    def _degrees(self, centre: Pose | None) -> NDArray[np.float32]:
+        """As `Pose.degrees`, for every row."""
+        rotations = self._field("rotation").astype(np.float32).transpose(1, 2, 0)
+        if centre:
+            rotations = np.tensordot(centre.rotation.T.astype(np.float32), rotations, 1)
+        (xx, xy, xz), (_, _, yz), (_, _, zz) = rotations
+        return np.degrees([np.arctan2(-yz, zz), np.arctan2(xz, np.hypot(xx, xy)), np.arctan2(-xy, xx)])
