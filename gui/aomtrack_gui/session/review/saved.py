@@ -39,7 +39,7 @@ class SavedCorrections:
         self.unsaved = False
 
     def load(self) -> None:
-        """Take up what is on disk, which another window may have changed, unless that would lose something."""
+        """Take up what another window may have saved, unless that would lose something."""
         if not self.unsaved:
             self.made = self._read()
 
