@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from gui_driver import CLIP_FRAMES, LEFT, LOST_FRAMES
-from PyQt6.QtCore import QPoint, QPointF, Qt
+from PyQt6.QtCore import QPoint, QPointF
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QInputDialog, QMessageBox
+from PyQt6.QtWidgets import QMessageBox
 
 from aomtrack.errors import AomtrackError
 from aomtrack.outputs.cells import plain_text
@@ -93,7 +93,7 @@ def test_corrections_reach_the_export_survive_a_restart_and_open_as_results(laun
     app.session.editor.merge(first, 2)
     assert "both in frame 11" in app.message
     app.press("Ctrl+J")
-    QTest.keyClick(app.window.findChild(QInputDialog), Qt.Key.Key_Return)
+    app.click("OK")
     assert review.finished.frames_of == {first: 20, 2: 20}
     app.settle()
     app.press("Del")

@@ -120,7 +120,7 @@ class ReviewMenu(QMenu):
     def _ask_whom_to_merge_into(self, person: int) -> None:
         if (people := self._session.review.finished) is None:
             return
-        others = {f"{people.label(each)} (id {each})": each for each in people.never_with(person)}
+        others = {f"Face {each}  {people.names.get(each, '')}": each for each in people.never_with(person)}
         if not others:
             self._session.messages.error(
                 f"Nobody else can be {people.label(person)}: all share a frame with them"
@@ -129,6 +129,7 @@ class ReviewMenu(QMenu):
         dialog = self._dialog("Merge", f"Face {person} is the same person as:")
         dialog.setOption(QInputDialog.InputDialogOption.UseListViewForComboBoxItems)
         dialog.setComboBoxItems(others)
+        dialog.setTextValue(next(iter(others)))
         dialog.textValueSelected.connect(lambda text: self._session.editor.merge(person, others[text]))
         dialog.open()
 
