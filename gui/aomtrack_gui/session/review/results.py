@@ -126,7 +126,7 @@ class ResultsFinder:
 
     def __init__(self, results: Results, tracker: FaceFinder, config: TrackerConfig) -> None:
         self._results, self._tracker, self._fov = results, tracker, config.fov
-        self._head = load_model(config.model).head
+        self._model = load_model(config.model)
         self.reset()
 
     def reset(self) -> None:
@@ -151,7 +151,7 @@ class ResultsFinder:
                 faces.append(replace(tracked[pairs[number]], **own))
             else:
                 no_fit, seen = Convergence(shapes[number, None], 0.0, False), np.ones(POINT_COUNT, np.float32)
-                geometry = HeadGeometry(self._head, Camera.for_frame(*frame.shape[1::-1], self._fov))
+                geometry = HeadGeometry.average(self._model, Camera.for_frame(*frame.shape[1::-1], self._fov))
                 faces.append(Face(**own, convergence=no_fit, visibility=seen, geometry=geometry))
         self._index, self.state = self._index + 1, "tracking" if faces else "searching"
         return faces

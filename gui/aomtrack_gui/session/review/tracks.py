@@ -91,7 +91,7 @@ class Tracks(Output):
                     face.pose.rotation,
                 ),
                 (expression.left_eye, expression.right_eye, expression.mouth_opening),
-                *(result.analysis_of(face).eyes_closed, face.primary),
+                *(face.eyes_closed, face.primary),
             )
         if not self.is_full:
             # The steps of a fit are most of a face's size. A copy also leaves its cached values behind.
