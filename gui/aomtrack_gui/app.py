@@ -4,7 +4,7 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
@@ -32,12 +32,16 @@ def run(
     source: str | None,
     *,
     config: TrackerConfig | None = None,
+    given: Collection[str] = (),
     present: bool = False,
     fps: float | None = None,
 ) -> int:
-    """Show `source` (None is the camera) until the user quits."""
+    """Show `source` (None is the camera) until the user quits.
+
+    `given` names the fields of `config` that win over remembered settings even at their default value.
+    """
     app = application()
-    window = open_window(source, default_path(), config=config, present=present, fps=fps)
+    window = open_window(source, default_path(), config=config, given=given, present=present, fps=fps)
     if fault := window.session.settings.load_error:
         print(f"aomtrack: {fault}", file=sys.stderr)
     window.closed.connect(lambda: app.exit())
@@ -73,11 +77,12 @@ def open_window(
     settings: Path,
     *,
     config: TrackerConfig | None = None,
+    given: Collection[str] = (),
     present: bool = False,
     fps: float | None = None,
 ) -> MainWindow:
     """Show the window and start its source. The caller closes its session."""
-    session = Session(QtScheduler(), Settings(settings), config or TrackerConfig())
+    session = Session(QtScheduler(), Settings(settings), config or TrackerConfig(), given)
     if fps:
         session.settings.fps.set(fps)
     window = MainWindow(session)

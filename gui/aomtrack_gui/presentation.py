@@ -17,6 +17,14 @@ def choose_screen(name: str, home: QScreen | None) -> QScreen | None:
     return next(iter(named + others), home)
 
 
+def presenter_screen(stage: QScreen | None, home: QScreen | None) -> QScreen | None:
+    """A display that the audience does not see: the window's own, if it can be. A mirrored one is not."""
+    screens = [screen for screen in (home, *QGuiApplication.screens()) if screen]
+    return next(
+        (each for each in screens if stage and not each.geometry().intersects(stage.geometry())), None
+    )
+
+
 class PresentationWindow(PictureArea):
     def __init__(self, session: Session, actions: Iterable[QAction]) -> None:
         super().__init__(session, presenting=True)

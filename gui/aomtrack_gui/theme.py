@@ -38,6 +38,8 @@ QPushButton:hover, QPushButton:focus {{ border-color: {ACCENT}; }}
 QPushButton:disabled {{ background: {RAISED}; border-color: {RAISED}; }}
 QDockWidget {{ color: {MUTED}; font-size: 9pt; }}
 QDockWidget::title {{ background: {PANEL}; padding: 3px 8px; }}
+QTabBar::tab {{ background: {PANEL}; color: {MUTED}; padding: 5px 9px; border: 0; font-size: 9pt; }}
+QTabBar::tab:selected {{ background: {RAISED}; color: {ACCENT}; }}
 QProgressBar {{ background: {RAISED}; border: 0; border-radius: 3px; text-align: center; }}
 QProgressBar::chunk {{ background: {ACCENT}; border-radius: 3px; }}
 QSlider::groove:horizontal {{ background: {LINE}; height: 4px; border-radius: 2px; }}

@@ -11,6 +11,7 @@ from aomtrack_gui.controls.lanes import LaneArea
 from aomtrack_gui.controls.menus import Menus
 from aomtrack_gui.controls.review_menu import ReviewMenu
 from aomtrack_gui.controls.toolbar import MainBar
+from aomtrack_gui.controls.tracker_dialog import TrackerDialog
 from aomtrack_gui.controls.transport import ExportBar, Transport
 from aomtrack_gui.controls.view_bars import view_bars
 from aomtrack_gui.panels.convergence import ConvergencePanel
@@ -18,7 +19,7 @@ from aomtrack_gui.panels.panel import Panel
 from aomtrack_gui.panels.speed import SpeedPanel
 from aomtrack_gui.panels.traces import ConfidencePanel, ExpressionPanel, PosePanel
 from aomtrack_gui.panels.videos import VideoList
-from aomtrack_gui.presentation import PresentationWindow, choose_screen
+from aomtrack_gui.presentation import PresentationWindow, choose_screen, presenter_screen
 from aomtrack_gui.session.notices import NoticeAction
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.views.picture_area import PictureArea
@@ -26,6 +27,7 @@ from aomtrack_gui.views.picture_area import PictureArea
 _SIZE = (1280, 720)
 _ROOM_FOR_TITLE_BAR = 30
 _PANEL_WIDTH = 320
+_UNTABBED_PANELS = 2
 _PLACING_DELAY = 0.3
 """Seconds. A window manager ignores a move until it has placed the window itself."""
 
@@ -39,6 +41,7 @@ class MainWindow(QMainWindow):
         self.picture_area = PictureArea(session)
         self._dialogs = Dialogs(self, session)
         self.commands = Commands(self, session, self._dialogs, self._snapshot)
+        self.tracker_dialog = TrackerDialog(self, session.setup, self._dialogs)
         self.menus = Menus(self, session, self.commands)
         self.toolbar = MainBar(session, self.commands, self.menus)
         self.view_bars = view_bars(session, self.commands, self.menus)
@@ -110,11 +113,16 @@ class MainWindow(QMainWindow):
         menus.window.addAction(add("Reset settings and layout", "", self._reset, while_presenting=False))
         menus.window.addSeparator()
         menus.window.addAction(add("Quit", "Ctrl+Q", self.close))
-        menus.help.addAction(add("List the keys…", "? F1", lambda: KeyList(self, menus.all).show()))
+        menus.help.addAction(add("List the keys", "? F1", self._list_keys))
+        menus.tracker.addSeparator()
+        menus.tracker.addAction(add("Settings…", "Ctrl+,", self.tracker_dialog.show))
         bar = QMenuBar()
         for menu in menus.all:
             bar.addMenu(menu)
         self.setMenuBar(bar)
+
+    def _list_keys(self) -> None:
+        KeyList(self if self.isVisible() else self.presentation, self.menus.all).show()
 
     def _use_default_layout(self) -> None:
         for panel in self.panels:
@@ -122,6 +130,11 @@ class MainWindow(QMainWindow):
             self.removeDockWidget(panel)
             self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, panel)
             panel.show()
+        # Three at a time: the traces share one place, as tabs.
+        first, *others = self.panels[_UNTABBED_PANELS:]
+        for panel in others:
+            self.tabifyDockWidget(first, panel)
+        first.raise_()
         self.resizeDocks(self.panels, [_PANEL_WIDTH] * len(self.panels), Qt.Orientation.Horizontal)
         if screen := self.screen():
             room = screen.availableSize()
@@ -134,6 +147,7 @@ class MainWindow(QMainWindow):
 
     def _reset(self) -> None:
         self.session.settings.reset()
+        self.session.setup.prepare_with_defaults()
         self.showNormal()
         self._use_default_layout()
         self.session.messages.info("Settings and layout are as new")
@@ -160,16 +174,25 @@ class MainWindow(QMainWindow):
         }[offer]()
 
     def _switch_windows(self, presenting: bool) -> None:
-        """Stage mode hides the main window, its dialogs and its panels, so that none can cover the view."""
+        """The window goes to the presenter's display. With only one it hides, so as not to cover the view."""
         if presenting:
             self._remember_layout()
             for dialog in self.findChildren(QDialog):
                 dialog.close()
-            self.presentation.show_on(choose_screen(self.session.settings.stage_display.value, self.screen()))
+            stage = choose_screen(self.session.settings.stage_display.value, self.screen())
+            own = presenter_screen(stage, self.screen())
+            self.session.presenter_screen.set(own is not None)
             self._floating = [panel for panel in self.panels if panel.isFloating() and not panel.isHidden()]
-            for widget in (*self._floating, self):
-                widget.hide()
+            for panel in self._floating:
+                panel.hide()
+            if own and own is not self.screen():
+                self.move(own.availableGeometry().topLeft())
+            self.presentation.show_on(stage)
+            self.setVisible(own is not None)
         else:
+            self.session.presenter_screen.set(False)
+            for dialog in self.presentation.findChildren(QDialog):
+                dialog.close()
             for widget in (self, *self._floating):
                 widget.show()
             self.activateWindow()

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit
 
 from aomtrack.sources.demo import DemoSource
 from aomtrack.sources.live import Unavailable
-from aomtrack_gui.views.indicators import list_indicators
+from aomtrack_gui.views.indicators import list_indicators, stage_warning
 
 CLIP_FRAMES = 60
 LOST_FRAMES = range(30, 40)
@@ -76,8 +76,10 @@ class Driver:
 
     @property
     def notice(self):
-        """The words on the card in the picture area."""
-        card = (self.window.presentation if self.session.presenting.value else self.window.picture_area).card
+        """The words on the card in the picture area, or in the heading of a stage that is alone."""
+        if self.session.presenting.value and not self.window.isVisible():
+            return (stage_warning(self.session) or [""])[0]
+        card = self.window.picture_area.card
         return f"{card.title.text()}\n{card.detail.text()}".replace("\u200b", "") if card.isVisible() else ""
 
     def until(self, condition):

@@ -100,7 +100,9 @@ def test_nothing_jumps_to_a_bystander_while_the_primary_face_is_hidden(launch, p
     monkeypatch.setattr(Review, "_track", lambda self: None)  # As for a camera.
     app = launch(pair / "two.avi")
     primary, _ = paused_on_both(app)
+    app.window.panels[3].raise_()
     press(app, "2")
+    press(app, "Right")
     update, history = aomtrack.Tracker.update, app.session.feed.history
     with monkeypatch.context() as patch:
         patch.setattr(

@@ -11,9 +11,10 @@ from types import SimpleNamespace
 import pytest
 import wakepy
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QApplication, QDialog, QLabel
+from PyQt6.QtWidgets import QApplication, QLabel
 
 from aomtrack.sources.base import State
+from aomtrack_gui.controls.key_list import KeyList
 from aomtrack_gui.session import tracker_setup
 from aomtrack_gui.session.display_frame import View
 from aomtrack_gui.session.history import Series
@@ -25,7 +26,7 @@ def test_the_stage_is_full_screen_and_bare_and_a_clicker_steps_through_the_views
     app.press("?")
     app.press("F5")
     assert stage.isFullScreen() and stage.cursor().shape() == Qt.CursorShape.BlankCursor
-    for keys in ("Ctrl+O", "Ctrl+E", "?"):
+    for keys in ("Ctrl+O", "Ctrl+E", "Ctrl+,"):
         app.press(keys)
     assert [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()] == [stage]
     seen = []
@@ -36,7 +37,7 @@ def test_the_stage_is_full_screen_and_bare_and_a_clicker_steps_through_the_views
         seen.append(app.session.view.value)
     assert seen == [*list(View)[1:], View.TRACK]
     app.press("PgUp")
-    assert app.session.view.value == View.LEARN
+    assert app.session.view.value == list(View)[-1]
     app.press("Esc")
     assert app.window.isVisible() and not stage.isVisible()
 
@@ -100,8 +101,12 @@ def test_every_figure_has_a_unit_and_hidden_panels_do_no_work(launch, monkeypatc
     app.press("Space")
     app.settle()
     app.wait(0.1)
+    assert [panel.watched for panel in panels[:5]] == [True, True, True, False, False]
     assert confidence.curves[0].getData()[1][-1] == pytest.approx(app.display_frame.face.confidence)
 
+    panels[3].raise_()
+    app.session.step(1)
+    app.settle()
     app.press("H")
     for panel in panels:
         monkeypatch.setattr(panel, "refresh", lambda: pytest.fail("a hidden panel was refreshed"))
@@ -117,7 +122,7 @@ def test_the_key_list_has_every_key_and_no_key_does_two_things(launch):
     keys = [key.toString() for action in app.window.actions() for key in action.shortcuts()]
     assert len(keys) == len(set(keys))
     app.press("?")
-    listed = {label.text() for label in app.window.findChild(QDialog).findChildren(QLabel)}
+    listed = {label.text() for label in app.window.findChild(KeyList).findChildren(QLabel)}
     assert {action.text().rstrip("…") for action in app.window.actions() if action.shortcuts()} <= listed
 
 
@@ -129,7 +134,7 @@ def test_settings_and_layout_are_remembered_and_reset(launch):
     app = launch("demo")
     assert app.session.settings.mesh.value and app.window.panels[3].isHidden()
     app.choose(app.window.menus.window, "Reset")
-    assert not app.session.settings.mesh.value and app.window.panels[3].isVisible()
+    assert not app.session.settings.mesh.value and not app.window.panels[3].isHidden()
 
 
 def test_it_fits_a_small_display(launch):

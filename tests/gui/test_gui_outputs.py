@@ -117,6 +117,7 @@ def test_the_centre_key_zeroes_the_pose_in_the_plot_and_for_opentrack(launch, re
     app.choose(app.window.menus.output, "Stream to opentrack")
     app.answer(f"127.0.0.1:{receiver.getsockname()[1]}")
     panel = app.window.panels[3]
+    panel.raise_()
 
     def next_roll():
         packets = []

@@ -191,7 +191,7 @@ def test_every_view_paints_with_no_face_and_at_the_smallest_size(launch, tmp_pat
     for view in View:
         assert app.session.view.value == view
         app.settle()
-        assert (app.window.picture_area.snapshot()[..., :3] == 200).all(axis=2).mean() > 0.1
+        assert (app.window.picture_area.snapshot()[..., :3] == 200).all(axis=2).mean() > 0.05
         app.press("PgDown")
 
 

@@ -54,12 +54,14 @@ class StillFinder:
         self.state, self.left_out = "searching", 0
 
 
+def config_for(source: Source, config: TrackerConfig) -> TrackerConfig:
+    """A video file is tracked thoroughly, since no camera sets its pace."""
+    return replace(config, thorough=True) if source.paths and not source.live else config
+
+
 def finder_for(source: Source, config: TrackerConfig) -> FaceFinder:
-    """Photos are searched one by one. A video file is tracked thoroughly, since no camera sets its pace."""
-    if source.stills:
-        return StillFinder(config)
-    is_file = bool(source.paths) and not source.live
-    return aomtrack.Tracker.from_config(replace(config, thorough=True) if is_file else config)
+    """Photos are searched one by one, and video is tracked."""
+    return StillFinder(config) if source.stills else aomtrack.Tracker.from_config(config_for(source, config))
 
 
 def fit_frame(tracker: FaceFinder | None, frame: Frame) -> Result:

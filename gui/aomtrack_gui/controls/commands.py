@@ -22,6 +22,7 @@ _VIEWS = {
     View.SHAPES: "Shape modes",
     View.COMPARE: "Two fitters side by side",
     View.LEARN: "Learn my face",
+    View.SHADOW: "Brightness against orientations",
 }
 
 
@@ -129,7 +130,12 @@ class Commands:
         self.previous_view = self.add("Previous view", "PgUp", partial(session.cycle_view, -1))
         self.freeze = self.add("Freeze the frame, or go on", "F", session.toggle_freeze, short="Unfreeze")
         self.knock = self.add("Knock the shape away", "K", session.knock, short="Knock it away")
+        self.play_modes = self.add(
+            "Play the shape modes, or stop", "Y", session.toggle_shape_modes, short="Play"
+        )
+        self.next_cover = self.add("Shadow or patch", "X", session.next_cover)
         self.overlays = [
+            self._switch("Picture", "Shift+P", settings.picture),
             self._switch("Points", "P", settings.points),
             self._switch("Contours", "C", settings.contours),
             self._switch("Mesh", "W", settings.mesh),
@@ -144,8 +150,15 @@ class Commands:
         self.pin = self.add("Pin the primary face, then the next", "N", session.pin_next, short="Pin")
         self.unpin = self.add("Unpin", "U", session.unpin)
         self.next_fitter = self.add("Next fitter", "T", session.setup.next_fitter)
-        self.centre = self.add("Set this pose as centre", "Z", session.centre_pose, short="Centre the pose")
-        self.uncentre = self.add("Clear the centre", "Shift+Z", partial(session.feed.centre.set, None))
+        self.next_compared = self.add(
+            "Next fitter to compare with", "Shift+T", session.setup.next_compared_fitter
+        )
+        self.centre = self.add(
+            "Calibrate, and centre the pose", "Z", session.calibrator.calibrate, short="Calibrate"
+        )
+        self.uncentre = self.add("Clear the calibration", "Shift+Z", partial(session.calibrator.use, None))
+        self.save_calibration = self.add("Save the calibration…", "", dialogs.save_calibration)
+        self.load_calibration = self.add("Load a calibration…", "", dialogs.load_calibration)
         self.learn = self.add("Start or finish learning", "L", session.toggle_learning)
         self.cancel_learning = self.add("Cancel learning", "", learning.cancel, short="Cancel")
         self.personal = self._switch("Use my model", "O", learning.in_use, learning.use)
@@ -183,7 +196,7 @@ class Commands:
             ([self.skip_back, self.skip_on, self.rewind, self.slower, self.faster, self.loop], seekable),
             ([self.search, self.centre, self.pin], tracking),
             ([self.unpin], tracking and session.feed.pinned.value is not None),
-            ([self.uncentre], session.feed.centre.value is not None),
+            ([self.uncentre, self.save_calibration], session.feed.centre.value is not None),
             ([self.learn], tracking and learning.phase.value != Phase.SOLVING),
             ([self.cancel_learning], learning.phase.value != Phase.IDLE),
             (

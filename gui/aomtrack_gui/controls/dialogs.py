@@ -11,6 +11,7 @@ from aomtrack.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_url
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.streams import StreamSender
 
+_CALIBRATION_FILTER = "Calibrations (*.json)"
 _MODEL_FILTER = "Models (*.npz)"
 
 
@@ -62,6 +63,20 @@ class Dialogs:
 
     def load_model(self) -> None:
         self._ask_for_file("Load a model", [_MODEL_FILTER], self._session.setup.load_model)
+
+    def load_detector(self) -> None:
+        self._ask_for_file("Load a YuNet detector", ["ONNX (*.onnx)"], self._session.setup.load_detector)
+
+    def load_calibration(self) -> None:
+        self._ask_for_file("Load a calibration", [_CALIBRATION_FILTER], self._session.calibrator.load)
+
+    def save_calibration(self) -> None:
+        self._ask_where_to_save(
+            "Save the calibration",
+            "calibration",
+            {_CALIBRATION_FILTER: ".json"},
+            self._session.calibrator.save,
+        )
 
     def save_personal_model(self) -> None:
         self._ask_where_to_save("Save my model", "me", {_MODEL_FILTER: ".npz"}, self._session.learning.save)

@@ -53,13 +53,17 @@ class Menus:
             [self.speed, c.slower, c.faster, c.loop],
         )
         self.view = self._menu(
-            "&View", c.views.values(), [c.next_view, c.previous_view], [c.freeze, c.knock], c.overlays
+            "&View",
+            c.views.values(),
+            [c.next_view, c.previous_view],
+            [c.freeze, c.knock, c.play_modes, c.next_cover],
+            c.overlays,
         )
         self.tracker = self._menu(
             "&Tracker",
-            [self.fitter, self.compared_fitter, c.next_fitter],
-            [c.pin, c.unpin],
-            [c.search, c.centre, c.uncentre],
+            [self.fitter, self.compared_fitter, c.next_fitter, c.next_compared],
+            [c.pin, c.unpin, c.search],
+            [c.centre, c.uncentre, c.save_calibration, c.load_calibration],
             [c.learn, c.cancel_learning, c.personal, c.save_personal, c.forget_personal],
             [c.load_model, c.built_in_model],
         )

@@ -33,6 +33,14 @@ def view_bars(session: Session, commands: Commands, menus: Menus) -> dict[View, 
     bars[View.STEP].addActions([c.knock, c.freeze])
 
     _add_modes(bars[View.SHAPES], session.shape_modes)
+    bars[View.SHAPES].addAction(c.play_modes)
+    session.shape_modes.playing.bind(
+        lambda mode: c.play_modes.setIconText("Play" if mode is None else "Stop")
+    )
+
+    bars[View.SHADOW].addAction(c.next_cover)
+    bars[View.SHADOW].addWidget(spacer())
+    bars[View.SHADOW].addWidget(plain_label("Both start from the fit of the uncovered face", muted=True))
 
     comparison = menu_button(menus.compared_fitter, "Choose the fitter on the right")
     session.setup.compared_fitter.bind(lambda name: comparison.setText(f"Compare with: {name}"))
@@ -87,9 +95,11 @@ def _add_modes(bar: Bar, modes: ShapeModes) -> None:
         slider.valueChanged.connect(
             partial(lambda mode, at: modes.set_weight(mode, at / _NOTCHES_PER_DEVIATION), mode)
         )
-        slider.sliderPressed.connect(partial(modes.following.set, False))
+        slider.sliderPressed.connect(modes.hold)
         row, column = divmod(mode, MODE_COUNT // 2)
-        grid.addWidget(plain_label(f" {mode + 1}", muted=True), row, 2 * column)
+        label = plain_label(muted=True)
+        modes.names.bind(partial(lambda label, mode, names: label.setText(f" {names[mode]}"), label, mode))
+        grid.addWidget(label, row, 2 * column)
         grid.addWidget(slider, row, 2 * column + 1)
 
     def follow(weights: tuple[float, ...]) -> None:

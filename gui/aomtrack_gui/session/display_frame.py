@@ -9,7 +9,9 @@ import numpy as np
 
 from aomtrack.landmarks import Points, radius
 from aomtrack.outputs.base import Result
+from aomtrack_gui.session.fit_curve import FitCurve
 from aomtrack_gui.session.images import Image, InsideImages
+from aomtrack_gui.session.shadow import ShadowTrial
 
 if TYPE_CHECKING:
     from aomtrack.face import Face
@@ -24,6 +26,7 @@ class View(Enum):
     SHAPES = "Shapes"
     COMPARE = "Compare"
     LEARN = "Learn my face"
+    SHADOW = "Shadow"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,9 @@ class DisplayFrame:
     """What other trackers made of the same frame."""
     pinned: int | None
     """The id of the person whom the user made primary. They may be out of view."""
+    curve: FitCurve | None = None
+    """Of this fit of the primary face, or a very recent one."""
+    trial: ShadowTrial | None = None
 
     @property
     def face(self) -> "Face | None":

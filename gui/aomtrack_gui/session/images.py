@@ -19,8 +19,11 @@ _OUTSIDE = (29, 24, 21)
 """The colour of the card that they are shown on."""
 _ENLARGEMENT = 3
 _LONGEST_SIDE = 2600
-_AGREEMENT_LEVELS = (-0.05, 0.12, 0.3, 0.7)
-_AGREEMENT_COLOURS = np.array([(20, 100, 255), (40, 90, 190), (90, 62, 30), (250, 205, 120)])
+_OUTLIER_LEVELS = (0.3, 0.1)
+"""The agreement at which an outlier's tint begins, and at which it is full."""
+_OUTLIER_SIDE = 0.16
+"""Of the face's height. A smaller spot that disagrees is a dimple or plain skin, and covers nothing."""
+_OUTLIER_TINT, _FACE_TINT = np.float32([20, 110, 255]), np.float32([1.0, 0.9, 0.78])
 _BRIGHTEST_PERCENTILE = 90
 
 
@@ -45,7 +48,7 @@ def inside_images(pixels: Image, points: Points, model: "Model") -> InsideImages
             appearance.mask,
             full_strength(appearance.reconstruction, appearance.mask),
         ),
-        agreement_image(appearance.agreement, appearance.mask),
+        agreement_image(appearance.grey, appearance.agreement, appearance.mask),
     )
 
 
@@ -82,10 +85,23 @@ def orientation_image(field: NDArray[np.complexfloating], mask: Mask, strength: 
     return _masked(np.asarray(cv2.cvtColor(hsv, cv2.COLOR_HSV2BGR_FULL)), mask)
 
 
-def agreement_image(agreement: NDArray[np.floating], mask: Mask) -> Image:
-    """Blue where the model explains the picture, orange where it does not."""
-    channels = [np.interp(agreement, _AGREEMENT_LEVELS, levels) for levels in _AGREEMENT_COLOURS.T]
-    return _masked(np.dstack(channels).astype(np.uint8), mask)
+def agreement_image(grey: NDArray[np.floating], agreement: NDArray[np.floating], mask: Mask) -> Image:
+    """The face, tinted orange where a whole region disagrees with the model."""
+    side = round(_OUTLIER_SIDE * len(mask)) | 1
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+    # Beyond the outline counts as disagreeing, so that a hand which reaches in from the side is kept.
+    regions = cv2.morphologyEx(np.where(mask, agreement, 0).astype(np.float32), cv2.MORPH_CLOSE, disc)
+    share = np.interp(-regions, np.negative(_OUTLIER_LEVELS), (0, 0.8))[..., None]
+    face = np.clip(grey, 0, 255)[..., None] * _FACE_TINT
+    return _masked((face + share * (_OUTLIER_TINT - face)).astype(np.uint8), mask)
+
+
+@lru_cache(maxsize=1)
+def hue_wheel() -> Image:
+    """The legend of `orientation_image`: a ring, in the hue of the direction from its middle."""
+    line = np.linspace(-1.15, 1.15, 48)
+    field = line + 1j * line[:, None]
+    return orientation_image(field, (abs(field) > 0.35) & (abs(field) < 1.13), 0.1)
 
 
 def _masked(image: Image, mask: Mask) -> Image:

@@ -10,15 +10,15 @@ from aomtrack.finders import FaceFinder, finder_for, fit_frame
 from aomtrack.outputs.base import Result
 from aomtrack.pipeline import Pipeline
 from aomtrack_gui.session.display_frame import DisplayFrame, nearest_face
+from aomtrack_gui.session.extras import Extras
 from aomtrack_gui.session.history import History
-from aomtrack_gui.session.images import for_screen, inside_images
+from aomtrack_gui.session.images import for_screen
 from aomtrack_gui.session.metrics import Metrics
 from aomtrack_gui.session.review.people import People
 from aomtrack_gui.session.tracker_setup import tracker_of
 
 if TYPE_CHECKING:
     from aomtrack.face import Face
-    from aomtrack.model.model import Model
 
 FAST_FORWARD_INTERVAL = 1 / 60
 """Above its real pace, a file is fitted on every frame but made ready for the screen only this often."""
@@ -55,7 +55,7 @@ class ResultProcessor:
         self._pipeline, self._history, self._metrics, self._publish = pipeline, history, metrics, publish
         self._report_unreadable = report_unreadable
         self._pending_steps = 0
-        self._inspected_model: Model | None = None
+        self._extras: Extras | None = None
         self._comparisons: list[FaceFinder] = []
         self._result: Result | None = None
         self._comparison_results: tuple[Result, ...] = ()
@@ -109,11 +109,11 @@ class ResultProcessor:
         """Show the latest result, which may have been skipped during fast-forward."""
         self._pipeline.call(self._show)
 
-    def configure(self, inspected_model: "Model | None", comparisons: Sequence[TrackerConfig]) -> None:
-        """Set the extra work that the view needs: inside images from this model, and these other trackers."""
+    def configure(self, extras: Extras, comparisons: Sequence[TrackerConfig]) -> None:
+        """Set the extra work that the view needs, and these other trackers."""
 
         def change() -> None:
-            self._inspected_model = inspected_model
+            self._extras = extras
             self._comparisons = [finder_for(self._pipeline.source, config) for config in comparisons]
             self._comparison_results = ()
             self._metrics.clear_comparisons()
@@ -210,8 +210,6 @@ class ResultProcessor:
         if (result := self._result) is None:
             return
         self._published_at = time.perf_counter()
-        inside = None
-        if result.primary and self._inspected_model:
-            inside = inside_images(result.frame.pixels, result.primary.points, self._inspected_model)
         bgra = for_screen(result.frame.image)
-        self._publish(DisplayFrame(result, bgra, self._count, inside, self._comparison_results, self._pinned))
+        shown = DisplayFrame(result, bgra, self._count, None, self._comparison_results, self._pinned)
+        self._publish(self._extras.add_to(shown, self._pipeline.paused) if self._extras else shown)

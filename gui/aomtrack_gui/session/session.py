@@ -1,12 +1,15 @@
 """The whole state of the app, and the commands that reach across its parts."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from aomtrack.config import TrackerConfig
 from aomtrack.outputs.streams import PROTOCOLS
 from aomtrack.sources.base import Source
+from aomtrack_gui.session.calibrator import Calibrator
 from aomtrack_gui.session.display_frame import DisplayFrame, View
 from aomtrack_gui.session.export import Export
+from aomtrack_gui.session.extras import Extras
 from aomtrack_gui.session.feed import Feed
 from aomtrack_gui.session.jobs import JobRunner, Scheduler
 from aomtrack_gui.session.keep_awake import KeepAwake
@@ -18,6 +21,7 @@ from aomtrack_gui.session.recorder import Recorder
 from aomtrack_gui.session.review.editor import Editor
 from aomtrack_gui.session.review.review import Review
 from aomtrack_gui.session.settings import Settings
+from aomtrack_gui.session.shadow import Cover
 from aomtrack_gui.session.shape_modes import ShapeModes
 from aomtrack_gui.session.sources import Sources
 from aomtrack_gui.session.stepper import FitStepper
@@ -32,16 +36,19 @@ SETTINGS_ERROR_SECONDS = 30.0
 
 
 class Session:
-    def __init__(self, scheduler: Scheduler, settings: Settings, config: TrackerConfig) -> None:
+    def __init__(
+        self, scheduler: Scheduler, settings: Settings, config: TrackerConfig, given: Collection[str] = ()
+    ) -> None:
         self.settings = settings
         jobs = self.jobs = JobRunner(scheduler)
         messages = self.messages = Messages(jobs)
         feed = self.feed = Feed(jobs)
         player = self.player = Player(jobs, settings, feed.attach)
         self.sources = Sources(jobs, settings, player, messages)
-        setup = self.setup = TrackerSetup(jobs, player, messages, config)
+        setup = self.setup = TrackerSetup(jobs, player, messages, settings.tracker, config, given)
+        self.calibrator = Calibrator(jobs, feed, setup, messages)
         self.stepper = FitStepper(jobs, setup, messages)
-        self.shape_modes = ShapeModes()
+        self.shape_modes = ShapeModes(jobs)
         self.learning = Learning(jobs, player, setup, messages)
         self.recorder = Recorder(jobs, settings, player, setup, messages)
         self.review = Review(
@@ -56,6 +63,9 @@ class Session:
 
         self.view = Value(View.TRACK)
         self.presenting = Value(False)
+        self.presenter_screen = Value(False)
+        """Whether the window stays up on another display while presenting."""
+        self.cover = Value(Cover.SHADOW)
         self.mirrored = Value(False)
         self._notices = Notices(jobs, player, setup)
         self.notice = self._notices.current
@@ -74,6 +84,9 @@ class Session:
             player.pipeline,
             setup.model,
             setup.compared_fitter,
+            setup.options,
+            self.presenting,
+            self.cover,
             self.learning.result,
         )
         connect_all(self._update_fast_forward, player.pipeline, player.speed, player.paused)
@@ -82,6 +95,8 @@ class Session:
         player.output_failed.connect(lambda _, message: messages.error(message))
         self.learning.error.connect(lambda error: self.view.set(View.LEARN) if error else None)
         self.view.connect(self._update_freeze)
+        self.view.connect(self._stop_shape_modes)
+        setup.model.connect(lambda model: self.shape_modes.set_model(model.shape))
         feed.pinned.connect(self._report_unpinning)
         feed.display_frame.connect(self._follow_frame)
         feed.unreadable.connect(lambda names: messages.error(f"Skipped, as unreadable: {listed(names)}"))
@@ -96,6 +111,8 @@ class Session:
         else:
             self.sources.open(source)
         self.setup.prepare()
+        if remembered := self.setup.remembered_in_use:
+            self.messages.info(f"As you last set: {listed(remembered)}. See Tracker > Settings.")
         if self.settings.load_error:
             self.messages.error(self.settings.load_error, SETTINGS_ERROR_SECONDS)
 
@@ -143,6 +160,16 @@ class Session:
         self.view.set(View.STEP)
         self.stepper.knock()
 
+    def toggle_shape_modes(self) -> None:
+        self.view.set(View.SHAPES)
+        self.shape_modes.set_playing(self.shape_modes.playing.value is None)
+
+    def next_cover(self) -> None:
+        """The first press shows the view."""
+        if self.view.value == View.SHADOW:
+            self.cover.set(Cover.PATCH if self.cover.value == Cover.SHADOW else Cover.SHADOW)
+        self.view.set(View.SHADOW)
+
     def toggle_learning(self) -> None:
         self.view.set(View.LEARN)
         if self.learning.phase.value == Phase.COLLECTING:
@@ -172,13 +199,6 @@ class Session:
         if self.feed.processor:
             self.feed.processor.reset_tracker()
 
-    def centre_pose(self) -> None:
-        if (shown := self.feed.display_frame.value) and shown.face:
-            self.feed.centre.set(shown.face.pose)
-            self.messages.info("This pose is now the centre")
-        else:
-            self.messages.error("There is no face to take the centre from")
-
     @property
     def _mirror(self) -> Value[bool]:
         return self.settings.mirror_live if self.player.live else self.settings.mirror_files
@@ -194,6 +214,10 @@ class Session:
             self.messages.info(
                 "Unpinned" if self.review.people.value else "Unpinned: the nearest face is primary"
             )
+
+    def _stop_shape_modes(self) -> None:
+        if self.shape_modes.playing.value is not None:
+            self.shape_modes.set_playing(False)
 
     def _clear_picture(self) -> None:
         self._resume_after_freeze = False
@@ -212,7 +236,14 @@ class Session:
             models = self.setup.generic.value, result.model
             unsmoothed = replace(self.setup.config, fitter=PERSONAL_FITTER, smoothing=0)
             comparisons = [replace(unsmoothed, model=each) for each in models]
-        self.feed.processor.configure(model if self.view.value == View.INSIDE else None, comparisons)
+        view = self.view.value
+        extras = Extras(
+            model,
+            inside=view == View.INSIDE,
+            curve=view == View.TRACK and self.presenting.value,
+            cover=self.cover.value if view == View.SHADOW else None,
+        )
+        self.feed.processor.configure(extras, comparisons)
 
     def _update_fast_forward(self) -> None:
         if processor := self.feed.processor:

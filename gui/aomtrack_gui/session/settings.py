@@ -12,6 +12,8 @@ from typing import Any
 
 import platformdirs
 
+from aomtrack.calibration import Calibration
+from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
 from aomtrack.files import safe_output
 from aomtrack.outputs.streams import PROTOCOLS
@@ -36,11 +38,31 @@ def _matches(pattern: str) -> Callable[[object], bool]:
     return lambda value: isinstance(value, str) and re.fullmatch(pattern, value, re.ASCII) is not None
 
 
+def tracker_options(stored: dict[str, Any]) -> dict[str, Any]:
+    """From the file's form to `TrackerConfig`'s."""
+    calibration = stored.get("calibration")
+    return stored if calibration is None else stored | {"calibration": Calibration.from_dict(calibration)}
+
+
+def stored_options(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: each.to_dict() if isinstance(each, Calibration) else each for name, each in options.items()}
+
+
+def _are_tracker_options(value: Any) -> bool:
+    try:
+        config = TrackerConfig(**tracker_options({**value}))
+    except (AomtrackError, TypeError):
+        return False
+    files = (config.model, config.detector)
+    return isinstance(config.thorough, bool) and all(each is None or _is_text(each) for each in files)
+
+
 _IS_BASE64 = _matches(r"[\w+/=]*")
 _CHECKS: dict[str, Callable[[Any], bool]] = {
     "resolution": _matches(r"|[1-9]\d{0,4}[x×][1-9]\d{0,4}"),
     "fps": lambda value: type(value) in (int, float) and (value == 0 or MIN_FPS <= value <= MAX_FPS),
     "recent": lambda value: isinstance(value, list) and all(map(_is_text, value)),
+    "tracker": _are_tracker_options,
     "geometry": _IS_BASE64,
     "layout": _IS_BASE64,
 }
@@ -63,6 +85,9 @@ class Settings:
         self.mesh = Value(False)
         self.labels = Value(True)
         self.axes = Value(False)
+        self.picture = Value(True)
+        self.tracker: Value[dict[str, Any]] = Value({})
+        """The fields of `TrackerConfig` that the user changed in the window."""
         self.mirror_live = Value(True)
         self.mirror_files = Value(False)
         self.loop = Value(False)

@@ -15,6 +15,7 @@ import aomtrack
 from aomtrack.convergence import Convergence
 from aomtrack.landmarks import Points, as_complex, as_points, nme, radius
 from aomtrack_gui.session.display_frame import DisplayFrame
+from aomtrack_gui.session.fit_curve import FitCurve
 from aomtrack_gui.session.images import Image, InsideImages, inside_images
 from aomtrack_gui.session.jobs import CancellableJob, JobRunner
 from aomtrack_gui.session.messages import Messages
@@ -48,13 +49,15 @@ class FitTrajectory(NamedTuple):
     is_stage: NDArray[np.bool_]
     insides: list[InsideImages]
     """For each shape."""
+    curve: FitCurve
     last_fit: Convergence
 
     @classmethod
     def of(cls, fits: Sequence[Convergence], pixels: Image, model: "Model") -> "FitTrajectory":
         shapes = as_points(np.concatenate([fits[0].shapes[:1], *(fit.shapes[1:] for fit in fits)]))
         is_stage = np.concatenate([stage_mask(fit) for fit in fits])
-        return cls(shapes, is_stage, [inside_images(pixels, shape, model) for shape in shapes], fits[-1])
+        insides = [inside_images(pixels, shape, model) for shape in shapes]
+        return cls(shapes, is_stage, insides, FitCurve.of(shapes, pixels, model), fits[-1])
 
     @property
     def step_count(self) -> int:
@@ -63,7 +66,7 @@ class FitTrajectory(NamedTuple):
     @property
     def steps(self) -> NDArray[np.float64]:
         """The mean move of each step, in % of the eye span."""
-        return nme(self.shapes[:-1], self.shapes[1:])
+        return self.curve.moves
 
 
 def fit_until_settled(

@@ -1,20 +1,23 @@
-"""Loads the tracker in the background, and applies the user's choice of fitter and model to it."""
+"""Loads the tracker in the background, and applies the user's settings to it."""
 
 import gc
+from collections.abc import Collection
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from psygnal import Signal
 
 import aomtrack
 from aomtrack.compilation import ensure_compiled
 from aomtrack.config import FITTER_NAMES, TrackerConfig
-from aomtrack.finders import finder_for
+from aomtrack.finders import config_for, finder_for
 from aomtrack.pipeline import Pipeline
 from aomtrack.sources.demo import DemoSource
 from aomtrack_gui.session.jobs import CancellableJob, JobRunner
 from aomtrack_gui.session.messages import Messages
 from aomtrack_gui.session.player import Player
+from aomtrack_gui.session.settings import stored_options, tracker_options
 from aomtrack_gui.session.value import Value
 
 if TYPE_CHECKING:
@@ -26,9 +29,29 @@ class TrackerSetup:
     model_loaded = Signal()
     """After every load, even of the model that was loaded already."""
 
-    def __init__(self, jobs: JobRunner, player: Player, messages: Messages, config: TrackerConfig) -> None:
-        self._jobs, self._player, self._messages = jobs, player, messages
-        self._initial_config = config
+    def __init__(
+        self,
+        jobs: JobRunner,
+        player: Player,
+        messages: Messages,
+        remembered: Value[dict[str, Any]],
+        config: TrackerConfig,
+        given: Collection[str] = (),
+    ) -> None:
+        """`config` wins over what is `remembered`, in the fields that are `given` or not at their default."""
+        self._jobs, self._player, self._messages, self._remembered = jobs, player, messages, remembered
+        defaults = vars(TrackerConfig())
+        flags = {
+            name: value for name, value in vars(config).items() if name in given or value != defaults[name]
+        }
+        config = TrackerConfig(**(tracker_options(remembered.value) | flags))
+        self.remembered_in_use = [
+            name.replace("_", " ")
+            for name, value in vars(config).items()
+            if name not in flags and value != defaults[name]
+        ]
+        self.options = Value(config)
+        """Its model is the file that `generic` came from."""
         self.fitter = Value(config.fitter)
         self.compared_fitter = Value(next(name for name in FITTER_NAMES if name != config.fitter))
         self.model: Value[Model | None] = Value(None)
@@ -38,37 +61,47 @@ class TrackerSetup:
         self.error = Value("")
         # Two jobs, because a load that fails must not have cancelled the start-up.
         self._start_job, self._load_job = CancellableJob(jobs), CancellableJob(jobs)
-        for change in (player.pipeline, self.fitter, self.model):
+        self.fitter.connect(lambda name: self.change(fitter=name))
+        for change in (player.pipeline, self.options, self.model):
             change.connect(self._apply)
 
     @property
     def config(self) -> TrackerConfig:
-        """The command line's settings, with the present fitter and model."""
-        model = self.model.value or self._initial_config.model
-        return replace(self._initial_config, fitter=self.fitter.value, model=model)
+        """The options, with the model in use."""
+        return replace(self.options.value, model=self.model.value or self.options.value.model)
 
     @property
     def max_faces(self) -> int:
-        return self._initial_config.max_faces
+        return self.options.value.max_faces
+
+    def change(self, **options: Any) -> None:
+        """Set these fields of `TrackerConfig`, now and for later runs."""
+        self.options.set(replace(self.options.value, **options))
+        self._remembered.set(self._remembered.value | stored_options(options))
 
     def prepare(self) -> None:
         """Compile or load the kernels, and load the model, on another thread."""
         self.error.set("")
         self.progress.set("Starting the tracker…")
-        config, job = self.config, self._start_job.replace()
+        config, job = self.options.value, self._start_job.replace()
         self._start_job = job
         job.run("prepare", lambda: self._load(config, job), self._use, self._fail)
 
     def prepare_with_defaults(self) -> None:
-        self._initial_config = TrackerConfig()
-        self.fitter.set(self._initial_config.fitter)
-        self.prepare()
+        self._load_job.cancel()
+        reload = self.model.value is None or self.options.value.model is not None
+        self.options.set(TrackerConfig())
+        self.fitter.set(self.options.value.fitter)
+        self._remembered.set({})
+        if reload:  # Only then, since it forgets a personal model.
+            self.prepare()
 
     def load_model(self, path: str | None) -> None:
         """None is the built-in model. A bad file leaves the present one in use."""
 
         def use(model: "Model") -> None:
             self._start_job.cancel()
+            self.change(model=_absolute(path))
             self._use(model)
             self._messages.info(f"Using {path or 'the built-in model'}")
 
@@ -76,9 +109,23 @@ class TrackerSetup:
         self._load_job = job
         job.run("model", lambda: self._load(config, job), use, self._messages.error)
 
+    def load_detector(self, path: str | None) -> None:
+        """None is the built-in detector. A bad file leaves the present one in use."""
+
+        def use(_: object) -> None:
+            self.change(detector=_absolute(path))
+            self._messages.info(f"Using {path or 'the built-in detector'}")
+
+        config, job = replace(self.config, detector=path), self._load_job.replace()
+        self._load_job = job
+        job.run("detector", lambda: self._load(config, job), use, self._messages.error)
+
     def next_fitter(self) -> None:
-        self.fitter.set(FITTER_NAMES[(FITTER_NAMES.index(self.fitter.value) + 1) % len(FITTER_NAMES)])
+        self.fitter.set(_after(self.fitter.value))
         self._messages.info(f"Fitter: {self.fitter.value}")
+
+    def next_compared_fitter(self) -> None:
+        self.compared_fitter.set(_after(self.compared_fitter.value))
 
     def _load(self, config: TrackerConfig, job: CancellableJob) -> "Model":
         ensure_compiled(lambda message: job.post(self.progress.set, message))
@@ -115,9 +162,7 @@ class TrackerSetup:
         def change() -> None:
             try:
                 if tracker := tracker_of(pipeline):  # It keeps its tracks.
-                    if tracker.model is not model:
-                        tracker.set_model(model)
-                    tracker.set_fitter(config.fitter)
+                    tracker.set_config(config_for(pipeline.source, config))
                 else:
                     pipeline.tracker = finder_for(pipeline.source, config)
             except aomtrack.AomtrackError as error:
@@ -125,6 +170,15 @@ class TrackerSetup:
 
         pipeline.call(change)
         pipeline.refit()
+
+
+def _after(fitter: str) -> str:
+    return FITTER_NAMES[(FITTER_NAMES.index(fitter) + 1) % len(FITTER_NAMES)]
+
+
+def _absolute(path: str | None) -> str | None:
+    """The next run may start in another folder."""
+    return path and str(Path(path).absolute())
 
 
 def tracker_of(pipeline: Pipeline) -> "Tracker | None":

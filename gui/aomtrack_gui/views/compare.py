@@ -2,12 +2,10 @@
 
 from PyQt6.QtCore import QRectF
 
-from aomtrack_gui import theme
 from aomtrack_gui.session.metrics import milliseconds, rate_allowed
 from aomtrack_gui.views.context import PaintContext
+from aomtrack_gui.views.headings import FITTER_LINES
 from aomtrack_gui.views.viewport import Viewport
-
-_TITLE_HEIGHT = 36
 
 
 def paint(context: PaintContext, area: QRectF) -> Viewport:
@@ -25,9 +23,7 @@ def paint(context: PaintContext, area: QRectF) -> Viewport:
 
 def _frame(context: PaintContext, half: QRectF, fitter: str, fit_time: float | None) -> QRectF:
     """Paint a half's title and figures, and say where its picture goes."""
-    title = QRectF(half.left(), half.top(), half.width(), _TITLE_HEIGHT * context.painter.scale)
-    context.painter.text(title, fitter, theme.TEXT, 20, bold=True)
-    pane, strip = context.split_off_figures(half.adjusted(0, title.height(), 0, 0))
+    pane, strip = context.split_off_figures(context.draw_title(half, fitter, FITTER_LINES[fitter]))
     context.draw_figures(
         strip, [(milliseconds(fit_time), "to fit a frame"), (rate_allowed(fit_time), "it would allow")]
     )

@@ -14,7 +14,8 @@ from aomtrack_gui.views.painter import Align, Painter, bounds
 from aomtrack_gui.views.viewport import Viewport, filling
 
 _STATE_COLOURS = {"searching": theme.WARNING, "tracking": theme.GOOD, "lost": theme.BAD}
-_FIGURES_HEIGHT = 62
+_FIGURES_HEIGHT = 56
+_TITLE_HEIGHT = 44
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class PaintContext:
     @property
     def mirrored(self) -> bool:
         return self.session.mirrored.value
+
+    @property
+    def picture_hidden(self) -> bool:
+        """Then nothing that is made of the camera's pixels may be painted."""
+        return not self.session.settings.picture.value
 
     @property
     def extent(self) -> QRectF:
@@ -45,6 +51,37 @@ class PaintContext:
         self.painter.box(area, theme.PANEL, 0)
         return self._paint(viewport, area, result or self.display_frame.result)
 
+    def draw_picture(self, viewport: Viewport) -> None:
+        if self.picture_hidden:
+            self.painter.box(viewport.target, theme.PANEL, 0)
+        else:
+            self.painter.picture(self.display_frame.bgra, viewport, self.extent)
+
+    def draw_absence(self, area: QRectF) -> Viewport:
+        """The picture, and why there is nothing to show beside it."""
+        painter, shown = self.painter, self.display_frame
+        left, card = painter.columns(painter.inset(area, 0.6), 2, 3)
+        painter.box(card, theme.PANEL)
+        words = None
+        if self.picture_hidden:
+            words = "The picture is hidden", "This view is made of it. Shift+P shows it again."
+        elif shown.face is None:
+            title = "The primary face is hidden" if shown.result.faces else "No face in view"
+            words = title, "This view comes to life when it has a face to fit."
+        if words:
+            above, below = painter.rows(painter.inset(card), 1, 1)
+            painter.line(above, words[0], theme.TEXT, 22, Align.AlignHCenter | Align.AlignBottom, bold=True)
+            painter.text(below, words[1], theme.MUTED, 14, Align.AlignHCenter | Align.AlignTop)
+        return self.draw_pane(left)
+
+    def draw_title(self, area: QRectF, title: str, line: str, colour: str = theme.TEXT) -> QRectF:
+        """A title and a line over one part of a view. Returns the room under them."""
+        head = QRectF(area.left(), area.top(), area.width(), _TITLE_HEIGHT * self.painter.scale)
+        words = head.adjusted(0, 0, 0, -self.painter.margin / 3)
+        self.painter.line(words, title, colour, 18, Align.AlignHCenter | Align.AlignTop, bold=True)
+        self.painter.line(words, line, theme.MUTED, 13, Align.AlignHCenter | Align.AlignBottom)
+        return area.adjusted(0, head.height(), 0, 0)
+
     def split_off_figures(self, area: QRectF) -> tuple[QRectF, QRectF]:
         """What is left of `area`, and a strip along its foot for `draw_figures`."""
         height = _FIGURES_HEIGHT * self.painter.scale
@@ -56,21 +93,21 @@ class PaintContext:
         self.painter.box(area, theme.PANEL)
         for cell, (value, name) in zip(self.painter.columns(area, *[1] * len(figures)), figures, strict=True):
             split = cell.height() * 0.6
-            room = cell.width() / self.painter.font(22, bold=True).horizontalAdvance(value + " ")
             above, below = cell.adjusted(0, 0, 0, split - cell.height()), cell.adjusted(0, split, 0, 0)
-            self.painter.text(
-                above, value, theme.TEXT, 22 * min(room, 1), Align.AlignHCenter | Align.AlignBottom, bold=True
-            )
-            self.painter.text(below, name, theme.MUTED, 12, Align.AlignHCenter | Align.AlignTop)
+            self.painter.line(above, value, theme.TEXT, 21, Align.AlignHCenter | Align.AlignBottom, bold=True)
+            self.painter.line(below, name, theme.MUTED, 12, Align.AlignHCenter | Align.AlignTop)
 
     def _paint(self, viewport: Viewport, frame: QRectF, result: Result) -> Viewport:
-        self.painter.picture(self.display_frame.bgra, viewport, self.extent)
+        self.draw_picture(viewport)
         if self.session.notice.value is None and self.session.setup.model.value is not None:
             painter, state, room = self.painter, _state(result), self.painter.inset(frame)
+            # An audience can see that one face is tracked.
+            stated = not (self.presenting and len(result.faces) == 1)
             state_box = QRectF(room.topLeft(), painter.pill_size(state, room.width(), dot=True))
             pinned = self.display_frame.pinned is not None
-            draw_faces(painter, viewport, result, self.session, pinned, state_box)
-            painter.pill(room, Align.AlignLeft | Align.AlignTop, state, _STATE_COLOURS[result.state])
+            draw_faces(painter, viewport, result, self.session, pinned, state_box if stated else QRectF())
+            if stated:
+                painter.pill(room, Align.AlignLeft | Align.AlignTop, state, _STATE_COLOURS[result.state])
         return viewport
 
 

@@ -52,7 +52,7 @@ def paint(context: PaintContext, area: QRectF) -> Viewport:
 def _titled_card(context: PaintContext, card: QRectF, title: str) -> QRectF:
     """Paint a card with a title, and give the room under it."""
     context.painter.box(card, theme.PANEL)
-    head, body = context.painter.rows(context.painter.inset(card, 3), 1, 3)
+    head, body = context.painter.rows(context.painter.inset(card, 2), 1, 3)
     context.painter.text(head, title, theme.TEXT, 24, bold=True)
     return body
 
@@ -91,7 +91,7 @@ def _show_result(context: PaintContext, card: QRectF, result: PersonalisationRes
         "Sparse part: all else": result.sparse,
     }
     for row, (caption, image) in zip(context.painter.rows(rows, 1, 1, 1), images.items(), strict=True):
-        context.painter.tile(row, image, caption, context.mirrored)
+        context.painter.tile(row, None if context.picture_hidden else image, caption, context.mirrored)
     context.draw_figures(
         strip,
         [

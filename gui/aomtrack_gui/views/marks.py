@@ -17,28 +17,48 @@ Visibility = NDArray[np.float32]
 
 AXIS_COLOURS = tuple(QColor(*rgb).lighter(135).name() for rgb in drawing.AXIS_COLOURS)
 """Of the head's x, y and z axes, and so of pitch, yaw and roll: lightened, for a dark background."""
-OPACITIES = (0.22, 0.45, 0.72, 1.0)
+OPACITIES = (0.2, 0.42, 0.7, 1.0)
 """From hidden to visible. There are few, so that marks can be drawn in batches."""
 ALL_VISIBLE = np.ones(POINT_COUNT, np.float32)
-_FULL_WEIGHT_RADIUS = 60.0
-_MIN_WEIGHT = 0.5
-_RIM = theme.translucent(theme.BACKDROP, 0.45)
-_RIM_WIDTH = 1.8
-_PATHS = [*map(list, OPEN_CONTOURS), *([*contour, contour[0]] for contour in CLOSED_CONTOURS)]
+_FULL_WEIGHT_RADIUS = 85.0
+_MIN_WEIGHT, _MAX_WEIGHT = 0.6, 1.2
+_RIM = theme.translucent(theme.BACKDROP, 0.35)
+_RIM_WIDTH = 2.0
+_PIECES = 3
+"""Straight pieces in the curve between two landmarks."""
+# An eye or a lip is two arcs, so that its corners stay sharp.
+_PATHS = [
+    *map(list, OPEN_CONTOURS),
+    *(list(ring[: len(ring) // 2 + 1]) for ring in CLOSED_CONTOURS),
+    *([*ring[len(ring) // 2 :], ring[0]] for ring in CLOSED_CONTOURS),
+]
 _SEGMENTS = np.array([pair for path in _PATHS for pair in itertools.pairwise(path)])
+_FINE = np.isin(np.arange(POINT_COUNT), np.concatenate(CLOSED_CONTOURS))
+"""The eyes and lips, whose points lie close together."""
+
+
+def _spline(path: list[int]) -> NDArray[np.float64]:
+    """(samples, 68) weights of the landmarks, for a Catmull-Rom curve through `path`."""
+    knots = np.pad(np.eye(POINT_COUNT)[path], ((1, 1), (0, 0)), "reflect", reflect_type="odd")
+    powers = np.vander(np.arange(_PIECES) / _PIECES, 4)
+    blend = powers @ np.array([[-1, 3, -3, 1], [2, -5, 4, -1], [-1, 0, 1, 0], [0, 2, 0, 0]]) / 2
+    return np.vstack([*(blend @ knots[start : start + 4] for start in range(len(path) - 1)), knots[-2]])
+
+
+_SPLINES = [_spline(path) for path in _PATHS]
 
 
 def draw_contours(
     painter: Painter, points: Points, colour: Colour, width: float = 2.0, visibility: Visibility = ALL_VISIBLE
 ) -> None:
-    """A dark rim keeps the lines clear on a bright face and through a weak projector."""
-    corners, levels = qpoints(points), _opacity_levels(visibility).tolist()
-    runs = []
-    for path in _PATHS:
-        segments = itertools.pairwise(path)
-        for level, group in itertools.groupby(segments, lambda ends: min(levels[ends[0]], levels[ends[1]])):
-            starts, ends = zip(*group, strict=True)
-            runs.append((OPACITIES[level], QPolygonF([corners[index] for index in (*starts, ends[-1])])))
+    """Smooth curves. A dark rim keeps them clear on a bright face and through a weak projector."""
+    levels, runs = _opacity_levels(visibility).tolist(), []
+    for path, spline in zip(_PATHS, _SPLINES, strict=True):
+        curve, start = qpoints(spline @ points), 0
+        for level, group in itertools.groupby(min(levels[a], levels[b]) for a, b in itertools.pairwise(path)):
+            end = start + _PIECES * len(list(group))
+            runs.append((OPACITIES[level], QPolygonF(curve[start : end + 1])))
+            start = end
     width *= _weight(painter, points)
     for pen in ((_RIM, width * _RIM_WIDTH), (colour, width)):
         painter.pen(*pen)
@@ -58,9 +78,10 @@ def draw_thin_contours(painter: Painter, points: Points, colour: Colour, visibil
 def draw_points(
     painter: Painter, points: Points, colour: Colour, visibility: Visibility = ALL_VISIBLE
 ) -> None:
-    size = 2.0 * _weight(painter, points)
+    size = _weight(painter, points)
     for chosen in _by_opacity(painter, visibility):
-        painter.dots(qpoints(points[chosen]), colour, size)
+        painter.dots(qpoints(points[chosen & ~_FINE]), colour, 1.7 * size)
+        painter.dots(qpoints(points[chosen & _FINE]), colour, 1.1 * size)
 
 
 def draw_square_points(painter: Painter, points: Points, colour: Colour, visibility: Visibility) -> None:
@@ -127,5 +148,6 @@ def _edges(triangles: bytes) -> NDArray[np.intp]:
 
 
 def _weight(painter: Painter, points: Points) -> float:
-    """Marks are thinner on a face that is small on the screen, so as not to hide it."""
-    return min(max(float(radius(points)) / (_FULL_WEIGHT_RADIUS * painter.scale**0.5), _MIN_WEIGHT), 1.0)
+    """Marks grow with the face's size on the screen, so as not to hide a small one."""
+    weight = float(radius(points)) / (_FULL_WEIGHT_RADIUS * painter.scale)
+    return min(max(weight, _MIN_WEIGHT), _MAX_WEIGHT)

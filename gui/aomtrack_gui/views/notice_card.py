@@ -11,16 +11,14 @@ from aomtrack_gui.views.painter import breakable
 
 _WIDTH = 480
 _PADDING = 24
-_PRESENTATION_HINT = "Press B for the standby clip."
 
 
 class NoticeCard(QFrame):
     accepted = pyqtSignal(NoticeAction)
 
-    def __init__(self, parent: QWidget, presenting: bool) -> None:
+    def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setObjectName("notice")
-        self._presenting = presenting
         self.title, self.detail = plain_label(), plain_label(muted=True)
         self._column = QVBoxLayout(self)
         for label in (self.title, self.detail):
@@ -38,26 +36,24 @@ class NoticeCard(QFrame):
         row.addStretch()
         self._column.addLayout(row)
 
-    def present(self, notice: Notice | None, scale: float) -> None:
+    def present(self, notice: Notice | None) -> None:
         parent = self.parentWidget()
         self.setVisible(notice is not None)
         if notice is None or parent is None:
             return
-        hint = f"\n\n{_PRESENTATION_HINT}" if self._presenting and NoticeAction.DEMO in notice.offers else ""
         self.title.setText(notice.title)
         self.title.setStyleSheet(f"color: {theme.WARNING if notice.is_error else theme.TEXT}")
-        self.detail.setText(breakable(notice.detail) + hint)
+        self.detail.setText(breakable(notice.detail))
         self.detail.setVisible(bool(notice.detail))
         for label, size in ((self.title, 20), (self.detail, 14)):
             font = QFont(self.font())
-            font.setPixelSize(round(size * scale))
+            font.setPixelSize(size)
             font.setBold(label is self.title)
             label.setFont(font)
         for offer, button in self.buttons.items():
-            button.setVisible(offer in notice.offers and not self._presenting)
-        padding = round(_PADDING * scale)
-        self._column.setContentsMargins(padding, padding, padding, padding)
-        self._column.setSpacing(padding * 2 // 3)
-        width = min(round(_WIDTH * scale), parent.width())
+            button.setVisible(offer in notice.offers)
+        self._column.setContentsMargins(*[_PADDING] * 4)
+        self._column.setSpacing(_PADDING * 2 // 3)
+        width = min(_WIDTH, parent.width())
         height = self._column.totalHeightForWidth(width)
         self.setGeometry((parent.width() - width) // 2, (parent.height() - height) // 2, width, height)

@@ -18,6 +18,7 @@ Align = Qt.AlignmentFlag
 
 TEXT_SIZE = 13
 MARGIN = 12
+_LEAST_PIXELS = 8
 _PILL_PADDING = 9
 _PILL_INDENT = 15
 
@@ -71,7 +72,7 @@ class Painter:
 
     def font(self, size: float = TEXT_SIZE, *, bold: bool = False) -> QFontMetricsF:
         font = QFont(self.qt.font())
-        font.setPixelSize(round(size * self.scale))
+        font.setPixelSize(max(round(size * self.scale), 1))
         font.setBold(bold)
         self.qt.setFont(font)
         return QFontMetricsF(font)
@@ -89,6 +90,18 @@ class Painter:
         self.font(size, bold=bold)
         self.qt.setPen(QColor(colour))
         self.qt.drawText(area, align.value | Qt.TextFlag.TextWordWrap.value, words)
+
+    def line(
+        self, area: QRectF, words: str, colour: Colour, size: float, align: Align, *, bold: bool = False
+    ) -> float:
+        """One line of text, made smaller if it would not fit. Returns its width."""
+        width = self.font(size, bold=bold).horizontalAdvance(words)
+        if width > area.width():
+            pixels = max(int(size * self.scale * area.width() / width), _LEAST_PIXELS)
+            width = self.font(pixels / self.scale, bold=bold).horizontalAdvance(words)
+        self.qt.setPen(QColor(colour))
+        self.qt.drawText(area, align.value, words)
+        return width
 
     def pill_size(self, words: str, max_width: float, *, dot: bool) -> QSizeF:
         padding = (2 * _PILL_PADDING + _PILL_INDENT * dot) * self.scale
@@ -130,7 +143,8 @@ class Painter:
         self.box(area, theme.PANEL)
         inner = self.inset(area, 0.5)
         caption_top = inner.bottom() - 1.6 * TEXT_SIZE * self.scale
-        self.text(QRectF(QPointF(inner.left(), caption_top), inner.bottomRight()), caption, theme.TEXT)
+        foot = QRectF(QPointF(inner.left(), caption_top), inner.bottomRight())
+        self.line(foot, caption, theme.TEXT, TEXT_SIZE, Align.AlignCenter)
         inner.setBottom(caption_top)
         if bgra is not None and not inner.isEmpty():
             target = letterboxed(bgra.shape[1], bgra.shape[0], inner)

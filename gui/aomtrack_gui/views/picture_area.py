@@ -12,20 +12,22 @@ from aomtrack_gui.session.display_frame import DisplayFrame, View, nearest_face
 from aomtrack_gui.session.images import Image
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.value import connect_all
-from aomtrack_gui.views import compare, inside, learn, shapes, step, track
+from aomtrack_gui.views import compare, inside, learn, shadow, shapes, step, track
 from aomtrack_gui.views.context import PaintContext
-from aomtrack_gui.views.indicators import draw_indicators
+from aomtrack_gui.views.headings import HEADINGS, draw_heading, heading_area
+from aomtrack_gui.views.indicators import draw_indicators, draw_stage_indicators
 from aomtrack_gui.views.notice_card import NoticeCard
 from aomtrack_gui.views.painter import Painter, qimage
 from aomtrack_gui.views.viewport import Viewport
 
-_PAINTERS: dict[View, Callable[[PaintContext, QRectF], Viewport]] = {
+_PAINTERS: dict[View, Callable[[PaintContext, QRectF], Viewport | None]] = {
     View.TRACK: track.paint,
     View.INSIDE: inside.paint,
     View.STEP: step.paint,
     View.SHAPES: shapes.paint,
     View.COMPARE: compare.paint,
     View.LEARN: learn.paint,
+    View.SHADOW: shadow.paint,
 }
 _PRESENTATION_LAYOUT = (780, 440)
 """Stage mode is laid out as if it were this small, and magnified to the display."""
@@ -41,7 +43,7 @@ class PictureArea(QWidget):
         """Where the picture was last painted."""
         self._painted: DisplayFrame | None = None
         self._drag_position: QPointF | None = None
-        self.card = NoticeCard(self, presenting)
+        self.card = NoticeCard(self)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(480, 270)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -50,14 +52,17 @@ class PictureArea(QWidget):
         connect_all(
             self.update,
             *(settings.points, settings.contours, settings.mesh, settings.labels, settings.axes),
+            *(settings.picture, session.presenter_screen, session.shape_modes.playing),
             *(session.view, session.mirrored, session.notice, session.messages.current),
             *(session.stepper.changed, session.shape_modes.weights, session.feed.measured),
             *(learning.phase, learning.result, learning.in_use, learning.error),
             *(session.recorder.recording, *(stream.sending for stream in session.streams)),
             *(session.setup.progress, session.sources.standing_by, player.paused, player.status),
         )
-        session.feed.display_frame.connect(lambda: None if session.frozen else self.update())
-        session.notice.bind(lambda _: self._place_card())
+        session.feed.display_frame.connect(
+            lambda: None if session.frozen or self._is_prompter else self.update()
+        )
+        connect_all(self._place_card, session.notice, session.presenter_screen)
         if not presenting:
             session.view.bind(lambda _: self._update_cursor())
 
@@ -75,10 +80,17 @@ class PictureArea(QWidget):
         session, area = self._session, QRectF(self.rect())
         with QPainter(self) as qt:
             painter = Painter(qt, self._scale)
-            self._paint_view(painter)
-            if session.notice.value:
-                qt.fillRect(area, theme.translucent(theme.BACKDROP, _FADED))
-            draw_indicators(painter, area, session)
+            heading = heading_area(painter, area, self._presenting)
+            if self._is_prompter:
+                self._paint_prompter(painter, area)
+            else:
+                self._paint_view(painter)
+            if self._presenting:
+                draw_stage_indicators(painter, heading, session)
+            else:
+                if session.notice.value:
+                    qt.fillRect(area, theme.translucent(theme.BACKDROP, _FADED))
+                draw_indicators(painter, area.adjusted(0, heading.height(), 0, 0), session)
         if self._painted and not session.frozen:
             session.feed.metrics.record_paint(self._painted)
 
@@ -115,6 +127,19 @@ class PictureArea(QWidget):
             return 1.0
         return min(self.width() / _PRESENTATION_LAYOUT[0], self.height() / _PRESENTATION_LAYOUT[1])
 
+    @property
+    def _is_prompter(self) -> bool:
+        """While the view is on another display, this area has only what the audience should not see."""
+        return self._session.presenter_screen.value and not self._presenting
+
+    def _paint_prompter(self, painter: Painter, area: QRectF) -> None:
+        self._painted = self.viewport = None
+        painter.qt.fillRect(area, QColor(theme.BACKDROP))
+        if self._session.notice.value is None:
+            title, line = HEADINGS[self._session.view.value]
+            words = f"On the stage: {title}\n\n{line}\n\nWarnings appear here. F5 ends, and ? lists the keys."
+            painter.text(painter.inset(area, 3), words, theme.MUTED, 16)
+
     def _paint_view(self, painter: Painter) -> None:
         session = self._session
         painter.qt.fillRect(self.rect(), QColor(theme.BACKDROP))
@@ -122,14 +147,17 @@ class PictureArea(QWidget):
             session.stepper.display_frame if session.frozen else session.feed.display_frame.value
         )
         paint = _PAINTERS[session.view.value]
+        area = QRectF(self.rect())
+        heading = heading_area(painter, area, self._presenting)
+        if shown or self._presenting:
+            draw_heading(painter, heading, session.view.value, self._presenting)
+        area.setTop(heading.bottom())
         self.viewport = (
-            paint(PaintContext(painter, session, shown, self._presenting), QRectF(self.rect()))
-            if shown
-            else None
+            paint(PaintContext(painter, session, shown, self._presenting), area) if shown else None
         )
 
     def _place_card(self) -> None:
-        self.card.present(self._session.notice.value, self._scale)
+        self.card.present(None if self._presenting else self._session.notice.value)
 
     def _update_cursor(self) -> None:
         if self._presenting:

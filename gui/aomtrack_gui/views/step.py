@@ -6,38 +6,44 @@ from aomtrack.landmarks import as_points, nme
 from aomtrack_gui import theme
 from aomtrack_gui.session.stepper import FitTrajectory
 from aomtrack_gui.views.context import PaintContext
+from aomtrack_gui.views.convergence_chart import draw_convergence
 from aomtrack_gui.views.marks import Visibility, draw_contours, draw_mesh, draw_points
 from aomtrack_gui.views.overlay import colour_of
 from aomtrack_gui.views.painter import Align
 from aomtrack_gui.views.viewport import Viewport, close_up
 
-_CLOSE_UP_RADII = 5.0
+_CLOSE_UP_RADII = 4.4
 
 
 def paint(context: PaintContext, area: QRectF) -> Viewport:
     painter, stepper, face = context.painter, context.session.stepper, context.display_frame.face
     if face is None:
-        return context.draw_frame(area)
-    left, right = painter.columns(painter.inset(area, 0.6), 5, 2)
+        return context.draw_absence(area)
+    left, right = painter.columns(painter.inset(area, 0.6), 9, 4)
     pane, strip = context.split_off_figures(left)
     region = close_up(face.points, context.extent, pane, _CLOSE_UP_RADII)
     viewport = Viewport.fitting(region, pane, context.mirrored)
-    painter.picture(context.display_frame.bgra, viewport, context.extent)
+    context.draw_picture(viewport)
     _draw_shapes(context, viewport, colour_of(face).name(), face.visibility)
-    title = "Frozen: the tracker's fit" if stepper.is_trackers_fit else "Frozen: a new fit"
-    painter.pill(painter.inset(pane), Align.AlignLeft | Align.AlignTop, title, theme.ACCENT)
+    title = "The tracker's fit" if stepper.is_trackers_fit else "A new fit"
+    painter.pill(painter.inset(pane), Align.AlignLeft | Align.AlignBottom, title, colour_of(face))
+    painter.pill(painter.inset(pane), Align.AlignRight | Align.AlignBottom, "Its start", theme.YELLOW)
 
     trajectory, step = stepper.trajectory if stepper.dragged is None else None, round(stepper.position)
-    inside = trajectory.insides[step] if trajectory else None
-    upper, lower = painter.rows(right, 1, 1)
-    painter.tile(upper, inside and inside.face, "Shape-free face", context.mirrored)
-    painter.tile(lower, inside and inside.agreement, "Agreement", context.mirrored)
+    if not (context.presenting or context.picture_hidden):
+        tiles, right = painter.rows(right, 1, 3)
+        inside, (first, second) = trajectory and trajectory.insides[step], painter.columns(tiles, 1, 1)
+        painter.tile(first, inside.face if inside else None, "On the mean shape", context.mirrored)
+        painter.tile(second, inside.agreement if inside else None, "Outliers", context.mirrored)
+    if trajectory:
+        draw_convergence(painter, right, trajectory.curve, step)
+    else:
+        painter.box(right, theme.PANEL)
     shape, tracked = stepper.shape, as_points(face.convergence.shapes[-1])
     context.draw_figures(
         strip,
         [
             _progress(trajectory, step),
-            (f"{trajectory.steps[step - 1]:.2f}%" if trajectory and step else "–", "move, of eye span"),
             ("–" if shape is None else f"{nme(shape, tracked):.1f}%", "from the tracker's result"),
         ],
     )
@@ -60,12 +66,11 @@ def _draw_shapes(context: PaintContext, viewport: Viewport, colour: str, visibil
     painter.qt.save()
     painter.qt.setClipRect(viewport.target)
     if stepper.trajectory and stepper.dragged is None:
-        draw_contours(
-            painter, viewport.to_widget(stepper.trajectory.shapes[0]), theme.translucent(theme.TEXT, 0.5), 1
-        )
+        start = viewport.to_widget(stepper.trajectory.shapes[0])
+        draw_contours(painter, start, theme.translucent(theme.YELLOW, 0.75), visibility=visibility)
     points = viewport.to_widget(shape)
     if context.session.settings.mesh.value and model:
         draw_mesh(painter, points, model.shape.triangles, colour, visibility)
-    draw_contours(painter, points, colour, visibility=visibility)
+    draw_contours(painter, points, colour, 2.5, visibility)
     draw_points(painter, points, theme.TEXT, visibility)
     painter.qt.restore()

@@ -34,6 +34,9 @@ class TrackManager:
         self.people, self.primary = People(model), PrimaryChoice()
         self.now, self._max_faces = 0.0, max_faces
 
+    def set_max_faces(self, count: int) -> None:
+        self._max_faces = count
+
     def regions(self) -> list[Region]:
         return [track.fit.seen for track in self.held + self.tentative]
 

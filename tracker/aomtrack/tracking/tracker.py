@@ -89,6 +89,18 @@ class Tracker:
         self.config, self._fitter, self._proposer = replace(config, model=loaded), fitter, proposer
         self._cascade, self._smoother = cascade_for(loaded), Smoother(loaded.cascade.shape, config.smoothing)
 
+    def set_config(self, config: TrackerConfig) -> None:
+        """Change any of the settings, and keep the faces. If one cannot be used, nothing changes."""
+        old, self.config = self.config, config
+        try:
+            self.set_model(config.model)
+        except AomtrackError:
+            self.config = old
+            raise
+        self._manager.set_max_faces(config.max_faces)
+        if any(self._frame_size) and (config.fov, config.min_face) != (old.fov, old.min_face):
+            self._resize(*self._frame_size)
+
     def set_fitter(self, name: str) -> None:
         """Change the fitter, and keep the faces."""
         self._fitter, self.config = fitter_for(name, self.model), replace(self.config, fitter=name)

@@ -48,7 +48,7 @@ class Review:
         self._all_saved: dict[str, SavedCorrections] = {}
         self._job = CancellableJob(jobs)
         connect_all(self._open, player.pipeline)
-        connect_all(self._track, setup.model, setup.fitter)
+        connect_all(self._track, setup.model, setup.options)
         connect_all(self._follow, self.people, feed.pinned)
 
     @property

@@ -1,0 +1,167 @@
+"""What an audience sees, and the tracker's settings in the window."""
+
+import json
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+from PyQt6.QtWidgets import QApplication, QCheckBox, QDialog, QDoubleSpinBox
+
+import aomtrack
+from aomtrack.config import FITTER_NAMES
+from aomtrack.landmarks import as_points
+from aomtrack.sources.demo import DemoSource
+from aomtrack_gui import window
+from aomtrack_gui.session.display_frame import View
+from aomtrack_gui.session.fit_curve import FitCurve
+from aomtrack_gui.session.images import to_bgra
+from aomtrack_gui.session.settings import Settings
+from aomtrack_gui.session.shadow import Cover, shadow_trial
+from aomtrack_gui.session.shape_modes import mode_names
+from aomtrack_gui.views.headings import FITTER_LINES, HEADINGS
+
+
+def pixels(widget):
+    image = widget.grab().toImage()
+    bits = image.constBits().asstring(image.sizeInBytes())
+    return np.frombuffer(bits, np.uint8).reshape(image.height(), -1, 4)
+
+
+def test_every_view_and_fitter_is_explained():
+    assert set(HEADINGS) == set(View) and set(FITTER_LINES) == set(FITTER_NAMES)
+
+
+@pytest.mark.parametrize("channels", [slice(None), 1])
+def test_the_correlation_rises_as_the_step_falls(application, channels):
+    demo = DemoSource()
+    image = demo.render(0)[..., channels]
+    fit = aomtrack.fit(image, demo.truth(0) + 9).convergence
+    curve = FitCurve.of(as_points(fit.shapes), image, aomtrack.load_model())
+    assert curve.correlations[-1] == pytest.approx(fit.correlation, abs=0.03)
+    assert curve.correlations[-1] > curve.correlations[0] + 0.1 and curve.moves[-1] < curve.moves[0] / 5
+
+
+@pytest.mark.parametrize("cover", Cover)
+def test_a_cover_misleads_the_aam_more_than_the_aom(application, cover):
+    demo, model = DemoSource(), aomtrack.load_model()
+    bgra = to_bgra(demo.render(0))
+    aam, aom = np.mean([shadow_trial(bgra, demo.truth(0), cover, t, model).errors for t in range(7)], axis=0)
+    assert aam > 1.3 * aom
+
+
+def test_modes_are_named_for_what_they_do():
+    shape = aomtrack.load_model().shape
+    names, modes = mode_names(shape), shape.basis[4:12]
+    assert names.index("Turn") == abs(modes[:, 30, 0] - modes[:, [0, 16], 0].mean(axis=1)).argmax()
+    assert "Nod" in names[:3] and len(set(names)) == len(names)
+
+
+def test_the_stage_works_from_the_keyboard_and_warns_off_the_slide(launch, monkeypatch):
+    app = launch("demo").paused_on(0)
+    session, stage = app.session, app.window.presentation
+    app.press("F5")
+    app.until(lambda: app.display_frame.curve)
+    app.press("Shift+T")
+    assert session.setup.compared_fitter.value == FITTER_NAMES[2]
+    app.press("Y")
+    app.until(lambda: session.shape_modes.weights.value[0] > 0)
+    assert session.view.value == View.SHAPES and not any(session.shape_modes.weights.value[1:])
+    app.press("X")
+    app.until(lambda: app.display_frame.trial)
+    assert session.shape_modes.playing.value is None
+
+    calm = pixels(stage)
+    session.messages.error("a fault")
+    rows = np.flatnonzero((pixels(stage) != calm).any(axis=(1, 2)))
+    assert len(rows) and rows.max() < len(calm) / 7
+    app.press("?")
+    assert stage.findChild(QDialog).isVisible()
+    app.press("F5")
+
+    monkeypatch.setattr(window, "presenter_screen", lambda *_: QApplication.primaryScreen())
+    app.press("F5")
+    app.settle()
+    session.messages.current.set(None)
+    calm, own = pixels(stage), pixels(app.window.picture_area)
+    session.messages.error("a fault")
+    assert app.window.isVisible() and (pixels(app.window.picture_area) != own).any()
+    assert np.array_equal(pixels(stage), calm)
+
+
+def test_no_view_shows_a_hidden_picture_and_a_loose_fit_is_marked(launch):
+    app = launch("demo").paused_on(0)
+    area, shown = app.window.picture_area, app.display_frame
+
+    def amber():
+        return (abs(area.snapshot()[..., :3].astype(int) - (0, 159, 230)).sum(axis=2) < 40).sum()
+
+    app.press("Shift+P")
+    sure, loose = amber(), replace(shown.face, confidence=0.65)
+    app.session.feed.display_frame.set(replace(shown, result=replace(shown.result, faces=[loose])))
+    assert amber() > sure + 30
+    for view in (View.TRACK, View.INSIDE, View.STEP, View.SHAPES, View.COMPARE, View.SHADOW):
+        app.session.view.set(view)
+        app.settle()
+        assert app.display_frame.face and (area.snapshot()[..., :3].max(axis=2) > 60).mean() < 0.08
+
+
+def test_every_option_changes_while_tracking_and_is_remembered(launch, tmp_path):
+    app = launch("demo", config=aomtrack.TrackerConfig(max_faces=5)).paused_on(1)
+    dialog, tracker = app.window.tracker_dialog, app.session.player.pipeline.value.tracker
+    face = app.display_frame.face
+    assert set(dialog.fields) == {field.name for field in fields(aomtrack.TrackerConfig)}
+    app.press("Ctrl+,")
+    dialog.fields["smoothing"].findChild(QDoubleSpinBox).setValue(2.5)
+    dialog.fields["fov"].findChild(QCheckBox).click()
+    dialog.fields["fov"].findChild(QDoubleSpinBox).setValue(30)
+    app.session.setup.load_detector(str(tmp_path / "missing.onnx"))
+    app.until(lambda: "missing.onnx" in app.message)
+    app.settle()
+    assert (tracker.config.smoothing, tracker.config.detector) == (2.5, None)
+    assert (
+        app.display_frame.face.id == face.id and app.display_frame.face.camera.focal > 2 * face.camera.focal
+    )
+    app.quit()
+    assert Settings(tmp_path / "window.json").tracker.value == {"smoothing": 2.5, "fov": 30}
+    setup = launch("demo", given=["smoothing"]).session.setup
+    assert setup.options.value == aomtrack.TrackerConfig(fov=30)
+
+
+def test_a_calibration_is_saved_loaded_and_remembered(launch, tmp_path):
+    app = launch("demo").paused_on(0)
+    tracker, menu = app.session.player.pipeline.value.tracker, app.window.menus.tracker
+    app.press("Z")
+    app.until(lambda: tracker.calibration)
+    calibration = tracker.calibration
+    app.choose(menu, "Save the calibration")
+    app.answer(tmp_path / "me.json")
+    app.until(lambda: "Saved" in app.message)
+    assert aomtrack.Calibration.load(tmp_path / "me.json") == calibration
+    app.session.calibrator.use(None)
+    assert app.session.feed.centre.value is None
+    app.session.calibrator.load(str(tmp_path / "me.json"))
+    app.until(lambda: app.session.feed.centre.value)
+    app.quit()
+    session = launch("demo").session
+    assert session.setup.config.calibration == calibration
+    assert session.feed.centre.value.angles == pytest.approx(calibration.angles)
+
+
+@pytest.mark.parametrize(
+    "options", [[], {"fov": 500}, {"fov": "wide"}, {"speed": 1}, {"model": 3}, {"calibration": {}}]
+)
+def test_bad_tracker_options_in_the_file_are_named(tmp_path, options):
+    (tmp_path / "window.json").write_text(json.dumps({"version": 1, "tracker": options}))
+    settings = Settings(tmp_path / "window.json")
+    assert "'tracker'" in settings.load_error and settings.tracker.value == {}
+
+
+def test_a_tracker_keeps_its_faces_through_new_settings(application, tmp_path):
+    image = np.hstack([DemoSource((320, 240)).render(index) for index in (0, 130)])
+    tracker = aomtrack.Tracker()
+    ids = [face.id for face in [tracker.update(image) for _ in range(4)][-1]]
+    with pytest.raises(aomtrack.AomtrackError):
+        tracker.set_config(replace(tracker.config, max_faces=1, detector=tmp_path / "missing.onnx"))
+    assert len(tracker.update(image)) == 2
+    tracker.set_config(replace(tracker.config, max_faces=1, min_face=30))
+    assert [face.id for face in tracker.update(image)] == ids[:1]
