@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.face import Face
-from aomtrack.frames import checked_frame
 from aomtrack.landmarks import CLOSED_CONTOURS, OPEN_CONTOURS, Points, radius
 from aomtrack.outputs.base import Result
 from aomtrack.sources.base import Image
@@ -41,6 +40,8 @@ def annotate(result: Result) -> Image:
 
 def draw(image: Image, faces: Iterable[Face]) -> Image:
     """A BGR copy of a uint8 BGR, BGRA or grey image, with each face's points, head axes and id on it."""
+    from aomtrack.frames import checked_frame  # Brings in Numba, which the window must not wait for.
+
     frame = checked_frame(image)
     image = frame.repeat(3, axis=2) if frame.shape[2] == 1 else frame[:, :, :3].copy()
     for face in faces:
