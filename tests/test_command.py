@@ -13,7 +13,9 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from pylivelinkface import FaceBlendShape, PyLiveLinkFace
 
+from aomtrack.calibration import Calibration
 from aomtrack.compilation import ensure_compiled
 from aomtrack.outputs import OutputError
 from aomtrack.outputs.recording import Recording
@@ -240,6 +242,36 @@ def test_fps_is_asked_of_the_camera_by_both_commands(aomtrack, monkeypatch):
     monkeypatch.setattr(
         camera, "open_camera", lambda *given: asked.append(given[-1]) or open_source("clip.mp4")
     )
-    monkeypatch.setattr("aomtrack_cli.gui.open_window", lambda *given: asked.append(given[-1]))
+    monkeypatch.setattr("aomtrack_cli.gui.open_window", lambda *given, **_: asked.append(given[-1]))
     assert [aomtrack(line)[0] for line in ("track 0 --fps 25", "gui --fps 50", "gui --fps 0")] == [0, 0, 2]
     assert asked == [25, 50]
+
+
+def test_both_commands_take_streams_and_a_calibration(aomtrack, monkeypatch):
+    Calibration((0.5,) * 52, (0,) * 4, (0, 0.5, 0), (0, 0, 500)).save("me.json")
+    opened = []
+    monkeypatch.setattr(
+        "aomtrack_cli.gui.open_window", lambda *given, streams: opened.append((given, streams))
+    )
+    with socket.socket(type=socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        receiver.settimeout(20)
+        stream = f"--live-link 127.0.0.1:{receiver.getsockname()[1]}"
+        yaws = []
+        for options in ("", "--calibration me.json --live-link-mirror"):
+            assert aomtrack(f"track clip.mp4 {stream} {options}")[0] == 0
+            first, *_ = (receiver.recv(4096) for _ in range(10))
+            yaws.append(PyLiveLinkFace.decode(first)[1].get_blendshape(FaceBlendShape.HeadYaw))
+    assert -yaws[1] == pytest.approx(yaws[0] + 0.5, abs=0.03)
+    assert aomtrack(f"gui {stream} {options}")[0] == 0
+    (((_, _, config, _), (request,)),) = opened
+    assert config.calibration == Calibration.load("me.json")
+    assert (request.protocol.name, request.mirror) == ("live-link", True)
+    for line, status, cause in (
+        ("track clip.mp4 --vmc-mirror", 2, "needs"),
+        ("gui --vmc 127.0.0.1:99999", 1, "HOST:PORT"),
+        ("track clip.mp4 --calibration clip.mp4", 1, "calibration"),
+        ("track clip.mp4 --calibration me.json -o me.json --force", 1, "me.json"),
+    ):
+        ended, _, said = aomtrack(line)
+        assert ended == status and cause in said

@@ -4,7 +4,7 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
@@ -15,6 +15,7 @@ from PyQt6.QtWidgets import QApplication
 
 from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
+from aomtrack.outputs.streams import StreamRequest
 from aomtrack_gui import theme
 from aomtrack_gui.controls.icons import icon
 from aomtrack_gui.scheduler import QtScheduler
@@ -35,13 +36,16 @@ def run(
     given: Collection[str] = (),
     present: bool = False,
     fps: float | None = None,
+    streams: Sequence[StreamRequest] = (),
 ) -> int:
     """Show `source` (None is the camera) until the user quits.
 
     `given` names the fields of `config` that win over remembered settings even at their default value.
     """
     app = application()
-    window = open_window(source, default_path(), config=config, given=given, present=present, fps=fps)
+    window = open_window(
+        source, default_path(), config=config, given=given, present=present, fps=fps, streams=streams
+    )
     if fault := window.session.settings.load_error:
         print(f"aomtrack: {fault}", file=sys.stderr)
     window.closed.connect(lambda: app.exit())
@@ -80,12 +84,15 @@ def open_window(
     given: Collection[str] = (),
     present: bool = False,
     fps: float | None = None,
+    streams: Sequence[StreamRequest] = (),
 ) -> MainWindow:
     """Show the window and start its source. The caller closes its session."""
     session = Session(QtScheduler(), Settings(settings), config or TrackerConfig(), given)
     if fps:
         session.settings.fps.set(fps)
     window = MainWindow(session)
+    for sender in session.streams:
+        sender.start_if_in(streams)
     if present:
         session.presenting.set(True)
     else:

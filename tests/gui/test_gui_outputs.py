@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from gui_driver import CLIP_FRAMES, LOST_FRAMES
+from pylivelinkface import FaceBlendShape, PyLiveLinkFace
 
+from aomtrack.outputs.streams import PROTOCOLS, StreamRequest
 from aomtrack_gui.session.review import whole_file
 
 
@@ -128,6 +130,22 @@ def test_the_centre_key_zeroes_the_pose_in_the_plot_and_for_opentrack(launch, re
     app.press("Z")
     app.until(lambda: [label.text() for label in panel.readouts] == ["Pitch +0°", "Yaw +0°", "Roll +0°"])
     assert abs(next_roll()) < 2.5
+
+
+def test_the_commands_options_start_a_stream_whose_mirror_the_menu_switches(launch, receiver):
+    request = StreamRequest(PROTOCOLS[3], f"127.0.0.1:{receiver.getsockname()[1]}", mirror=True)
+    app = launch("demo", streams=[request]).paused_on(10)
+
+    def next_roll():
+        packets = []
+        app.settle()
+        drain(receiver)
+        app.until(lambda: app.press("Right") or app.settle() or packets.extend(drain(receiver)) or packets)
+        return PyLiveLinkFace.decode(packets[-1])[1].get_blendshape(FaceBlendShape.HeadRoll)
+
+    mirrored = next_roll()
+    app.choose(app.window.menus.output, "Mirror the Live Link avatar")
+    assert mirrored * next_roll() < -0.003
 
 
 def test_a_bad_address_is_refused_with_a_message(launch):

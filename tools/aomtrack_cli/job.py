@@ -10,7 +10,7 @@ from aomtrack.config import TrackerConfig
 from aomtrack.files import check_output, partial_path
 from aomtrack.finders import finder_for
 from aomtrack.outputs import Output, OutputError, Result, open_file_output
-from aomtrack.outputs.streams import StreamProtocol
+from aomtrack.outputs.streams import StreamRequest
 from aomtrack.pipeline import FLAT_OUT, Pipeline
 from aomtrack.sources import Source, Status, open_source
 
@@ -23,8 +23,7 @@ class Job:
     record: Path | None = None
     print_as: str | None = None
     """The format of standard output, if results go there."""
-    streams: tuple[tuple[StreamProtocol, str], ...] = ()
-    """Each with its address."""
+    streams: tuple[StreamRequest, ...] = ()
     force: bool = False
     stale: frozenset[Path] = frozenset()
     """Our own out-of-date results, which are replaced without `force`."""
@@ -101,7 +100,7 @@ class Job:
         return self.force or path in self.stale
 
     def _outputs(self, source: Source) -> Iterator[Output]:
-        yield from (protocol.open(address) for protocol, address in self.streams)
+        yield from (stream.open() for stream in self.streams)
         if self.print_as:
             from aomtrack.outputs.tables import CsvOutput, JsonLinesOutput
 

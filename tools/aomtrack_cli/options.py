@@ -5,13 +5,14 @@ import math
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from aomtrack.calibration import Calibration
 from aomtrack.config import FITTER_NAMES, TrackerConfig
 from aomtrack.limits import MAX_FACES
-from aomtrack.outputs.streams import PROTOCOLS, StreamProtocol
+from aomtrack.outputs.streams import PROTOCOLS, StreamProtocol, StreamRequest, parse_address
 
 TRACKING = "Tracking"
 DEFAULTS = TrackerConfig()
@@ -33,33 +34,49 @@ def finite(value: float | None) -> float | None:
 def tracker_config(context: typer.Context) -> TrackerConfig:
     """From the command's options that are named after its fields. Those left out keep its defaults."""
     given = [field.name for field in fields(TrackerConfig) if context.params.get(field.name) is not None]
-    return TrackerConfig(**{name: context.params[name] for name in given})
+    options = {name: context.params[name] for name in given}
+    if "calibration" in options:
+        options["calibration"] = Calibration.load(options["calibration"])
+    return TrackerConfig(**options)
 
 
 def with_stream_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give the command an option for each stream protocol, in place of its `**` parameter."""
     signature = inspect.signature(command)
     parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
-    for protocol in PROTOCOLS:
-        option = typer.Option(
-            f"--{protocol.name}",
-            metavar="HOST:PORT",
-            help=f"{protocol.description}; usually to {protocol.port}.",
-            rich_help_panel="Streams",
-        )
-        name, annotation = _parameter_name(protocol), Annotated[str | None, option]
-        command.__annotations__[name] = annotation
+
+    def add(name: str, kind: Any, default: object, **settings: Any) -> None:
+        option = typer.Option(f"--{name.replace('_', '-')}", rich_help_panel="Streams", **settings)
+        annotation = command.__annotations__[name] = Annotated[kind, option]
         parameters.append(
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
         )
+
+    for protocol in PROTOCOLS:
+        name, text = _parameter_name(protocol), f"{protocol.description}; usually to {protocol.port}."
+        add(name, str | None, None, metavar="HOST:PORT", help=text)
+        if protocol.mirrors:
+            add(
+                f"{name}_mirror",
+                bool,
+                False,
+                help=f"Swap left and right in {protocol.label}, as a mirror does.",
+            )
     command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return command
 
 
-def chosen_streams(context: typer.Context) -> tuple[tuple[StreamProtocol, str], ...]:
-    """Each protocol that was asked for, with its address."""
-    addresses = ((protocol, context.params[_parameter_name(protocol)]) for protocol in PROTOCOLS)
-    return tuple((protocol, address) for protocol, address in addresses if address is not None)
+def chosen_streams(context: typer.Context) -> tuple[StreamRequest, ...]:
+    requests = []
+    for protocol in PROTOCOLS:
+        name = _parameter_name(protocol)
+        address, mirror = context.params[name], context.params.get(f"{name}_mirror", False)
+        if address is not None:
+            parse_address(address, protocol.port)  # A mistake shows before anything slow is done.
+            requests.append(StreamRequest(protocol, address, mirror))
+        elif mirror:
+            raise typer.BadParameter(f"it needs --{protocol.name}", param_hint=f"--{protocol.name}-mirror")
+    return tuple(requests)
 
 
 def _parameter_name(protocol: StreamProtocol) -> str:
@@ -79,6 +96,14 @@ Fitter = Annotated[
 ModelFile = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A model from train or personalise.", rich_help_panel=TRACKING),
+]
+CalibrationFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE.json",
+        help="A resting face, gaze and centred pose, saved from the window.",
+        rich_help_panel=TRACKING,
+    ),
 ]
 Detector = Annotated[
     Path | None,

@@ -16,6 +16,7 @@ from aomtrack_cli.console import say
 from aomtrack_cli.job import Job
 from aomtrack_cli.options import (
     DEFAULT_FITTER,
+    CalibrationFile,
     Detector,
     Fitter,
     Force,
@@ -97,7 +98,8 @@ def track(
     min_face: MinFace = None,
     smoothing: Smoothing = None,
     fov: Fov = None,
-    **stream_addresses: str | None,
+    calibration: CalibrationFile = None,
+    **stream_options: str | bool | None,
 ) -> None:
     """Track videos, photos or a camera with no window, into files or live streams."""
     job = Job(
@@ -182,7 +184,7 @@ def _track_many(
             "a camera, a URL or the demo must be the only input, with a file such as OUT.csv as output"
         )
     if job.record or job.streams:
-        option = job.streams[0][0].name if job.streams else "record"
+        option = job.streams[0].protocol.name if job.streams else "record"
         raise AomtrackError(f"--{option} takes one input, and no output folder")
     if (
         job.print_as

@@ -185,6 +185,11 @@ class Commands:
             )
             for stream in session.streams
         ]
+        self.stream_mirrors = [
+            self._switch(f"Mirror the {stream.protocol.label} avatar", "", stream.mirror)
+            for stream in session.streams
+            if stream.protocol.mirrors
+        ]
 
     def _refresh(self) -> None:
         session, player, learning = self._session, self._session.player, self._session.learning

@@ -67,7 +67,9 @@ class Menus:
             [c.learn, c.cancel_learning, c.personal, c.save_personal, c.forget_personal],
             [c.load_model, c.built_in_model],
         )
-        self.output = self._menu("&Output", c.streams, [c.export], [c.record, c.snapshot, c.choose_folder])
+        self.output = self._menu(
+            "&Output", c.streams, c.stream_mirrors, [c.export], [c.record, c.snapshot, c.choose_folder]
+        )
         self.presentation = self._menu("Sta&ge", [c.present, self.displays], [c.standby, c.choose_standby])
         self.window = self._menu("&Window")
         self.help = self._menu("&Help")

@@ -57,8 +57,7 @@ class Session:
         self.editor = Editor(self.review, feed, messages)
         self.export = Export(jobs, player, setup, self.review, messages)
         self.streams = [
-            StreamSender(protocol, settings.addresses[protocol.name], jobs, player, feed, messages)
-            for protocol in PROTOCOLS
+            StreamSender(protocol, settings, jobs, player, feed, messages) for protocol in PROTOCOLS
         ]
 
         self.view = Value(View.TRACK)

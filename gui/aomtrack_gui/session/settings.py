@@ -101,6 +101,7 @@ class Settings:
         self.stage_display = Value("")
         self.save_folder = Value("")
         self.addresses = {protocol.name: Value(protocol.default_address) for protocol in PROTOCOLS}
+        self.stream_mirrors = {protocol.name: Value(False) for protocol in PROTOCOLS if protocol.mirrors}
         self.geometry = Value("")
         self.layout = Value("")
         self.load_error = ""
@@ -132,6 +133,7 @@ class Settings:
 
     def _by_key(self) -> dict[str, Value]:
         plain = {name: setting for name, setting in vars(self).items() if isinstance(setting, Value)}
+        plain |= {f"{name.replace('-', '_')}_mirror": each for name, each in self.stream_mirrors.items()}
         return plain | {f"{name.replace('-', '_')}_address": each for name, each in self.addresses.items()}
 
     def _load(self) -> str:

@@ -1,10 +1,13 @@
 """Live streams to other programs. Once started, a stream goes on through changes of source."""
 
-from aomtrack.outputs.streams import StreamOutput, StreamProtocol
+from collections.abc import Iterable
+
+from aomtrack.outputs.streams import StreamOutput, StreamProtocol, StreamRequest
 from aomtrack_gui.session.feed import Feed
 from aomtrack_gui.session.jobs import CancellableJob, JobRunner
 from aomtrack_gui.session.messages import Messages
 from aomtrack_gui.session.player import Player
+from aomtrack_gui.session.settings import Settings
 from aomtrack_gui.session.value import Value
 
 
@@ -12,20 +15,29 @@ class StreamSender:
     def __init__(
         self,
         protocol: StreamProtocol,
-        address: Value[str],
+        settings: Settings,
         jobs: JobRunner,
         player: Player,
         feed: Feed,
         messages: Messages,
     ) -> None:
-        self.protocol, self.address = protocol, address
+        self.protocol, self.address = protocol, settings.addresses[protocol.name]
+        self.mirror = settings.stream_mirrors.get(protocol.name, Value(False))
         self._player, self._feed, self._messages = player, feed, messages
         self.sending = Value(False)
         self._output: StreamOutput | None = None
         self._job = CancellableJob(jobs)
         player.pipeline.connect(self._open_output)
         player.output_failed.connect(lambda output: self.stop() if output is self._output else None)
-        feed.centre.connect(self._apply_centre)
+        feed.centre.connect(self._configure)
+        self.mirror.connect(self._configure)
+
+    def start_if_in(self, requests: Iterable[StreamRequest]) -> None:
+        """The command line's options, which replace the remembered address and mirror switch."""
+        for request in requests:
+            if request.protocol == self.protocol:
+                self.mirror.set(request.mirror)
+                self.start(request.address)
 
     def start(self, address: str) -> None:
         self.stop()
@@ -55,7 +67,7 @@ class StreamSender:
     def _add(self, output: StreamOutput) -> None:
         if pipeline := self._player.pipeline.value:
             self._output = output
-            self._apply_centre()
+            self._configure()
             pipeline.add_output(output)
         else:
             output.close()
@@ -64,6 +76,6 @@ class StreamSender:
         self.stop()
         self._messages.error(message)
 
-    def _apply_centre(self) -> None:
+    def _configure(self) -> None:
         if self._output:
-            self._output.centre = self._feed.centre.value
+            self._output.centre, self._output.mirror = self._feed.centre.value, self.mirror.value

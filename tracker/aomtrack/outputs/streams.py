@@ -1,26 +1,29 @@
 """The primary face, sent over UDP to other programs as each frame is fitted."""
 
-import math
 import socket
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import numpy as np
 from numpy.typing import NDArray
-from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
-from pythonosc.osc_message_builder import OscMessageBuilder
 
 from aomtrack.face import Face
 from aomtrack.landmarks import POINT_COUNT
+from aomtrack.outputs.avatar import AvatarFrame
 from aomtrack.outputs.base import Output, OutputError, Result
+from aomtrack.outputs.live_link import LiveLinkEncoder
+from aomtrack.outputs.osc import SLOT, BundleTemplate, bundle
+from aomtrack.outputs.vmc import VmcEncoder
 from aomtrack.pose import Pose
 
 DEFAULT_HOST = "127.0.0.1"
 OSC_PORT = 8338
 OPENTRACK_PORT = 4242
+VMC_PORT = 39539
+LIVE_LINK_PORT = 11111
 
 MM_PER_FACEOSC_UNIT = 144 / 40
 """An average face is 144 mm wide, and about 40 of FaceOSC's units."""
@@ -73,7 +76,9 @@ class StreamOutput(Output):
 
     is_stream = True
     centre: Pose | None = None
-    """The head pose that counts as zero, in protocols that send a relative pose."""
+    """The pose that counts as zero, in protocols that send a relative one. By default, the calibration's."""
+    mirror = False
+    """Whether left and right are swapped, in protocols that drive an avatar."""
 
     def __init__(self, address: str, default_port: int) -> None:
         host, port = parse_address(address, default_port)
@@ -86,6 +91,9 @@ class StreamOutput(Output):
             raise OutputError(f"cannot send to {host}: no such host") from error
         self._destination: tuple[object, ...] = destination
         self._socket.setblocking(False)
+
+    def _centre_for(self, face: Face) -> Pose | None:
+        return self.centre or (face.calibration.pose if face.calibration else None)
 
     def _send(self, packet: bytes) -> None:
         with suppress(OSError):  # No listener, no network or a full buffer: the next frame is worth more.
@@ -103,39 +111,24 @@ class OpentrackOutput(StreamOutput):
 
     def write(self, result: Result) -> None:
         if face := result.primary:
-            pose, centre = face.pose, self.centre
+            pose, centre = face.pose, self._centre_for(face)
             pose = pose.relative_to(centre) if centre else pose
             (x, y, z), (pitch, yaw, roll) = pose.position, pose.degrees
             self._send(struct.pack("<6d", x / 10, -y / 10, z / 10, yaw, -pitch, roll))
 
 
 class OscOutput(StreamOutput):
-    """A bundle for each frame, in FaceOSC's addresses.
-
-    Every bundle has the same layout, so one is built at the start, and each frame only fills in its numbers.
-    """
+    """A bundle for each frame, in FaceOSC's addresses."""
 
     def __init__(self, address: str = "") -> None:
         super().__init__(address, OSC_PORT)
-        self._no_face = _bundle({"/found": [0]})
-        blank = _bundle({"/found": [1]} | {name: [math.inf] * count for name, count in _FLOATS.items()})
-        self._words = np.frombuffer(blank, ">f4").copy()
-        self._slots = np.flatnonzero(self._words == math.inf)
+        self._no_face = bundle([("/found", [0])])
+        slots = [(name, [SLOT] * count) for name, count in _FLOATS.items()]
+        self._template = BundleTemplate([("/found", [1]), *slots])
 
     def write(self, result: Result) -> None:
-        if face := result.primary:
-            self._words[self._slots] = _faceosc(face, result.frame.size)
-        self._send(self._words.tobytes() if face else self._no_face)
-
-
-def _bundle(messages: Mapping[str, Sequence[float]]) -> bytes:
-    bundle = OscBundleBuilder(IMMEDIATELY)
-    for address, values in messages.items():
-        message = OscMessageBuilder(address)
-        for value in values:
-            message.add_arg(value)
-        bundle.add_content(message.build())
-    return bundle.build().dgram
+        face = result.primary
+        self._send(self._template.fill(_faceosc(face, result.frame.size)) if face else self._no_face)
 
 
 def _faceosc(face: Face, frame_size: tuple[int, int]) -> NDArray[np.float64]:
@@ -153,6 +146,32 @@ def _faceosc(face: Face, frame_size: tuple[int, int]) -> NDArray[np.float64]:
     return np.concatenate([position, (scale, *pose.angles), gestures, raw.ravel()])
 
 
+class AvatarOutput(StreamOutput):
+    """The head's rotation, the eyes and the 52 blendshapes."""
+
+    def __init__(self, address: str, default_port: int, encoder: VmcEncoder | LiveLinkEncoder) -> None:
+        super().__init__(address, default_port)
+        self._encoder, self._avatar = encoder, AvatarFrame()
+
+    def write(self, result: Result) -> None:
+        face = result.primary
+        self._avatar = (
+            AvatarFrame.of(face, self._centre_for(face), self.mirror) if face else self._avatar.lost()
+        )
+        for packet in self._encoder.packets(self._avatar, result.frame.timestamp):
+            self._send(packet)
+
+
+class VmcOutput(AvatarOutput):
+    def __init__(self, address: str = "") -> None:
+        super().__init__(address, VMC_PORT, VmcEncoder())
+
+
+class LiveLinkOutput(AvatarOutput):
+    def __init__(self, address: str = "") -> None:
+        super().__init__(address, LIVE_LINK_PORT, LiveLinkEncoder())
+
+
 class StreamProtocol(NamedTuple):
     name: str
     """The command's option is `--name`."""
@@ -162,6 +181,8 @@ class StreamProtocol(NamedTuple):
     port: int
     open: Callable[[str], StreamOutput]
     """Takes an address, as `parse_address` does. It may block while it looks up the host."""
+    mirrors: bool = False
+    """Whether it has a mirror switch."""
 
     @property
     def default_address(self) -> str:
@@ -171,5 +192,20 @@ class StreamProtocol(NamedTuple):
 PROTOCOLS = (
     StreamProtocol("osc", "OSC", "Send FaceOSC messages", OSC_PORT, OscOutput),
     StreamProtocol("opentrack", "opentrack", "Send head pose to opentrack", OPENTRACK_PORT, OpentrackOutput),
+    StreamProtocol("vmc", "VMC", "Drive an avatar in VSeeFace, Warudo or VNyan", VMC_PORT, VmcOutput, True),
+    StreamProtocol("live-link", "Live Link", "Drive a face in Unreal", LIVE_LINK_PORT, LiveLinkOutput, True),
 )
 """The command's options and the window's menu are made from this list."""
+
+
+class StreamRequest(NamedTuple):
+    """A stream that the user asked for."""
+
+    protocol: StreamProtocol
+    address: str
+    mirror: bool = False
+
+    def open(self) -> StreamOutput:
+        output = self.protocol.open(self.address)
+        output.mirror = self.mirror
+        return output

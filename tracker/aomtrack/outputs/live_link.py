@@ -1,0 +1,31 @@
+"""The packets of Epic's Live Link Face app, version 6, which Unreal Engine's ARKit plug-in receives."""
+
+import struct
+
+from aomtrack.outputs.avatar import AvatarFrame
+
+SUBJECT = b"aomtrack"
+DEVICE_ID = b"7C1E5B0A-3F6D-4A52-9B68-A0D7AC4F0068"
+"""Always the same, so that Unreal keeps its subject from run to run."""
+TIMECODE_RATE = 60
+
+_VERSION = 6
+_HEADER = bytes([_VERSION]) + b"".join(struct.pack(">i", len(text)) + text for text in (DEVICE_ID, SUBJECT))
+
+
+class LiveLinkEncoder:
+    def __init__(self) -> None:
+        self._was_tracked = False
+
+    def packets(self, avatar: AvatarFrame, timestamp: float) -> list[bytes]:
+        frame, fraction = divmod(timestamp * TIMECODE_RATE, 1)
+        packet = _HEADER + struct.pack(">ifii", int(frame) % 2**31, fraction, TIMECODE_RATE, 1)
+        # A packet that ends here means "no face", and Unreal ignores it. So the first one relaxes the face.
+        if avatar.tracked or self._was_tracked:
+            pitch, yaw, roll = avatar.head
+            # The head's yaw and pitch have the opposite signs to the eyes'.
+            eyes = [angle for pitch, yaw, roll in avatar.eyes for angle in (yaw, pitch, roll)]
+            values = [*avatar.weights.tolist(), -yaw, -pitch, roll, *eyes]
+            packet += struct.pack(f">B{len(values)}f", len(values), *values)
+        self._was_tracked = avatar.tracked
+        return [packet]
