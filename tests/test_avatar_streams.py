@@ -36,8 +36,14 @@ def frame_of(*found):
     return result(faces(1)[0], list(found), 31)
 
 
+@pytest.fixture(scope="module")
+def osc():
+    with OSC(as_eventloop).open() as system:  # It can start only once in a process.
+        yield system
+
+
 @pytest.fixture
-def vmc():
+def vmc(osc):
     """Gives an output, and a function that sends a frame and returns what vmcp made of it."""
     with socket.socket(type=socket.SOCK_DGRAM) as free:
         free.bind(("127.0.0.1", 0))
@@ -60,11 +66,10 @@ def vmc():
             },
         )
 
-    with OSC(as_eventloop).open() as osc:
-        receiver = osc.create_receiver("127.0.0.1", port, "avatar").open()
-        for kind in kinds:
-            on_receive(receiver, getattr(events, f"{kind}Event"), received.append)
-        yield output, send
+    receiver = osc.create_receiver("127.0.0.1", port, f"avatar {port}").open()
+    for kind in kinds:
+        on_receive(receiver, getattr(events, f"{kind}Event"), received.append)
+    yield output, send
     output.close()
 
 

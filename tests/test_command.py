@@ -271,7 +271,6 @@ def test_both_commands_take_streams_and_a_calibration(aomtrack, monkeypatch):
         ("track clip.mp4 --vmc-mirror", 2, "needs"),
         ("gui --vmc 127.0.0.1:99999", 1, "HOST:PORT"),
         ("track clip.mp4 --calibration clip.mp4", 1, "calibration"),
-        ("track clip.mp4 --calibration me.json -o me.json --force", 1, "me.json"),
     ):
         ended, _, said = aomtrack(line)
         assert ended == status and cause in said

@@ -96,7 +96,7 @@ def test_npz_and_json_lines_say_the_same(tmp_path, face, three_frames):
     ]
 
 
-def test_every_format_has_the_primary_flag_and_two_have_visibility(tmp_path, face):
+def test_every_format_has_the_primary_flag_and_visibility(tmp_path, face):
     visibility = np.linspace(0, 1, 68, dtype=np.float32)
     results = [result(faces(1)[0], [replace(face, primary=False, visibility=visibility)])]
     arrays = np.load(write(tmp_path / "out.npz", results))
@@ -107,7 +107,6 @@ def test_every_format_has_the_primary_flag_and_two_have_visibility(tmp_path, fac
         [arrays["visibility"][0], described["visibility"]], [visibility] * 2, atol=0.006
     )
     np.testing.assert_allclose(arrays["pose"], table[POSE], atol=0.001)
-    assert list(table)[-1] == "primary"
 
 
 def test_a_new_column_reaches_all_three_formats(tmp_path, face, three_frames, monkeypatch):
@@ -192,7 +191,7 @@ def test_a_file_that_appears_meanwhile_is_not_replaced(tmp_path):
     assert (path.read_text(), partial.read_text()) == ("theirs", "ours")
 
 
-@pytest.mark.parametrize(("suffix", "kilobytes"), [(".csv", 5), (".mp4", 100)])
+@pytest.mark.parametrize(("suffix", "kilobytes"), [(".csv", 15), (".mp4", 100)])
 def test_a_full_disk_is_one_error_and_leaves_what_fitted(tmp_path, face, suffix, kilobytes):
     resource = pytest.importorskip("resource")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -333,6 +332,13 @@ def test_osc_speaks_faceosc(receiver, face):
     assert 12 < mouth < 18
     assert mouth * messages["/pose/scale"][0] == pytest.approx(np.ptp(doubled[[48, 54], 0]), rel=0.1)
     assert parse_bundle(sent(streams.OscOutput, receiver, [])) == {"/found": (0,)}
+
+
+def test_osc_rests_a_hidden_mouth(receiver, face):
+    covered = replace(face, visibility=np.float32(np.arange(68) < 48))
+    seen, hidden = (parse_bundle(sent(streams.OscOutput, receiver, [each])) for each in (face, covered))
+    assert seen["/gesture/mouth/height"][0] > 0.5 and hidden["/gesture/mouth/height"] == (0,)
+    assert hidden["/gesture/eye/left"] == pytest.approx(seen["/gesture/eye/left"], abs=0.1)
 
 
 def test_osc_fits_a_wide_frame_into_faceoscs_picture(receiver, face):

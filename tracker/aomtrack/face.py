@@ -1,11 +1,12 @@
 """What the tracker reports."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from aomtrack.blendshapes import Blendshapes
 from aomtrack.calibration import Calibration
@@ -116,17 +117,32 @@ class Face:
     def expression(self) -> Expression:
         return self.geometry.expression(self.points, self.pose)
 
+    @property
+    def visible_expression(self) -> Expression:
+        """`expression`, with NaN in place of the guesses for a hidden eye or mouth."""
+        left, right, mouth = self._seen
+        if left and right and mouth:
+            return self.expression
+        pairs = zip(self.expression, (left, right, mouth, mouth, left, right), strict=True)
+        return Expression(*(value if seen else math.nan for value, seen in pairs))
+
     def to_dict(self) -> dict[str, Any]:
-        """The face in plain lists and numbers, unrounded, under the keys of JSON Lines."""
+        """The face in plain lists and numbers, unrounded, under the keys of JSON Lines. NaN becomes None."""
         return {
             "id": self.id,
             "confidence": float(self.confidence),
             "position": list(self.pose.position),
             "rotation": list(self.pose.angles),
             "points": self.points.tolist(),
-            "expression": dict(zip(Expression._fields, map(float, self.expression), strict=True)),
+            "expression": dict(zip(Expression._fields, _plain(self.visible_expression), strict=True)),
+            "eyes_closed": list(self.eyes_closed),
             "primary": bool(self.primary),
             "visibility": self.visibility.tolist(),
+            "gaze_vectors": _plain(self.gaze.vectors),
+            "gaze_angles": _plain(self.gaze.angles),
+            "pupils": _plain(self.pupils),
+            "blendshapes": dict(zip(self.blendshapes, _plain(self.blendshapes.weights), strict=True)),
+            "points_3d": self.points_3d.tolist(),
             "box": list(self.box),
         }
 
@@ -162,3 +178,8 @@ class Face:
     def pose_axes(self) -> Points:
         """(4, 2) pixels to draw: the nose tip, then the ends of the head's right, down and forward axes."""
         return self.geometry.pose_axes(self.points, self.pose)
+
+
+def _plain(values: ArrayLike) -> list[Any]:
+    array = np.asarray(values, np.float64)
+    return np.where(np.isnan(array), np.array(None), array).tolist()

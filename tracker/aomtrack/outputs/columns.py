@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from aomtrack.analysis.analyser import FaceAnalysis
+from aomtrack.blendshapes import NAMES
 from aomtrack.face import Expression, Face
 from aomtrack.landmarks import POINT_COUNT
 
@@ -28,7 +29,9 @@ class Column:
     decimals: int = 2
     shape: tuple[int, ...] = ()
     headers: tuple[str, ...] = ()
-    """The names of its CSV cells, in column-major order."""
+    """The names of its CSV cells."""
+    order: Literal["C", "F"] = "F"
+    """Of the cells, as NumPy names it: by default column-major."""
     array: str = ""
     """Columns that name the same npz array are concatenated."""
     formats: tuple[str, ...] = ("csv", "npz", "jsonl")
@@ -76,7 +79,7 @@ COLUMNS = (
     # OpenFace's columns end here.
     Column(
         "expression",
-        lambda row: row.face.expression,
+        lambda row: row.face.visible_expression,
         shape=(len(Expression._fields),),
         headers=Expression._fields,
         json_object=True,
@@ -95,7 +98,43 @@ COLUMNS = (
         lambda row: row.face.visibility,
         shape=(POINT_COUNT,),
         headers=_per_point("visibility"),
-        formats=("npz", "jsonl"),
+    ),
+    Column(
+        "gaze_vectors",
+        lambda row: row.face.gaze.vectors,
+        decimals=4,
+        shape=(2, 3),
+        headers=tuple(f"gaze_{eye}_{axis}" for eye in (0, 1) for axis in "xyz"),
+        order="C",
+    ),
+    Column(
+        "gaze_angles",
+        lambda row: row.face.gaze.angles,
+        decimals=4,
+        shape=(2,),
+        headers=("gaze_angle_x", "gaze_angle_y"),
+    ),
+    Column(
+        "pupils",
+        lambda row: row.face.pupils,
+        shape=(2, 2),
+        headers=("left_pupil_x", "left_pupil_y", "right_pupil_x", "right_pupil_y"),
+        order="C",
+    ),
+    Column(
+        "blendshapes",
+        lambda row: row.face.blendshapes.weights,
+        decimals=3,
+        shape=(len(NAMES),),
+        headers=NAMES,
+        json_object=True,
+    ),
+    Column(
+        "points_3d",
+        lambda row: row.face.points_3d,
+        decimals=1,
+        shape=(POINT_COUNT, 3),
+        headers=_per_point("X", "Y", "Z"),
     ),
 )
 

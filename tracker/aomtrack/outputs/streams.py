@@ -18,6 +18,7 @@ from aomtrack.outputs.live_link import LiveLinkEncoder
 from aomtrack.outputs.osc import SLOT, BundleTemplate, bundle
 from aomtrack.outputs.vmc import VmcEncoder
 from aomtrack.pose import Pose
+from aomtrack.signals import parts_seen
 
 DEFAULT_HOST = "127.0.0.1"
 OSC_PORT = 8338
@@ -36,21 +37,27 @@ class Gesture(NamedTuple):
 
     start: int
     end: int
+    part: int
+    """0 for the image's left eye, 1 for its right eye, or 2 for the lower face."""
+    rest: float
+    """What is sent while that part is hidden."""
     offset: float = 0.0
     """FaceOSC places its points differently. This brings a resting face to the value that it sends."""
 
 
 GESTURES = {
-    "mouth/width": Gesture(48, 54),
-    "mouth/height": Gesture(62, 66),
-    "eyebrow/left": Gesture(38, 20, 2.3),
-    "eyebrow/right": Gesture(43, 23, 2.3),
-    "eye/left": Gesture(38, 41, -0.65),
-    "eye/right": Gesture(43, 46, -0.65),
-    "jaw": Gesture(33, 8, 4.0),
-    "nostrils": Gesture(31, 35, 0.4),
+    "mouth/width": Gesture(48, 54, 2, 14.5),
+    "mouth/height": Gesture(62, 66, 2, 0.0),
+    "eyebrow/left": Gesture(38, 20, 0, 6.75, 2.3),
+    "eyebrow/right": Gesture(43, 23, 1, 6.75, 2.3),
+    "eye/left": Gesture(38, 41, 0, 2.9, -0.65),
+    "eye/right": Gesture(43, 46, 1, 2.9, -0.65),
+    "jaw": Gesture(33, 8, 2, 21.9, 4.0),
+    "nostrils": Gesture(31, 35, 2, 6.9, 0.4),
 }
-_GESTURE_STARTS, _GESTURE_ENDS, _GESTURE_OFFSETS = map(np.array, zip(*GESTURES.values(), strict=True))
+_GESTURE_STARTS, _GESTURE_ENDS, _GESTURE_PARTS, _GESTURE_RESTS, _GESTURE_OFFSETS = map(
+    np.array, zip(*GESTURES.values(), strict=True)
+)
 _RAW_POINTS = np.delete(np.arange(POINT_COUNT), [60, 64])
 _FLOATS = {
     **{"/pose/position": 2, "/pose/scale": 1, "/pose/orientation": 3},
@@ -137,6 +144,8 @@ def _faceosc(face: Face, frame_size: tuple[int, int]) -> NDArray[np.float64]:
     frontal = face.frontal_points()
     distances = np.hypot(*(frontal[_GESTURE_ENDS] - frontal[_GESTURE_STARTS]).T) / MM_PER_FACEOSC_UNIT
     gestures = np.maximum(distances + _GESTURE_OFFSETS, 0)
+    if not all(seen := parts_seen(face.visibility)):
+        gestures = np.where(np.take(seen, _GESTURE_PARTS), gestures, _GESTURE_RESTS)
     # The frame is scaled to fit FaceOSC's picture, and centred in it.
     zoom = (FACEOSC_SIZE / frame_size).min()
     shift = (FACEOSC_SIZE - 1) / 2 - zoom * (np.array(frame_size) - 1) / 2

@@ -5,7 +5,7 @@ import os
 import time
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from io import BufferedWriter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,32 +18,21 @@ from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.outputs.cells import path_text, plain_text, quoted
 from aomtrack.outputs.columns import Column, Row, columns_of
 from aomtrack.outputs.lines import RecordFile
+from aomtrack.outputs.numbers import format_cells
 
 WRITE_INTERVAL = 0.025
 """Seconds: under a camera's frame interval, so that live rows do not wait."""
-MAX_CELLS_FOR_PRINTF = 16
-"""Longer arrays are formatted by orjson, which is several times as fast."""
+BEFORE_FILE = "primary"
+"""The `file` column follows this one, so that it keeps its place as columns are added."""
 
 
 def _text(path: Path) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
-def _cell_formatter(column: Column) -> Callable[[Any], bytes]:
-    """A function from the column's value to its comma-separated cells."""
-    if column.is_float and len(column.cells) > MAX_CELLS_FOR_PRINTF:
-        return lambda values: orjson.dumps(
-            np.ravel(values, "F").round(column.decimals), option=orjson.OPT_SERIALIZE_NUMPY
-        )[1:-1]
-    template = b",".join([b"%%.%df" % column.decimals if column.is_float else b"%d"] * len(column.cells))
-    if len(column.shape) > 1:
-        return lambda values: template % tuple(np.ravel(values, "F"))
-    return (lambda values: template % tuple(values)) if column.shape else template.__mod__
-
-
 def _json_value(column: Column, value: Any) -> Any:
     if column.json_object:
-        return {name: round(each, column.decimals) for name, each in zip(column.cells, value, strict=True)}
+        return dict(zip(column.cells, np.asarray(value).round(column.decimals).tolist(), strict=True))
     if not column.is_float:
         return value
     if column.shape:
@@ -70,7 +59,7 @@ class _Table(Output):
         self._written_at = -math.inf
 
     @abstractmethod
-    def _format(self, entry: _Entry) -> bytes: ...
+    def _format(self, entries: Sequence[_Entry]) -> bytes: ...
 
     def write(self, result: Result) -> None:
         values = {column.key: column.read(result.frame) for column in self._frame_columns}
@@ -91,7 +80,7 @@ class _Table(Output):
     def _flush(self) -> None:
         header, entries, self._header, self._waiting = self._header, self._waiting, b"", []
         self._written_at = time.perf_counter()
-        self._records.write(header + b"".join(map(self._format, entries)))
+        self._records.write(header + self._format(entries))
 
 
 class CsvOutput(_Table):
@@ -106,13 +95,14 @@ class CsvOutput(_Table):
         missing: bytes = b"",
         names: Mapping[int, str] | None = None,
     ) -> None:
-        columns = columns or columns_of("csv")
-        headers = [cell for column in columns for cell in column.cells] + ["file"] * with_files
-        headers += ["name"] * bool(names)
-        self._names = {number: b"," + quoted(plain_text(name)) for number, name in (names or {}).items()}
+        self._columns = columns = columns or columns_of("csv")
+        self._file_place = [column.key for column in columns].index(BEFORE_FILE) + 1 if with_files else None
+        self._names = {number: quoted(plain_text(name)) for number, name in (names or {}).items()}
+        self._missing = missing
+        headers = [",".join(column.cells) for column in columns] + ["name"] * bool(names)
+        if self._file_place:
+            headers.insert(self._file_place, "file")
         super().__init__(file, columns, ",".join(headers).encode() + b"\n")
-        self._with_files = with_files
-        self._formatters = [(column, _cell_formatter(column)) for column in columns]
         self._without_face = {
             column.key: b",".join(
                 [missing if column.is_float and not column.zero_without_face else b"0"] * len(column.cells)
@@ -120,23 +110,22 @@ class CsvOutput(_Table):
             for column in columns
         }
 
-    def _format(self, entry: _Entry) -> bytes:
-        file = b"," + quoted(path_text(entry.path)) if self._with_files and entry.path else b""
-        return b"".join([self._cells(entry, row) + file + self._ending(row) for row in entry.rows or (None,)])
+    def _format(self, entries: Sequence[_Entry]) -> bytes:
+        lines = [(entry, row) for entry in entries for row in entry.rows or (None,)]
+        parts = [self._cells(column, lines) for column in self._columns]
+        if self._file_place:
+            files = [quoted(path_text(entry.path)) if entry.path else b"" for entry, _ in lines]
+            parts.insert(self._file_place, files)
+        if self._names:
+            parts.append([self._names.get(row.face.id, b"") if row else b"" for _, row in lines])
+        return b"".join([b",".join(cells) + b"\n" for cells in zip(*parts, strict=True)])
 
-    def _ending(self, row: Row | None) -> bytes:
-        if not self._names:
-            return b"\n"
-        return (self._names.get(row.face.id, b",") if row else b",") + b"\n"
-
-    def _cells(self, entry: _Entry, row: Row | None) -> bytes:
-        cells = []
-        for column, formatter in self._formatters:
-            if column.per_frame:
-                cells.append(formatter(entry.frame_values[column.key]))
-            else:
-                cells.append(formatter(column.read(row)) if row else self._without_face[column.key])
-        return b",".join(cells)
+    def _cells(self, column: Column, lines: Sequence[tuple[_Entry, Row | None]]) -> list[bytes]:
+        """One column's cells in each line."""
+        if column.per_frame:
+            return format_cells(column, [entry.frame_values[column.key] for entry, _ in lines], self._missing)
+        cells = iter(format_cells(column, [column.read(row) for _, row in lines if row], self._missing))
+        return [next(cells) if row else self._without_face[column.key] for _, row in lines]
 
 
 class JsonLinesOutput(_Table):
@@ -149,7 +138,10 @@ class JsonLinesOutput(_Table):
         super().__init__(file, columns)
         self._face_columns = [column for column in columns if not column.per_frame]
 
-    def _format(self, entry: _Entry) -> bytes:
+    def _format(self, entries: Sequence[_Entry]) -> bytes:
+        return b"".join(map(self._line, entries))
+
+    def _line(self, entry: _Entry) -> bytes:
         record = {each.key: _json_value(each, entry.frame_values[each.key]) for each in self._frame_columns}
         if entry.path:
             record["file"] = _text(entry.path)
@@ -201,18 +193,18 @@ class NpzOutput(Output):
             self._rows_file.partial.unlink(missing_ok=True)
 
     def _arrays(self) -> dict[str, Any]:
-        # The cells are column-major, so each field is read with its axes reversed.
-        layout = np.dtype([(column.key, column.dtype, column.shape[::-1]) for column in self._columns])
+        layout = np.dtype([(column.key, column.dtype, (len(column.cells),)) for column in self._columns])
         rows = np.empty(0, layout)
         if not self._empty:
             rows = np.loadtxt(self._rows_file.partial, layout, delimiter=",", skiprows=1, ndmin=1)
         parts = defaultdict(list)
         for column in self._columns:
-            parts[column.array or column.key].append(np.moveaxis(rows[column.key].T, -1, 0))
+            values = rows[column.key].reshape((len(rows), *column.shape), order=column.order)
+            parts[column.array or column.key].append(values)
         arrays = {name: np.concatenate(each, axis=-1) for name, each in parts.items()}
         if self._photos:
-            arrays["path"] = np.array([_text(path) for path in self._photos])[rows["frame"] - 1]
+            arrays["path"] = np.array([_text(path) for path in self._photos])[arrays["frame"] - 1]
         if self._names:
-            names = [self._names.get(number, "") for number in rows["id"].tolist()]
-            arrays["name"] = np.where(rows["success"], np.array(names, str), "")
+            names = [self._names.get(number, "") for number in arrays["face_id"].tolist()]
+            arrays["name"] = np.where(arrays["success"], np.array(names, str), "")
         return arrays
