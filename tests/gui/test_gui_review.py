@@ -1,6 +1,7 @@
 """Reviewing a recording: whole-file tracks, corrections, results files and folders."""
 
 import shutil
+import threading
 from dataclasses import dataclass, replace
 
 import cv2
@@ -16,7 +17,7 @@ from aomtrack.errors import AomtrackError
 from aomtrack.outputs.cells import plain_text
 from aomtrack.sources.demo import DemoSource
 from aomtrack_gui.panels.traces import TracePanel
-from aomtrack_gui.session.review import tracks
+from aomtrack_gui.session.review import previews, tracks
 from aomtrack_gui.session.review.packing import Packer
 from aomtrack_gui.session.review.results import read_results
 
@@ -80,6 +81,25 @@ def test_scrubbing_shows_the_export_and_keys_and_plots_seek(launch, clip, tmp_pa
     place = panel.plot.mapFromScene(panel.plot.getViewBox().mapViewToScene(QPointF(45, 0.5)))
     QTest.mouseClick(panel.plot.viewport(), LEFT, pos=place)
     app.until(lambda: app.index == 45)
+
+
+def test_a_slow_seek_shows_a_preview_and_no_earlier_frame_after_it(launch, pair, monkeypatch):
+    monkeypatch.setattr(previews, "MIN_FRAME_PIXELS", 0)
+    app = reviewed(launch(pair))
+    source, entered, gate, seen = app.session.player.source.value, threading.Event(), threading.Event(), []
+    faces_at(app, 12)
+    seek = source.seek
+    monkeypatch.setattr(source, "seek", lambda index: (entered.set(), gate.wait(), seek(index)))
+    app.session.player.seek(3)
+    app.until(entered.is_set)
+    app.session.player.seek(17)
+    app.until(lambda: app.index == 17)
+    preview = app.display_frame
+    app.session.feed.display_frame.connect(lambda shown: shown and seen.append(shown.result.frame.index))
+    gate.set()
+    app.settle()
+    assert set(seen) == {17} and np.array_equal(preview.face.points, app.display_frame.face.points)
+    assert 0 < cv2.absdiff(preview.bgra, app.display_frame.bgra).mean() < 10
 
 
 def test_corrections_reach_the_export_survive_a_restart_and_open_as_results(launch, pair, tmp_path):

@@ -29,6 +29,8 @@ class Player:
     """`attach` is called with each new pipeline, and returns the callback for its results."""
 
     output_failed = Signal(Output, str)
+    seeking = Signal(int)
+    """With the frame, just before the pipeline is asked for it."""
 
     def __init__(
         self, jobs: JobRunner, settings: Settings, attach: Callable[[Pipeline], Callable[[Result], object]]
@@ -108,6 +110,7 @@ class Player:
             self._if_running(lambda pipeline: pipeline.step(frames))
 
     def seek(self, index: int) -> None:
+        self.seeking.emit(index)
         self._if_running(lambda pipeline: pipeline.seek(index))
 
     def set_looping(self, looping: bool) -> None:

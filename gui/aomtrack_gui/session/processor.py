@@ -64,6 +64,8 @@ class ResultProcessor:
         self._published_at = 0.0
         self._people: People | None = None
         self._played: Result | None = None  # As the playing tracker gave it.
+        # Seeks are numbered, so that no frame from before one is shown after its preview.
+        self._seek_asked = self._seek_begun = self._seek_shown = self._seek_previewed = 0
         pipeline.revise = self._revise
 
     def process(self, result: Result) -> None:
@@ -75,6 +77,8 @@ class ResultProcessor:
         if last and fresh:
             self._check_step(last.frame.index, result.frame.index)
         self._count += fresh
+        if fresh:
+            self._seek_shown = self._seek_begun
         if self._people is None:
             tracker = tracker_of(self._pipeline)
             self._pinned = tracker.pinned if tracker else None
@@ -98,6 +102,21 @@ class ResultProcessor:
                 self._revise_again()
 
         self._pipeline.call(change)
+
+    def expect_seek(self) -> None:
+        self._seek_asked = number = self._seek_asked + 1
+        self._pipeline.call(lambda: setattr(self, "_seek_begun", number))
+
+    def preview(self, index: int) -> DisplayFrame | None:
+        """At once: the stored picture and faces of the frame last sought, unless the real one has come."""
+        people, answered = self._people, max(self._seek_shown, self._seek_previewed) == self._seek_asked
+        if answered or people is None or people.tracks.is_full or index >= people.frame_count:
+            return None
+        if (frame := people.tracks.previews and people.tracks.previews.frame(index)) is None:
+            return None
+        self._seek_previewed = self._seek_asked
+        result = self._pinned_first(people.correct(people.tracks.recall(Result(frame, []))))
+        return DisplayFrame(result, for_screen(frame.image), self._count, None, (), self._pinned)
 
     def expect_step(self, frames: int) -> None:
         def change() -> None:
@@ -163,7 +182,9 @@ class ResultProcessor:
         # Other trackers are compared with the playing one, which cannot look ahead either.
         if not self._comparisons and result.frame.index < people.frame_count:
             result = people.tracks.recall(result)
-        result = people.correct(result)
+        return self._pinned_first(people.correct(result))
+
+    def _pinned_first(self, result: Result) -> Result:
         return result if self._pinned is None else with_primary(result, self._pinned)
 
     def _revise_again(self) -> None:
@@ -207,7 +228,7 @@ class ResultProcessor:
         )
 
     def _show(self) -> None:
-        if (result := self._result) is None:
+        if (result := self._result) is None or self._seek_shown < self._seek_previewed:
             return
         self._published_at = time.perf_counter()
         bgra = for_screen(result.frame.image)

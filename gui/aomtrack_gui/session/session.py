@@ -11,7 +11,7 @@ from aomtrack_gui.session.display_frame import DisplayFrame, View
 from aomtrack_gui.session.export import Export
 from aomtrack_gui.session.extras import Extras
 from aomtrack_gui.session.feed import Feed
-from aomtrack_gui.session.jobs import JobRunner, Scheduler
+from aomtrack_gui.session.jobs import JobRunner, Scheduler, Throttle
 from aomtrack_gui.session.keep_awake import KeepAwake
 from aomtrack_gui.session.learning import PERSONAL_FITTER, Learning, Phase
 from aomtrack_gui.session.messages import Messages, listed
@@ -33,6 +33,8 @@ QUIT_TIMEOUT = 0.7
 WRITING_TIMEOUT = 30.0
 """Seconds that quitting waits for threads: briefly, unless one has a file to finish."""
 SETTINGS_ERROR_SECONDS = 30.0
+PREVIEW_AFTER = 0.06
+"""Seconds. A quicker seek shows no preview, which would only flash."""
 
 
 class Session:
@@ -70,6 +72,8 @@ class Session:
         self.notice = self._notices.current
         self._keep_awake = KeepAwake(jobs, messages)
         self._resume_after_freeze = False
+        self._sought = 0
+        self._previewing = Throttle(jobs, PREVIEW_AFTER, self._show_preview)
 
         connect_all(
             lambda: self.mirrored.set(self._mirror.value),
@@ -91,6 +95,7 @@ class Session:
         connect_all(self._update_fast_forward, player.pipeline, player.speed, player.paused)
         player.source.connect(self._report_skipped_files)
         player.location.connect(self._clear_picture)
+        player.seeking.connect(self._expect_seek)
         player.output_failed.connect(lambda _, message: messages.error(message))
         self.learning.error.connect(lambda error: self.view.set(View.LEARN) if error else None)
         self.view.connect(self._update_freeze)
@@ -217,6 +222,17 @@ class Session:
     def _stop_shape_modes(self) -> None:
         if self.shape_modes.playing.value is not None:
             self.shape_modes.set_playing(False)
+
+    def _expect_seek(self, index: int) -> None:
+        if self.feed.processor:
+            self._sought = max(min(index, self.player.frame_count - 1), 0)
+            self.feed.processor.expect_seek()
+            self._previewing.request()
+
+    def _show_preview(self) -> None:
+        processor = self.feed.processor if self.view.value == View.TRACK else None
+        if processor and (shown := processor.preview(self._sought)):
+            self.feed.display_frame.set(shown)
 
     def _clear_picture(self) -> None:
         self._resume_after_freeze = False

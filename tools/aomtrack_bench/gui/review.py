@@ -46,8 +46,12 @@ def rows(bench: Bench) -> Iterator[Row]:
         for reach, name in ((30, "within a second of a key frame"), (KEY_INTERVAL, "anywhere")):
             keys = random.integers(people.frame_count // KEY_INTERVAL, size=SEEKS) * KEY_INTERVAL
             times = [_seek_time(session, int(index)) for index in keys + random.choice(reach, SEEKS)]
-            yield single(f"A seek {name}, median", float(np.median(times)), "{:.0f} ms")
-            yield single("· Slowest", max(times), "{:.0f} ms")
+            for measure, each in zip(
+                (f"A seek {name}", "· Until it is sharp"), np.transpose(times), strict=True
+            ):
+                yield single(
+                    f"{measure}, median", np.median(each), "{:.0f} ms", f"slowest {each.max():.0f} ms"
+                )
 
         heartbeat = Heartbeat()
         for correct in (lambda: session.editor.split(min(people.frames_of)), session.editor.undo):
@@ -58,20 +62,20 @@ def rows(bench: Bench) -> Iterator[Row]:
         )
 
 
-def _seek_time(session: Session, index: int) -> float:
-    """In ms, until the frame and its faces reach the GUI thread."""
-    arrivals: list[float] = []
+def _seek_time(session: Session, index: int) -> tuple[float, float]:
+    """In ms, until the frame and its faces reach the GUI thread: first, and then fully decoded."""
+    arrivals: list[tuple[float, bool]] = []
 
     def note() -> None:
         if (shown := session.feed.display_frame.value) and shown.result.frame.index == index:
-            arrivals.append(time.perf_counter())
+            arrivals.append((time.perf_counter(), shown.result.fit_time > 0))
 
     session.feed.display_frame.connect(note)
     began = time.perf_counter()
     session.player.seek(index)
-    wait_for("the frame", lambda: arrivals)
+    wait_for("the frame", lambda: arrivals and arrivals[-1][1])
     session.feed.display_frame.disconnect(note)
-    return 1000 * (arrivals[0] - began)
+    return 1000 * (arrivals[0][0] - began), 1000 * (arrivals[-1][0] - began)
 
 
 def _repeated(part: str, path: Path, times: int) -> str:

@@ -10,6 +10,7 @@ from aomtrack_gui.session.messages import Messages, counted
 from aomtrack_gui.session.player import Player
 from aomtrack_gui.session.review.course import Course, Event
 from aomtrack_gui.session.review.people import People
+from aomtrack_gui.session.review.previews import Previews
 from aomtrack_gui.session.review.saved import SavedCorrections, fingerprint
 from aomtrack_gui.session.review.tracks import Tracks
 from aomtrack_gui.session.review.whole_file import WholeFile
@@ -115,7 +116,7 @@ class Review:
         if whole_file == self.whole_file:
             return
         self.cancel()
-        self.whole_file, tracks, job = whole_file, Tracks(), self._job
+        self.whole_file, tracks, job = whole_file, Tracks(Previews(self._player.frame_count)), self._job
 
         def show_progress() -> None:
             if self.percent.value is not None:

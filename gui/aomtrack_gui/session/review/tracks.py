@@ -11,8 +11,9 @@ from aomtrack.face import Face
 from aomtrack.landmarks import as_complex
 from aomtrack.outputs.base import Output, Result
 from aomtrack_gui.session.review.packing import Packer
+from aomtrack_gui.session.review.previews import Previews
 
-MAX_PACKED_BYTES = 500 * 10**6
+MAX_PACKED_BYTES = 350 * 10**6
 """Past this, only rows are kept, and the points on the screen are those of the playing tracker."""
 SAME_FACE = 0.7
 """In face radii: the furthest apart that the middles of two fits of one face can be."""
@@ -51,7 +52,8 @@ def pair_up(middles: NDArray, radii: NDArray, others: NDArray) -> dict[int, int]
 
 
 class Tracks(Output):
-    def __init__(self) -> None:
+    def __init__(self, previews: Previews | None = None) -> None:
+        self.previews = previews
         self.finished = False
         """Whether there will be no more frames. A damaged file is finished where it breaks."""
         self.packed_bytes = 0
@@ -93,6 +95,8 @@ class Tracks(Output):
                 (expression.left_eye, expression.right_eye, expression.mouth_opening),
                 *(face.eyes_closed, face.primary),
             )
+        if self.previews:
+            self.previews.add(result.frame)
         if not self.is_full:
             # The steps of a fit are most of a face's size. A copy also leaves its cached values behind.
             faces = [
