@@ -45,6 +45,8 @@ class ReviewMenu(QMenu):
             add("Undo", "Ctrl+Z", editor.undo),
             add("Redo", "Ctrl+Shift+Z Ctrl+Y", editor.redo),
         ]
+        for action in self._correcting:
+            action.setAutoRepeat(False)  # A held key would delete one person after another.
         sources = session.sources
         self._listing = [
             add(

@@ -112,7 +112,7 @@ class ResultProcessor:
         people, answered = self._people, max(self._seek_shown, self._seek_previewed) == self._seek_asked
         if answered or people is None or people.tracks.is_full or index >= people.frame_count:
             return None
-        if (frame := people.tracks.previews and people.tracks.previews.frame(index)) is None:
+        if people.tracks.previews is None or (frame := people.tracks.previews.frame(index)) is None:
             return None
         self._seek_previewed = self._seek_asked
         result = self._pinned_first(people.correct(people.tracks.recall(Result(frame, []))))

@@ -214,10 +214,11 @@ class Session:
 
     def _report_unpinning(self, pinned: int | None) -> None:
         """A seek or a reset also ends a pin, which the user may not expect."""
-        if pinned is None and (shown := self.feed.display_frame.value) and not shown.result.still:
-            self.messages.info(
-                "Unpinned" if self.review.people.value else "Unpinned: the nearest face is primary"
-            )
+        reviewing, shown = self.review.people.value, self.feed.display_frame.value
+        if reviewing and self.messages.current.value:  # It tells of the correction that ended the pin.
+            return
+        if pinned is None and shown and not shown.result.still:
+            self.messages.info("Unpinned" if reviewing else "Unpinned: the nearest face is primary")
 
     def _stop_shape_modes(self) -> None:
         if self.shape_modes.playing.value is not None:

@@ -53,7 +53,7 @@ class Course:
     def starts_of(self, event: Event) -> NDArray[np.intp]:
         """The first frame of each one."""
         if event is Event.BLINK:
-            return _run_starts(self._eyes_closed.any(axis=0))
+            return _run_starts(self._eyes_closed[0] | self._eyes_closed[1])
         absent = self.confidence == 0
         return _run_starts(absent if event is Event.GAP else ~absent & (self.confidence < DOUBTFUL))
 

@@ -18,9 +18,7 @@ class Editor:
     def chosen(self) -> int | None:
         """Whom the keys act on: the pinned person, or else the primary face."""
         shown = self._feed.display_frame.value
-        if shown is None or shown.pinned is not None:
-            return shown and shown.pinned
-        return shown.face.id if shown.face else None
+        return shown.face.id if shown and shown.face else self._feed.pinned.value
 
     def name(self, person: int, name: str) -> None:
         name = " ".join(name.replace("\0", "").encode(errors="replace").decode().split())

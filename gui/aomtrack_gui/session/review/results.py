@@ -151,7 +151,9 @@ class ResultsFinder:
                 faces.append(replace(tracked[pairs[number]], **own))
             else:
                 no_fit, seen = Convergence(shapes[number, None], 0.0, False), np.ones(POINT_COUNT, np.float32)
-                geometry = HeadGeometry.average(self._model, Camera.for_frame(*frame.shape[1::-1], self._fov))
+                geometry = HeadGeometry.average(
+                    self._model, Camera.for_frame(frame.shape[1], frame.shape[0], self._fov)
+                )
                 faces.append(Face(**own, convergence=no_fit, visibility=seen, geometry=geometry))
         self._index, self.state = self._index + 1, "tracking" if faces else "searching"
         return faces

@@ -152,7 +152,7 @@ class Review:
 
     def _follow(self) -> None:
         people, processor = self.people.value, self._feed.processor
-        self.course.set(people and Course(people, self._feed.pinned.value, self._player.frame_count))
+        self.course.set(Course(people, self._feed.pinned.value, self._player.frame_count) if people else None)
         if processor and people:
             processor.review(people)
 
