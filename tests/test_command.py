@@ -251,7 +251,7 @@ def test_both_commands_take_streams_and_a_calibration(aomtrack, monkeypatch):
     Calibration((0.5,) * 52, (0,) * 4, (0, 0.5, 0), (0, 0, 500)).save("me.json")
     opened = []
     monkeypatch.setattr(
-        "aomtrack_cli.gui.open_window", lambda *given, streams: opened.append((given, streams))
+        "aomtrack_cli.gui.open_window", lambda *given, streams, **_: opened.append((given, streams))
     )
     with socket.socket(type=socket.SOCK_DGRAM) as receiver:
         receiver.bind(("127.0.0.1", 0))

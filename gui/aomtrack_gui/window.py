@@ -136,6 +136,7 @@ class MainWindow(QMainWindow):
             self.tabifyDockWidget(first, panel)
         first.raise_()
         self.resizeDocks(self.panels, [_PANEL_WIDTH] * len(self.panels), Qt.Orientation.Horizontal)
+        self.resizeDocks([self.panels[1], first], [_PANEL_WIDTH] * 2, Qt.Orientation.Vertical)
         if screen := self.screen():
             room = screen.availableSize()
             self.resize(min(_SIZE[0], room.width()), min(_SIZE[1], room.height() - _ROOM_FOR_TITLE_BAR))

@@ -92,7 +92,7 @@ def test_a_hand_over_the_face_is_an_outlier_region(application):
         return agreement[..., 2] - agreement[..., 0] > 60
 
     clear, hidden = orange(image), orange(covered)
-    assert hidden.sum() > 3 * clear.sum() + 20
+    assert clear.sum() == 0 and hidden.mean() > 0.03
     assert centre_of_brightness(hidden & ~clear)[0] < hidden.shape[1] / 2
 
 

@@ -10,7 +10,7 @@ import typer
 from aomtrack_cli import system
 from aomtrack_cli.console import say
 from aomtrack_cli.gui import open_window
-from aomtrack_cli.options import DEFAULT_FITTER, Fitter, Force, ModelFile, tracker_config
+from aomtrack_cli.options import DEFAULT_FITTER, Fitter, Force, ModelFile, tracker_config, typed_options
 
 
 def has_screen() -> bool:
@@ -39,7 +39,7 @@ def demo(
 ) -> None:
     """Track a synthetic clip: no camera, file or network is needed. With no display it writes a video."""
     if video is None and has_screen():
-        open_window("demo", present, tracker_config(context))
+        open_window("demo", present, tracker_config(context), given=typed_options(context))
     import numpy as np
 
     from aomtrack.landmarks import nme

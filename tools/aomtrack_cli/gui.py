@@ -21,6 +21,7 @@ from aomtrack_cli.options import (
     Smoothing,
     chosen_streams,
     tracker_config,
+    typed_options,
     with_stream_options,
 )
 
@@ -56,7 +57,14 @@ def gui(
 
     if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
         raise typer.BadParameter(f"{fps:g} is not from {MIN_FPS} to {MAX_FPS}", param_hint="--fps")
-    open_window(source, present, tracker_config(context), fps, streams=chosen_streams(context))
+    open_window(
+        source,
+        present,
+        tracker_config(context),
+        fps,
+        streams=chosen_streams(context),
+        given=typed_options(context),
+    )
 
 
 def open_window(
@@ -66,6 +74,7 @@ def open_window(
     fps: float | None = None,
     *,
     streams: Sequence[StreamRequest] = (),
+    given: Sequence[str] = (),
 ) -> None:
     if not system.qt_platform():
         raise AomtrackError("there is no display to open a window on. `aomtrack track` needs none")
@@ -73,4 +82,4 @@ def open_window(
         raise AomtrackError(advice)
     from aomtrack_gui.app import run
 
-    raise typer.Exit(run(source, present=present, config=config, fps=fps, streams=streams))
+    raise typer.Exit(run(source, present=present, config=config, given=given, fps=fps, streams=streams))

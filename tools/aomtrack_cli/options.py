@@ -40,6 +40,12 @@ def tracker_config(context: typer.Context) -> TrackerConfig:
     return TrackerConfig(**options)
 
 
+def typed_options(context: typer.Context) -> list[str]:
+    """The names of the options that the user gave, even at their default value."""
+    sources = {name: context.get_parameter_source(name) for name in context.params}
+    return [name for name, source in sources.items() if source and source.name == "COMMANDLINE"]
+
+
 def with_stream_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give the command an option for each stream protocol, in place of its `**` parameter."""
     signature = inspect.signature(command)

@@ -19,11 +19,14 @@ _OUTSIDE = (29, 24, 21)
 """The colour of the card that they are shown on."""
 _ENLARGEMENT = 3
 _LONGEST_SIDE = 2600
-_OUTLIER_LEVELS = (0.3, 0.1)
+_OUTLIER_LEVELS = (0.46, 0.34)
 """The agreement at which an outlier's tint begins, and at which it is full."""
-_OUTLIER_SIDE = 0.16
+_OUTLIER_REACH = 0.09
 """Of the face's height. A smaller spot that disagrees is a dimple or plain skin, and covers nothing."""
-_OUTLIER_TINT, _FACE_TINT = np.float32([20, 110, 255]), np.float32([1.0, 0.9, 0.78])
+_RIM = np.ones((7, 7), np.uint8)
+"""The outline's pixels do not count, since they hold the background."""
+_USUAL_AGREEMENT, _USUAL_WEIGHT = 0.7, 0.05
+_OUTLIER_TINT, _FACE_TINT = np.float32([20, 110, 255]), np.float32([1.0, 0.94, 0.87])
 _BRIGHTEST_PERCENTILE = 90
 
 
@@ -87,11 +90,12 @@ def orientation_image(field: NDArray[np.complexfloating], mask: Mask, strength: 
 
 def agreement_image(grey: NDArray[np.floating], agreement: NDArray[np.floating], mask: Mask) -> Image:
     """The face, tinted orange where a whole region disagrees with the model."""
-    side = round(_OUTLIER_SIDE * len(mask)) | 1
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
-    # Beyond the outline counts as disagreeing, so that a hand which reaches in from the side is kept.
-    regions = cv2.morphologyEx(np.where(mask, agreement, 0).astype(np.float32), cv2.MORPH_CLOSE, disc)
-    share = np.interp(-regions, np.negative(_OUTLIER_LEVELS), (0, 0.8))[..., None]
+    weight = cv2.erode(mask.astype(np.float32), _RIM, borderValue=(0,))
+    total, count = (
+        cv2.GaussianBlur(each, (0, 0), _OUTLIER_REACH * len(mask)) for each in (agreement * weight, weight)
+    )
+    regions = (total + _USUAL_AGREEMENT * _USUAL_WEIGHT) / (count + _USUAL_WEIGHT)
+    share = np.interp(-regions, np.negative(_OUTLIER_LEVELS), (0, 0.7))[..., None]
     face = np.clip(grey, 0, 255)[..., None] * _FACE_TINT
     return _masked((face + share * (_OUTLIER_TINT - face)).astype(np.uint8), mask)
 

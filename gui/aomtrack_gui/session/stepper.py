@@ -77,7 +77,8 @@ def fit_until_settled(
     for _ in range(max_passes):
         fit = aomtrack.fit(pixels, start, fitter=fitter, model=model)
         fits.append(fit.convergence)
-        if nme(start, fit.points) < SETTLED_MOVE:
+        # The learned stages reach far enough in one pass.
+        if nme(start, fit.points) < SETTLED_MOVE or (fit.convergence.stages and fit.convergence.converged):
             break
         start = fit.points
     return fits

@@ -21,7 +21,7 @@ def draw_convergence(painter: Painter, card: QRectF, curve: FitCurve | None, ste
     painter.box(card, theme.PANEL)
     room = painter.inset(card)
     if curve is None or not len(curve.moves):
-        painter.text(room, "No face to fit", theme.MUTED, 16)
+        painter.text(room, "No fit to show", theme.MUTED, 16)
         return
     count = len(curve.moves)
     step = count if step is None else step

@@ -70,7 +70,7 @@ def draw_contours(
 
 def draw_thin_contours(painter: Painter, points: Points, colour: Colour, visibility: Visibility) -> None:
     """Separate segments with no rim, which Qt draws several times faster."""
-    painter.pen(colour, max(painter.scale / 2, 1) / painter.scale)
+    painter.pen(colour, max(0.7 * painter.scale, 1) / painter.scale)
     for chosen in _by_opacity(painter, visibility[_SEGMENTS].min(axis=1)):
         painter.qt.drawLines(*qpoints(points[_SEGMENTS[chosen].ravel()]))
 

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from aomtrack.config import FITTER_NAMES
 from aomtrack.sources.base import State
 from aomtrack.sources.demo import DemoSource
@@ -41,7 +43,10 @@ def rows(bench: Bench) -> Iterator[Row]:
         for name, location in (("H.264 file", clip), ("MJPEG camera", camera.url)):
             window.session.sources.open(location)
             wait_for_a_face(window)
-            yield from _pace_rows(f"720p 60 fps {name}, all plots on", log, seconds)
+            yield from _pace_rows(f"720p 60 fps {name}", log, seconds)
+        yield from _crowd_rows(window, log, seconds)
+        window.session.sources.open(camera.url)
+        wait_for_a_face(window)
         yield from _hidden_panel_rows(window, log, seconds / 2)
         yield _tour(window, clip, camera.url)
         yield from _idle_rows(window, clip, camera, seconds / 2)
@@ -78,6 +83,22 @@ def _pace_rows(name: str, log: PaintLog, seconds: float) -> Iterator[Row]:
         "{:.1f} ms",
     )
     yield single("· Longest hold of the GUI thread", hold, "{:.0f} ms")
+
+
+def _crowd_rows(window: MainWindow, log: PaintLog, seconds: float) -> Iterator[Row]:
+    """The demo's face 32 times, in a 1080p camera at 30 fps."""
+    demo, size = DemoSource((480, 360)), window.size()
+    frames = (
+        np.tile(demo.render(index)[45:315, 120:360], (4, 8, 1)) for index in (*range(15), *range(15, 0, -1))
+    )
+    with MjpegServer(frames, 30) as camera:
+        window.resize(1920, 1080)
+        window.session.sources.open(camera.url)
+        shown = window.session.feed.display_frame
+        wait_for("32 faces", lambda: shown.value and len(shown.value.result.faces) == 32)
+        yield from _pace_rows("1080p 30 fps MJPEG camera, 32 faces", log, seconds)
+        window.session.sources.stop()
+    window.resize(size)
 
 
 def _hidden_panel_rows(window: MainWindow, log: PaintLog, seconds: float) -> Iterator[Row]:
