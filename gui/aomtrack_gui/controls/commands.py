@@ -23,6 +23,7 @@ _VIEWS = {
     View.COMPARE: "Two fitters side by side",
     View.LEARN: "Learn my face",
     View.SHADOW: "Brightness against orientations",
+    View.AVATAR: "A 3D avatar",
 }
 
 
@@ -134,11 +135,20 @@ class Commands:
             "Play the shape modes, or stop", "Y", session.toggle_shape_modes, short="Play"
         )
         self.next_cover = self.add("Shadow or patch", "X", session.next_cover)
+        self.avatar_alone = self.add(
+            "The avatar alone, on a key colour",
+            "V",
+            session.toggle_avatar_alone,
+            short="Alone",
+            shows=settings.avatar_alone,
+        )
+        self.key_colour = self.add("Next key colour", "Shift+V", session.next_key_colour)
         self.overlays = [
             self._switch("Picture", "Shift+P", settings.picture),
             self._switch("Points", "P", settings.points),
             self._switch("Contours", "C", settings.contours),
             self._switch("Mesh", "W", settings.mesh),
+            self._switch("3D mesh", "Shift+W", settings.head_mesh, short="3D"),
             self._switch("Id and confidence", "I", settings.labels, short="Labels"),
             self._switch("Head axes", "A", settings.axes, short="Axes"),
             self._switch("Mirror", "M", session.mirrored, session.set_mirrored),

@@ -57,6 +57,7 @@ class Menus:
             c.views.values(),
             [c.next_view, c.previous_view],
             [c.freeze, c.knock, c.play_modes, c.next_cover],
+            [c.avatar_alone, c.key_colour],
             c.overlays,
         )
         self.tracker = self._menu(

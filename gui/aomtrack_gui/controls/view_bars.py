@@ -42,6 +42,11 @@ def view_bars(session: Session, commands: Commands, menus: Menus) -> dict[View, 
     bars[View.SHADOW].addWidget(spacer())
     bars[View.SHADOW].addWidget(plain_label("Both start from the fit of the uncovered face", muted=True))
 
+    bars[View.AVATAR].addActions(c.overlays)
+    bars[View.AVATAR].addWidget(spacer())
+    bars[View.AVATAR].addActions([c.centre, c.avatar_alone, c.key_colour])
+    session.settings.key_colour.bind(lambda name: c.key_colour.setIconText(f"On {name}"))
+
     comparison = menu_button(menus.compared_fitter, "Choose the fitter on the right")
     session.setup.compared_fitter.bind(lambda name: comparison.setText(f"Compare with: {name}"))
     bars[View.COMPARE].addActions(c.overlays)

@@ -27,6 +27,7 @@ class View(Enum):
     COMPARE = "Compare"
     LEARN = "Learn my face"
     SHADOW = "Shadow"
+    AVATAR = "Avatar"
 
 
 @dataclass(frozen=True, eq=False)

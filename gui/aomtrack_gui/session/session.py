@@ -6,6 +6,7 @@ from dataclasses import replace
 from aomtrack.config import TrackerConfig
 from aomtrack.outputs.streams import PROTOCOLS
 from aomtrack.sources.base import Source
+from aomtrack_gui.session.avatar import Avatar
 from aomtrack_gui.session.calibrator import Calibrator
 from aomtrack_gui.session.display_frame import DisplayFrame, View
 from aomtrack_gui.session.export import Export
@@ -20,7 +21,7 @@ from aomtrack_gui.session.player import Player
 from aomtrack_gui.session.recorder import Recorder
 from aomtrack_gui.session.review.editor import Editor
 from aomtrack_gui.session.review.review import Review
-from aomtrack_gui.session.settings import Settings
+from aomtrack_gui.session.settings import KEY_COLOURS, Settings
 from aomtrack_gui.session.shadow import Cover
 from aomtrack_gui.session.shape_modes import ShapeModes
 from aomtrack_gui.session.sources import Sources
@@ -51,6 +52,7 @@ class Session:
         self.calibrator = Calibrator(jobs, feed, setup, messages)
         self.stepper = FitStepper(jobs, setup, messages)
         self.shape_modes = ShapeModes(jobs)
+        self.avatar = Avatar(jobs, messages)
         self.learning = Learning(jobs, player, setup, messages)
         self.recorder = Recorder(jobs, settings, player, setup, messages)
         self.review = Review(
@@ -99,6 +101,7 @@ class Session:
         player.output_failed.connect(lambda _, message: messages.error(message))
         self.learning.error.connect(lambda error: self.view.set(View.LEARN) if error else None)
         self.view.connect(self._update_freeze)
+        connect_all(self._prepare_avatar, self.view, settings.head_mesh, setup.model)
         self.view.connect(self._stop_shape_modes)
         setup.model.connect(lambda model: self.shape_modes.set_model(model.shape))
         feed.pinned.connect(self._report_unpinning)
@@ -174,6 +177,15 @@ class Session:
             self.cover.set(Cover.PATCH if self.cover.value == Cover.SHADOW else Cover.SHADOW)
         self.view.set(View.SHADOW)
 
+    def toggle_avatar_alone(self) -> None:
+        alone = self.settings.avatar_alone
+        alone.set(not (alone.value and self.view.value == View.AVATAR))
+        self.view.set(View.AVATAR)
+
+    def next_key_colour(self) -> None:
+        names, chosen = list(KEY_COLOURS), self.settings.key_colour
+        chosen.set(names[(names.index(chosen.value) + 1) % len(names)])
+
     def toggle_learning(self) -> None:
         self.view.set(View.LEARN)
         if self.learning.phase.value == Phase.COLLECTING:
@@ -219,6 +231,10 @@ class Session:
             return
         if pinned is None and shown and not shown.result.still:
             self.messages.info("Unpinned" if reviewing else "Unpinned: the nearest face is primary")
+
+    def _prepare_avatar(self) -> None:
+        if self.setup.model.value and (self.view.value == View.AVATAR or self.settings.head_mesh.value):
+            self.avatar.prepare()
 
     def _stop_shape_modes(self) -> None:
         if self.shape_modes.playing.value is not None:

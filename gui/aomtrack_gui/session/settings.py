@@ -24,6 +24,8 @@ from aomtrack_gui.session.value import Value
 VERSION = 1
 RECENT_COUNT = 10
 MAX_FILE_BYTES = 1_000_000
+KEY_COLOURS = {"green": "#00ff00", "blue": "#0000ff", "magenta": "#ff00ff"}
+"""For the avatar's background: OBS's presets."""
 
 
 def default_path() -> Path:
@@ -63,6 +65,7 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "fps": lambda value: type(value) in (int, float) and (value == 0 or MIN_FPS <= value <= MAX_FPS),
     "recent": lambda value: isinstance(value, list) and all(map(_is_text, value)),
     "tracker": _are_tracker_options,
+    "key_colour": _matches("|".join(KEY_COLOURS)),
     "geometry": _IS_BASE64,
     "layout": _IS_BASE64,
 }
@@ -83,6 +86,9 @@ class Settings:
         self.points = Value(True)
         self.contours = Value(True)
         self.mesh = Value(False)
+        self.head_mesh = Value(False)
+        self.avatar_alone = Value(False)
+        self.key_colour = Value("green")
         self.labels = Value(True)
         self.axes = Value(False)
         self.picture = Value(True)

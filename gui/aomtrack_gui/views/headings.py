@@ -26,6 +26,10 @@ HEADINGS = {
         "Why orientations?",
         "Shadows and patches change a face's brightness, but few of its edges' directions.",
     ),
+    View.AVATAR: (
+        "The whole face",
+        "The pose, the gaze and ARKit's blendshapes drive a 3D head, with no GPU.",
+    ),
 }
 FITTER_LINES = {
     "cascade": "Learned steps, then the Active Orientation Model",

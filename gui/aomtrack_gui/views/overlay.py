@@ -14,6 +14,7 @@ from aomtrack_gui import theme
 from aomtrack_gui.session.review.course import DOUBTFUL
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.views import marks
+from aomtrack_gui.views.head_wire import draw_head_wire
 from aomtrack_gui.views.label_layout import place_labels
 from aomtrack_gui.views.painter import Align, Painter
 from aomtrack_gui.views.viewport import Viewport
@@ -94,6 +95,8 @@ def _draw_marks(painter: Painter, viewport: Viewport, located: _ScreenFace, sess
     contours_alone = contours and located.small
     if settings.mesh.value and model and not contours_alone:
         marks.draw_mesh(painter, points, model.shape.triangles, colour, face.visibility)
+    if settings.head_mesh.value and located.detailed and session.avatar.renderer.value:
+        draw_head_wire(painter, viewport, face, theme.TEXT if contours else colour)
     if contours:
         draw_contours = marks.draw_contours if located.detailed else marks.draw_thin_contours
         draw_contours(painter, points, colour, visibility=face.visibility)

@@ -12,7 +12,7 @@ from aomtrack_gui.session.display_frame import DisplayFrame, View, nearest_face
 from aomtrack_gui.session.images import Image
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.value import connect_all
-from aomtrack_gui.views import compare, inside, learn, shadow, shapes, step, track
+from aomtrack_gui.views import avatar, compare, inside, learn, shadow, shapes, step, track
 from aomtrack_gui.views.context import PaintContext
 from aomtrack_gui.views.headings import HEADINGS, draw_heading, heading_area
 from aomtrack_gui.views.indicators import draw_indicators, draw_stage_indicators
@@ -28,6 +28,7 @@ _PAINTERS: dict[View, Callable[[PaintContext, QRectF], Viewport | None]] = {
     View.COMPARE: compare.paint,
     View.LEARN: learn.paint,
     View.SHADOW: shadow.paint,
+    View.AVATAR: avatar.paint,
 }
 _PRESENTATION_LAYOUT = (780, 440)
 """Stage mode is laid out as if it were this small, and magnified to the display."""
@@ -53,6 +54,7 @@ class PictureArea(QWidget):
             self.update,
             *(settings.points, settings.contours, settings.mesh, settings.labels, settings.axes),
             *(settings.picture, session.presenter_screen, session.shape_modes.playing),
+            *(settings.head_mesh, settings.avatar_alone, settings.key_colour, session.avatar.renderer),
             *(session.view, session.mirrored, session.notice, session.messages.current),
             *(session.stepper.changed, session.shape_modes.weights, session.feed.measured),
             *(learning.phase, learning.result, learning.in_use, learning.error),
@@ -85,9 +87,10 @@ class PictureArea(QWidget):
                 self._paint_prompter(painter, area)
             else:
                 self._paint_view(painter)
-            if self._presenting:
+            captured = avatar.is_alone(session) and not self._is_prompter
+            if self._presenting and not captured:
                 draw_stage_indicators(painter, heading, session)
-            else:
+            elif not captured:
                 if session.notice.value:
                     qt.fillRect(area, theme.translucent(theme.BACKDROP, _FADED))
                 draw_indicators(painter, area.adjusted(0, heading.height(), 0, 0), session)
@@ -148,6 +151,10 @@ class PictureArea(QWidget):
         )
         paint = _PAINTERS[session.view.value]
         area = QRectF(self.rect())
+        if avatar.is_alone(session):
+            self.viewport = None
+            avatar.paint_alone(painter, area, session)
+            return
         heading = heading_area(painter, area, self._presenting)
         if shown or self._presenting:
             draw_heading(painter, heading, session.view.value, self._presenting)

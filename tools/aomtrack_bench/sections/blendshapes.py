@@ -83,7 +83,7 @@ def _tracked(run: Run) -> Values:
     return _weights([next(iter(report.faces), None) for report in run.reports])
 
 
-def _resting(path: Path) -> Iterator[Shot]:
+def resting(path: Path) -> Iterator[Shot]:
     """A photo with new sensor noise in each frame."""
     image, random = read_image(path), np.random.default_rng(0)
     for frame in range(_RESTING_FRAMES):
@@ -93,11 +93,11 @@ def _resting(path: Path) -> Iterator[Shot]:
 
 def _jitter(bench: Bench) -> Row:
     paths = studio_photos(bench, ["neutral"], FRONT)[:_RESTING_PEOPLE]
-    tracks = {TRACKER: [_tracked(bench.track(_resting(path))) for path in paths]}
+    tracks = {TRACKER: [_tracked(bench.track(resting(path))) for path in paths]}
     with started_peers(bench) as peers:
         for path in paths if peers else ():
             assert peers
-            readings = map(peers.reader(video=True), _resting(path))
+            readings = map(peers.reader(video=True), resting(path))
             tracks.setdefault(PEER, []).append(np.array([each.weights for each in readings if each]))
     steps = {
         name: float(np.nanmean([abs(np.diff(track[_SETTLING_FRAMES:], axis=0)).mean() for track in each]))

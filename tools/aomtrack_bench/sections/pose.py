@@ -9,26 +9,30 @@ from scipy.ndimage import median_filter
 from aomtrack_bench.bench import PEER, TRACKER, Bench, compare
 from aomtrack_bench.runs import Run, finite_mean
 from aomtrack_bench.scores import Values, best_fits
+from aomtrack_bench.sections.blendshapes import resting
 from aomtrack_bench.sections.clips import BLINKING, TALKING
 from aomtrack_bench.sections.expressions import CLOSED, LIPS, OPEN, opening, reference_openness
+from aomtrack_bench.sections.eyes import FRONT, studio_photos
 from aomtrack_bench.sections.turned import Labels
 from aomtrack_bench.table import Row, row
 
 _LABEL_SIGNS = (-1, 1, 1)  # AFLW2000's pitch is positive upwards.
 _TREND_FRAMES = 31
+_CAP = 20.0
+_RESTING_PEOPLE, _SETTLING_FRAMES = 6, 30
 
 
 def rows(bench: Bench) -> Iterator[Row]:
     labels = Labels.read(bench.data, with_angles=True)
     angles = {name: _angles(run) for name, run in bench.look(labels.photos(bench.data)).items()}
     both = np.isfinite(angles[TRACKER] + angles.get(PEER, 0)).all(axis=1)
-    errors = {
-        name: abs((each - labels.pitch_yaw_roll * _LABEL_SIGNS + 180) % 360 - 180)
-        for name, each in angles.items()
-    }
+    truth = labels.pitch_yaw_roll * _LABEL_SIGNS
+    errors = {name: abs(_wrapped(each - truth)) for name, each in angles.items()}
     for axis, title in enumerate(("Pitch", "Yaw", "Roll")):
         means = {name: finite_mean(each[both, axis]) for name, each in errors.items()}
         yield row(f"{title}: mean error on {both.sum()} of AFLW2000's faces", means, "{:.1f}°")
+
+    yield from _after_offsets({name: _wrapped(each - truth) for name, each in angles.items()})
 
     for title, clips, shift in (
         ("speech", TALKING, _by_speech),
@@ -36,6 +40,29 @@ def rows(bench: Bench) -> Iterator[Row]:
     ):
         races = [bench.follow_clip(name) for name in clips]
         yield compare(f"Pose moved by {title}, worst clip and axis", races, shift, "{:.1f}°")
+
+    photos = studio_photos(bench, ["neutral"], FRONT)[:_RESTING_PEOPLE]
+    races = [bench.follow(resting, photo) for photo in photos]
+    yield compare("Jitter at rest: an angle's mean change from frame to frame", races, _jitter, "{:.4f}°")
+
+
+def _jitter(runs: list[Run]) -> float:
+    steps = [
+        abs(np.diff([each.angles(0) for each in run.reports[_SETTLING_FRAMES:] if len(each.points)], axis=0))
+        for run in runs
+    ]
+    return float(np.mean([each.mean() for each in steps if each.size]))
+
+
+def _wrapped(degrees: Values) -> Values:
+    return (degrees + 180) % 360 - 180
+
+
+def _after_offsets(errors: dict[str, Values]) -> Iterator[Row]:
+    offsets = {name: np.nanmedian(each, axis=0) for name, each in errors.items()}
+    capped = {name: float(np.fmin(abs(each - offsets[name]), _CAP).mean()) for name, each in errors.items()}
+    yield row(f"All faces: mean error after an offset for each angle, capped at {_CAP:g}°", capped, "{:.1f}°")
+    yield row("· the largest offset", {name: abs(each).max() for name, each in offsets.items()}, "{:.1f}°")
 
 
 def _angles(run: Run) -> Values:

@@ -14,11 +14,16 @@ from aomtrack_bench.table import Row, row
 
 PANS = range(0, 91, 15)
 YAW_TOLERANCE = 30
+_FOV = 15  # Degrees, roughly: the camera was 2 m away, and a head is a third of the picture's width.
+_TOLD = f"`Tracker(fov={_FOV})`"
 
 
 def rows(bench: Bench) -> Iterator[Row]:
     sweeps = sweep_photos(bench.data)
-    races = [bench.follow(slideshow, photos) for _, photos in sweeps]
+    races = [
+        bench.follow(slideshow, photos) | {_TOLD: bench.alone(slideshow, photos, fov=_FOV)}
+        for _, photos in sweeps
+    ]
     for step, pan in list(enumerate(PANS))[2:]:
         last = (step + 1) * UPDATES_ON_A_PHOTO - 1
         held = {

@@ -16,9 +16,8 @@ AXIS_LENGTH_MM = 60.0
 
 
 def _weights() -> NDArray[np.float64]:
-    """The less that expressions move a point, the more it counts. Lids and the lower lip do not count."""
+    """The less that expressions move a point, the more it counts. Lids, lower lip and chin do not count."""
     weights = np.zeros(POINT_COUNT)
-    weights[landmarks.JAW] = 0.1
     weights[[*landmarks.LEFT_BROW, *landmarks.RIGHT_BROW]] = 0.15
     weights[landmarks.OUTER_LIPS[:7]] = 0.35
     weights[STEADY_POINTS] = 0.4

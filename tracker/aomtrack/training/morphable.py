@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from aomtrack import landmarks
@@ -22,14 +23,14 @@ _INNERMOST = 0.45  # Of the jaw point's distance from the midline, which keeps t
 # ICT's parts, in its order: the face, the head, the mouth's and eyes' sockets, and so on.
 _PARTS = (Part.SKIN, Part.SKIN, Part.MOUTH, Part.EYE_SOCKET, Part.EYE_SOCKET, Part.GUMS, Part.TEETH)
 _TRIANGLES = {
-    (Part.SKIN, Part.MOUTH, Part.EYE_SOCKET): 9000,
+    (Part.SKIN, Part.MOUTH, Part.EYE_SOCKET): 10000,
     (Part.GUMS,): 700,
-    (Part.TEETH,): 1800,
+    (Part.TEETH,): 2400,
 }
-_WIRE_TRIANGLES = 1100
+_WIRE_TRIANGLES, _SMOOTHING_PASSES = 1000, 40
 _WIRE_MARGIN_MM = 4.0
 _PARTED = {"jawOpen": 0.3, "eyeBlink_L": 0.5, "eyeBlink_R": 0.5}  # Keeps both lips, and the lids' folds.
-_DETAIL_REACH_MM = 15.0
+_DETAIL_REACH_MM, _BROW_REACH_MM = 15.0, 9.0
 _EYE_RINGS = (
     *(0.1, PUPIL_DEGREES - 1, PUPIL_DEGREES + 1, (PUPIL_DEGREES + IRIS_DEGREES) / 2),
     *(IRIS_DEGREES - 3, IRIS_DEGREES - 0.5, IRIS_DEGREES + 1.5, 35, 48, 62, 80, 100, 125),
@@ -78,7 +79,7 @@ def _mesh(ict: dict[str, Any], neutral: Floats, modes: Floats) -> dict[str, Any]
         ]
     )
     in_mask = (parts == Part.SKIN) & _in_mask(neutral, neutral[marks])
-    wire = _decimate(shape, triangles[in_mask[triangles].all(axis=1)], _WIRE_TRIANGLES)
+    wire = _decimate(_smoothed(shape, source), triangles[in_mask[triangles].all(axis=1)], _WIRE_TRIANGLES)
     kept = np.unique(triangles)
     triangles, wire = np.searchsorted(kept, triangles), np.searchsorted(kept, wire)
     mean, modes, parts = neutral[kept], modes[:, kept], parts[kept]
@@ -107,7 +108,20 @@ def _magnified(vertices: Floats, marks: Floats) -> Floats:
     features = (landmarks.LEFT_BROW, landmarks.RIGHT_BROW, landmarks.LEFT_EYE, landmarks.RIGHT_EYE)
     away = vertices[:, None] - [marks[each].mean(axis=0) for each in (*features, landmarks.OUTER_LIPS)]
     distances = np.linalg.norm(away, axis=2, keepdims=True)
-    return vertices + (away * 2 / (1 + (distances / _DETAIL_REACH_MM) ** 2) ** 0.5).sum(axis=1)
+    swelling = (away * 2 / (1 + (distances / _DETAIL_REACH_MM) ** 2) ** 0.5).sum(axis=1)
+    # Brows are painted on flat skin, which keeps its vertices only if it is made rough.
+    brows = np.vstack([np.linspace(marks[each[:-1]], marks[each[1:]], 8) for each in features[:2]])
+    on_brow = KDTree(brows.reshape(-1, 3)).query(vertices)[0][:, None] < _BROW_REACH_MM
+    return vertices + swelling + on_brow * np.random.default_rng(0).normal(0, 1.5, vertices.shape)
+
+
+def _smoothed(vertices: Floats, triangles: Indices) -> Floats:
+    """Or decimation would spend most of its triangles inside the nostrils."""
+    starts, ends = triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()
+    neighbours = csr_array((np.ones(len(starts)), (starts, ends)))
+    for _ in range(_SMOOTHING_PASSES):
+        vertices = neighbours @ vertices / neighbours.sum(axis=1)[:, None]
+    return vertices
 
 
 def _in_mask(vertices: Floats, marks: Floats) -> NDArray[np.bool_]:

@@ -1,0 +1,1 @@
+"""A lit 3D head, drawn with no GPU. Nothing here uses Qt."""
