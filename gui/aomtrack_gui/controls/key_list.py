@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QMenu, QWidget
 from aomtrack_gui import theme
 from aomtrack_gui.controls.widgets import plain_label
 
-_ROWS_IN_A_COLUMN = 20
+_ROWS_IN_A_COLUMN = 32
 _POINTER = {
     "Click a face": "Pin it as the primary face, or unpin it",
     "Drag": "Move the frozen shape",

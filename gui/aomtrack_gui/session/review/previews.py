@@ -7,11 +7,11 @@ import numpy as np
 
 from aomtrack.sources.base import Frame
 
-MAX_BYTES = 250 * 10**6
+MAX_BYTES = 200 * 10**6
 MIN_FRAME_PIXELS = 300_000
 """Smaller frames are decoded quickly enough."""
 _MAX_PIXELS, _MIN_PIXELS = 640 * 360, 96 * 54
-_QUALITY = 50
+_JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 50, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
 
 
 class Previews:
@@ -31,7 +31,7 @@ class Previews:
         ):
             scale = math.sqrt(self._pixels / (width * height))
             small = cv2.resize(frame.image, (math.ceil(width * scale), math.ceil(height * scale)))
-            jpeg = cv2.imencode(".jpg", small, (cv2.IMWRITE_JPEG_QUALITY, _QUALITY))[1].tobytes()
+            jpeg = cv2.imencode(".jpg", small, _JPEG_OPTIONS)[1].tobytes()
             self._frames.append((jpeg, frame.size, frame.timestamp))
             self.byte_count += len(jpeg)
             share = max(MAX_BYTES - self.byte_count, 0) / max(self._frame_count - len(self._frames), 1)

@@ -13,7 +13,7 @@ from aomtrack.outputs.base import Output, Result
 from aomtrack_gui.session.review.packing import Packer
 from aomtrack_gui.session.review.previews import Previews
 
-MAX_PACKED_BYTES = 350 * 10**6
+MAX_PACKED_BYTES = 250 * 10**6
 """Past this, only rows are kept, and the points on the screen are those of the playing tracker."""
 SAME_FACE = 0.7
 """In face radii: the furthest apart that the middles of two fits of one face can be."""
