@@ -30,7 +30,7 @@ def fit_boxes(
 ) -> dict[int, ScoredFit]:
     """The refined fit in each box that holds a face, by the box's index. Of too many, the largest win."""
     cascade, refiner, mean = cascade_for(model), Refiner(model), as_complex(model.cascade.shape.mean)
-    fits = {}
+    fits: dict[int, ScoredFit] = {}
     for number, region in sorted(enumerate(_regions(boxes)), key=lambda pair: -pair[1].radius):
         if len(fits) != max_faces and (rough := _fit_in_region(cascade, proposer, frame, mean, region)):
             fit = refiner.refine(frame, rough)

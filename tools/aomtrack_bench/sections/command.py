@@ -15,7 +15,7 @@ import numpy as np
 
 import aomtrack
 from aomtrack.outputs import Output, Result
-from aomtrack.outputs.streams import OpentrackOutput, OscOutput
+from aomtrack.outputs.streams import PROTOCOLS, StreamProtocol
 from aomtrack.pipeline import Pipeline
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
@@ -130,17 +130,17 @@ class _Stopwatch(Output):
         """It holds nothing."""
 
 
-def _packet_delay(name: str, kind: type[OscOutput] | type[OpentrackOutput], clip: Path) -> Row:
+def _packet_delay(protocol: StreamProtocol, clip: Path) -> Row:
     """From the tracker's return to the socket's, the pose included, with a listener on the loopback."""
     before, after = _Stopwatch(), _Stopwatch()
     with socket.socket(type=socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", 0))
-        outputs = before, kind(str(listener.getsockname()[1])), after
+        outputs = before, protocol.open(str(listener.getsockname()[1])), after
         Pipeline(open_source(clip), aomtrack.Tracker(), outputs, speed=STREAM_SPEED).run()
     delays = 1000 * np.subtract(after.times, before.times)
     note = f"median {np.median(delays):.2f}, worst {delays.max():.2f}"
     return single(
-        f"Fit to {name} packet, 99th percentile",
+        f"Fit to {protocol.label} packet, 99th percentile",
         np.percentile(delays, 99),
         "{:.2f} ms",
         note=note,
@@ -152,5 +152,4 @@ def rows(bench: Bench) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         clip, long = _noisy_demo(Path(folder, "clip.mp4")), Path(folder, "long.mp4")
         yield from _throughput(long, _repeated(clip, long, frames), rounds)
-        yield _packet_delay("opentrack", OpentrackOutput, clip)
-        yield _packet_delay("OSC", OscOutput, clip)
+        yield from (_packet_delay(protocol, clip) for protocol in PROTOCOLS)

@@ -201,7 +201,7 @@ class NpzOutput(Output):
         for column in self._columns:
             values = rows[column.key].reshape((len(rows), *column.shape), order=column.order)
             parts[column.array or column.key].append(values)
-        arrays = {name: np.concatenate(each, axis=-1) for name, each in parts.items()}
+        arrays = {name: np.hstack(each) if each[1:] else each[0] for name, each in parts.items()}
         if self._photos:
             arrays["path"] = np.array([_text(path) for path in self._photos])[arrays["frame"] - 1]
         if self._names:
