@@ -26,7 +26,7 @@ _OUTLIER_REACH = 0.09
 _RIM = np.ones((7, 7), np.uint8)
 """The outline's pixels do not count, since they hold the background."""
 _USUAL_AGREEMENT, _USUAL_WEIGHT = 0.7, 0.05
-_OUTLIER_TINT, _FACE_TINT = np.float32([20, 110, 255]), np.float32([1.0, 0.94, 0.87])
+_OUTLIER_TINT, _FACE_TINT = np.array([20, 110, 255]), np.array([1.0, 0.94, 0.87])
 _BRIGHTEST_PERCENTILE = 90
 
 

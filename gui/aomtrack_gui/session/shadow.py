@@ -49,7 +49,9 @@ def shadow_trial(bgra: Image, points: Points, cover: Cover, seconds: float, mode
     zoom = FACE_RADIUS / float(radius(points))
     shift = SIDE / 2 - zoom * points.mean(axis=0)
     placing, start = np.column_stack([zoom * np.eye(2), shift]), zoom * points + shift
-    close_up = np.asarray(cv2.warpAffine(bgra, placing, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE))
+    close_up = np.asarray(
+        cv2.warpAffine(bgra, placing, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE), np.uint8
+    )
     phase = 2 * np.pi * seconds / _SWEEP_SECONDS
     (_cast_shadow if cover == Cover.SHADOW else _lay_patch)(close_up, phase)
     fits = [fitter_for(name, model).fit(close_up, as_complex(start)).shape for name in FITTERS]
