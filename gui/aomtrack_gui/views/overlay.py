@@ -130,6 +130,8 @@ def _draw_labels(
             forms.insert(
                 0, QSizeF(font.horizontalAdvance(caption) + 1.5 * painter.margin, 1.8 * font.height())
             )
+    if len(faces) == 1:  # It keeps its confidence, even if it fills the picture.
+        del sizes[0][1:]
     boxes = np.array([each.box for each in faces])
     placements = place_labels(boxes, sizes, within, reserved, _LABEL_GAP * painter.scale)
     for each, caption, placement in zip(faces, captions, placements, strict=True):

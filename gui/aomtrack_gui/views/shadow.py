@@ -17,8 +17,8 @@ _CLOSE_UP_RADII = 4.0
 
 
 def paint(context: PaintContext, area: QRectF) -> Viewport | None:
-    painter, trial = context.painter, context.display_frame.trial
-    if trial is None or context.picture_hidden:
+    painter, trial, face = context.painter, context.display_frame.trial, context.display_frame.face
+    if trial is None or face is None or context.picture_hidden:
         return context.draw_absence(area)
     halves = painter.columns(painter.inset(area, 0.6), 1, 1)
     for half, fitter, side, fit, error in zip(halves, FITTERS, _SIDES, trial.fits, trial.errors, strict=True):
@@ -31,7 +31,7 @@ def paint(context: PaintContext, area: QRectF) -> Viewport | None:
         painter.picture(trial.bgra, viewport, bounds(trial.bgra))
         painter.qt.save()
         painter.qt.setClipRect(viewport.target)
-        draw_contours(painter, viewport.to_widget(fit), colour, 2.5)
+        draw_contours(painter, viewport.to_widget(fit), colour, 2.5, face.visibility)
         painter.qt.restore()
         context.draw_figures(strip, [(f"{error:.0f}%", "of the eye span from the uncovered fit")])
     return None
