@@ -10,7 +10,7 @@ from aomtrack.kernels.compiler import inlined, kernel
 Floats = NDArray[np.float32]
 Plane = tuple[float, float, float]
 
-_OVERLAP = np.float32(1e-4)  # Of a triangle, so that rounding leaves no crack between two.
+_OVERLAP = 1e-4  # Of a triangle, so that rounding leaves no crack between two.
 
 
 @inlined
@@ -32,7 +32,7 @@ def _inside(span: tuple[float, float], slope: float, offset: float) -> tuple[flo
     """The part of a span in which slope·x + offset is not negative."""
     (left, right), offset = span, offset + _OVERLAP
     if slope == 0:
-        return left, right if offset >= 0 else np.float32(-np.inf)
+        return left, right if offset >= 0 else -np.inf
     return (max(left, -offset / slope), right) if slope > 0 else (left, min(right, -offset / slope))
 
 

@@ -80,5 +80,5 @@ class Rig:
         return vertices @ head.T + self._lag * (vertices @ (shoulders - head).T)
 
 
-def _rotation(vector: NDArray[np.floating]) -> NDArray[np.float32]:
+def _rotation(vector: NDArray[np.floating | np.integer]) -> NDArray[np.float32]:
     return cv2.Rodrigues(vector)[0].astype(np.float32)

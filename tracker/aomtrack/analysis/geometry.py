@@ -22,7 +22,7 @@ Visibility = NDArray[np.float32]
 _EASING = 1.0  # Seconds over which a newly learned shape takes over, so that the pose never steps.
 _VIEWS_FROM_A_SIDE = 6
 # ICT's head looks slightly up from where people hold theirs, and from the zero of AFLW2000's angles.
-_LEVELLING = Pose.from_angles((math.radians(1.2), 0, 0), (0, 0, 0))
+_LEVELLING = Pose.from_angles((math.radians(1.8), 0, 0), (0, 0, 0))
 
 
 class HeadGeometry(NamedTuple):

@@ -43,7 +43,7 @@ class MorphableHead(NamedTuple):
         mean[self.candidates[:, 1:]] += offsets[CONTOUR_POINTS, None] * (0.5, 1, 0)
         return self._replace(mean=mean)
 
-    def silhouette(self, vertices: Array, yaws: Array) -> NDArray[np.intp]:
+    def silhouette(self, vertices: NDArray[np.floating], yaws: Array) -> NDArray[np.intp]:
         """(n, 68) vertex numbers for n heads. Each far jaw point takes its outermost candidate."""
         candidates, yaws = self.candidates, yaws[:, None, None]
         x, z = vertices[:, candidates, 0], vertices[:, candidates, 2]
