@@ -79,7 +79,11 @@ def test_patch_descriptors(shift):
 
 @pytest.mark.parametrize("shift", [5 - 4j, -290])
 def test_every_stage_and_the_verifier(shift):
-    cascade, route, start = cascade_for(MODEL), np.arange(4, dtype=np.int32), SHAPE + shift
+    cascade, route, start = (
+        cascade_for(MODEL),
+        np.arange(len(MODEL.cascade.stages), dtype=np.int32),
+        SHAPE + shift,
+    )
     fit = cascade.run(cascade.finishing._replace(route=route, iterations=NO_FINISH), FRAME, start)
     crop, shapes = face_crop(FRAME, start), fit.convergence.shapes
     for stage, shape, moved in zip(MODEL.cascade.stages, shapes[:-1], shapes[1:], strict=True):

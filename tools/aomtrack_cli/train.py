@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from aomtrack_cli.console import prepare_kernels, progress_bar, say
+from aomtrack_cli.console import console, prepare_kernels, progress_bar, say
 from aomtrack_cli.labelled import require_suffix
 from aomtrack_cli.options import Force
 
@@ -46,8 +46,15 @@ def train(
         say(
             f"Training on {len(faces):,} faces, {len(photos):,} unlabelled photos and {len(scenes):,} scenes."
         )
-        started = time.perf_counter()
-        with progress_bar("Training") as report:
+        started, logged = time.perf_counter(), set[str]()
+        with progress_bar("Training") as show:
+
+            def report(step: str, share: float) -> None:
+                show(step, share)
+                if not console.is_terminal and (line := f"{step}: {share:.0%}") not in logged:
+                    logged.add(line)  # A log shows no bar.
+                    say(line)
+
             model = learn(
                 faces, unlabelled=photos, face_free=scenes, seed=seed, progress=report, checkpoint=checkpoint
             )

@@ -11,7 +11,6 @@ from aomtrack.training.parallel import each_random
 from aomtrack.training.photometric import degrade
 from aomtrack.training.warping import Warper
 
-_CLEAN_SHARE = 0.27  # Of the copies, which are only warped.
 _SHARES = {Convention.COMPLETE: 1.0, Convention.PARTIAL: 1.0, Convention.MODEL_LABELLED: 0.5}
 _RARE_YAWS = np.radians([25, 62])  # Collections hold frontal faces and profiles, and little between.
 _ONE_SIDED_SHARE = 0.6
@@ -25,8 +24,9 @@ def augment(
     warper: Warper,
     count: int,
     random: np.random.Generator,
+    clean_share: float = 0.27,
 ) -> list[Example]:
-    """`count` copies, in a random order. `scenes` give the textures of what covers a face."""
+    """`count` copies, in a random order. The clean ones are only warped, and `scenes` cover the rest."""
     shares = np.cumsum([_share(example) for example in originals])
     sources = random.permutation(
         np.searchsorted(shares, (np.arange(count) + random.random()) * shares[-1] / count)
@@ -34,7 +34,7 @@ def augment(
 
     def copy(index: int, random: np.random.Generator) -> Example:
         example = warper.warp(originals[sources[index]], random)
-        if random.random() > _CLEAN_SHARE:
+        if random.random() > clean_share:
             example = _covered_and_degraded(example, scenes[int(random.integers(len(scenes)))], random)
         return _cut(example, random)
 

@@ -20,6 +20,7 @@ from aomtrack.training.datasets import AnyFace, Labels
 from aomtrack.training.detector import DetectorTrainer
 from aomtrack.training.examples import Example, Image, load_examples, with_mirrors
 from aomtrack.training.parallel import each
+from aomtrack.training.refinement import learn_refinement
 from aomtrack.training.scenes import drawn_scene, read_scene, varied_scenes
 from aomtrack.training.self_labelling import label_photos, model_labelled_examples
 from aomtrack.training.shapes import learn_all_pose_model, learn_shape_model
@@ -35,6 +36,7 @@ _COPIES, _SCENES = 24_000, 1500  # Made afresh for each round.
 _STAGE_STEPS, _DETECTOR_STEPS = 1500, 2100  # In each round.
 _VERIFIER_COPIES, _VERIFIER_SCENES = 60_000, 12_000
 _DRAFT_VERIFIER = 0.25  # Its share of those.
+_REFINEMENT_COPIES, _REFINEMENT_STEPS = 36_000, 2200
 _SAMPLES = 4000  # Of the copies, for the shape models and the descriptors' statistics.
 
 
@@ -103,7 +105,7 @@ class Training:
         learners = [*self._stages.learners, self._detector.learner, self._verifier.learner]
         checkpoint, ends = (
             Checkpoint(checkpoint_path, self._fingerprint, learners),
-            np.cumsum([0, *(step.rounds for step in steps), 2]),
+            np.cumsum([0, *(step.rounds for step in steps), 2.5]),
         )
         first = checkpoint.restore(self._model_labels)
         self._add_model_labelled()
@@ -115,9 +117,11 @@ class Training:
             random, start = np.random.default_rng((self._seed, len(steps))), ends[-2] / ends[-1]
             self._progress("Appearance models", start)
             views = learn_views(self._frontal, self._examples, random)
-            return self._verified(
-                views, 1, random, lambda share: self._progress("Verifier", start + (1 - start) * share)
+            model = self._verified(
+                views, 1, random, lambda share: self._progress("Verifier", start + (1 - start) * share / 2)
             )
+            self._progress("Stages for stills", (1 + start) / 2)
+            return self._refined(model, np.random.default_rng((self._seed, len(steps) + 1)))
 
     def _rounds(self, name: str, count: int) -> list[_Step]:
         return [
@@ -171,6 +175,13 @@ class Training:
         )
         self._verifier.train(model, copies, scenes, random, report)
         return dataclasses.replace(model, verifier=self._verifier.export())
+
+    def _refined(self, model: Model, random: np.random.Generator) -> Model:
+        """Photos are cleaner than video, and the model's own labels could teach it no more precision."""
+        count = self._count(_REFINEMENT_COPIES)
+        copies = augment(self._labelled, self._textures, self._warper, count, random, clean_share=0.55)
+        cascade = learn_refinement(model, copies + self._labelled, self._count(_REFINEMENT_STEPS), random)
+        return dataclasses.replace(model, cascade=cascade)
 
     def _count(self, at_full_effort: float) -> int:
         return round(at_full_effort * self._effort)

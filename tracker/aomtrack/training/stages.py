@@ -1,13 +1,15 @@
 """Learning the cascade's stages together, each on the results of those before it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
+from numpy.typing import NDArray
 
+from aomtrack.kernels.pyramid import CropPyramid
 from aomtrack.landmarks import LOWER_INNER_LIP, POINT_COUNT, UPPER_INNER_LIP, as_complex
-from aomtrack.model.cascade import Cascade
+from aomtrack.model.cascade import Cascade, Network
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.examples import Convention, Example, whole_crop
 from aomtrack.training.learner import Learner, Weights
@@ -23,7 +25,7 @@ _ARCHITECTURES = (
     Architecture(DENSE, (44,), rank=8, gates=64),
 )
 _ERRORS = (0.25, 0.1, 0.045, 0.035)  # In rms: about what each stage is left with.
-_ROUTES = {"coarse": (0, 0, 1), "tracking": (1, 2, 3), "refinement": (1, 2, 2, 3)}
+_COARSE, _TRACKING = (0, 0, 1), (1, 2, 3)
 _STEADINESS = (0, 0.4, 1, 1.8)  # The weight, against the error, of the gap between a copy's two fits.
 _GAPE_GAIN = 1.12  # Regression shrinks a mouth's opening by about this much, so the labels overstate it.
 # Lids and lips move most, and expressions are read from them.
@@ -34,27 +36,72 @@ _OFFSET_SCALE = 0.003
 _OFFSET_YAWS = 0.5, 1.0  # Radians over which the offsets fade, since complete labels have no profiles.
 
 
+class Batch(NamedTuple):
+    crops: list[CropPyramid]
+    truths: Shapes
+    trust: NDArray[np.float32]
+    """(n, 68): each point's weight in the loss."""
+    conventions: NDArray[np.float32]
+    """(n, 3): how much of each learned offset the labels have."""
+
+    @classmethod
+    def of(cls, copies: Sequence[Example]) -> "Batch":
+        yaws, partial = np.array([(copy.yaw, copy.convention is Convention.PARTIAL) for copy in copies]).T
+        terms = np.column_stack([np.ones(len(copies)), 2 * yaws, 2 * abs(yaws)])
+        return cls(
+            [whole_crop(copy.frame) for copy in copies],
+            np.array([copy.shape for copy in copies]),
+            np.array([copy.weights for copy in copies]),
+            (terms * (partial * np.interp(abs(yaws), _OFFSET_YAWS, (1, 0)))[:, None]).astype(np.float32),
+        )
+
+
+class StageLearner:
+    """One stage, which is left with an error of about `error` rms."""
+
+    def __init__(
+        self,
+        model: ShapeModel,
+        architecture: Architecture,
+        error: float,
+        samples: Batch,
+        random: np.random.Generator,
+    ) -> None:
+        upright, spread = (
+            model.instance(model.parameters(samples.truths)),
+            np.full((len(samples.crops), 1), 3 * error),
+        )
+        starts = displaced(model, samples.truths, upright, spread, random)
+        similarity = np.array([0.4, 0.4, 1, 1]) * error * POINT_COUNT**0.5
+        scales = np.r_[similarity, (model.deviations[SIMILARITY_MODES:] ** -2 + (4 * error) ** -2) ** -0.5]
+        self._model, self._network = model, GatedNetwork(model, architecture, scales, samples.crops, starts)
+        weights = self._network.initial_weights(random)
+        weights["offsets"] = np.zeros((3, 2 * POINT_COUNT), np.float32)
+        self.learner = Learner(weights, _loss_of(model, self._network, error), optimiser())
+
+    def learn(self, batch: Batch, shapes: Shapes, share: float, steadiness: float = 0) -> Shapes:
+        """One step from these starts, this share of the way through training. Returns where they moved to."""
+        origins, axes = self._model.placement(shapes)
+        truths, rolls = (
+            ((batch.truths - origins) / axes).astype(np.complex64),
+            (axes / abs(axes)).astype(np.complex64),
+        )
+        labels = truths, batch.trust, batch.conventions, rolls, np.float32(steadiness)
+        return origins + axes * np.asarray(
+            self.learner.step(share, *self._network.inputs(batch.crops, shapes), *labels)
+        )
+
+    def export(self) -> Network:
+        return self._network.export(self.learner.weights)
+
+
 class StageTrainer:
     def __init__(self, model: ShapeModel, samples: Sequence[Example], random: np.random.Generator) -> None:
-        self._model, self.learners, self._networks = model, list[Learner](), list[GatedNetwork]()
-        self._noise = SensorNoise(random)
-        crops, truths = (
-            [whole_crop(sample.frame) for sample in samples],
-            np.array([sample.shape for sample in samples]),
-        )
-        for architecture, error in zip(_ARCHITECTURES, _ERRORS, strict=True):
-            upright = model.instance(model.parameters(truths))
-            starts = displaced(model, truths, upright, np.full((len(truths), 1), 3 * error), random)
-            similarity = np.array([0.4, 0.4, 1, 1]) * error * POINT_COUNT**0.5
-            scales = np.r_[
-                similarity, (model.deviations[SIMILARITY_MODES:] ** -2 + (4 * error) ** -2) ** -0.5
-            ]
-            network = GatedNetwork(model, architecture, scales, crops, starts)
-            weights = network.initial_weights(random) | {
-                "offsets": np.zeros((3, 2 * POINT_COUNT), np.float32)
-            }
-            self._networks.append(network)
-            self.learners.append(Learner(weights, _loss_of(model, network, error), optimiser()))
+        self._model, self._noise, batch = model, SensorNoise(random), Batch.of(samples)
+        self._stages = [
+            StageLearner(model, *each, batch, random) for each in zip(_ARCHITECTURES, _ERRORS, strict=True)
+        ]
+        self.learners = [stage.learner for stage in self._stages]
 
     def train(self, copies: Sequence[Example], shares: np.ndarray, random: np.random.Generator) -> None:
         """One step at each of these shares of the phase."""
@@ -66,45 +113,26 @@ class StageTrainer:
 
         Each copy is in it twice, with other noise and other starts, as in two frames of a face at rest.
         """
-        model, batch = (
-            self._model,
-            [copies[index] for index in random.integers(len(copies), size=BATCH // 2)] * 2,
+        model, (first, second, *_) = self._model, self._stages
+        twins = [copies[index] for index in random.integers(len(copies), size=BATCH // 2)] * 2
+        batch = Batch.of(
+            [
+                copy._replace(frame=self._noise.added_to(copy.frame, random), shape=_gaping(copy))
+                for copy in twins
+            ]
         )
-        crops = [whole_crop(self._noise.added_to(copy.frame, random)) for copy in batch]
-        truths = np.array([_gaping(copy) for copy in batch])
-        yaws, weights = (
-            np.array([copy.yaw for copy in batch]),
-            np.array([copy.weights for copy in batch]) * _IMPORTANCE,
-        )
-        other = np.array([copy.convention is Convention.PARTIAL for copy in batch]) * np.interp(
-            abs(yaws), _OFFSET_YAWS, (1, 0)
-        )
-        conventions = (other[:, None] * np.column_stack([np.ones(BATCH), 2 * yaws, 2 * abs(yaws)])).astype(
-            np.float32
-        )
-
-        def run(stage: int, shapes: Shapes, steadiness: float = 0) -> Shapes:
-            origins, axes = model.placement(shapes)
-            labels: tuple[Any, ...] = ((truths - origins) / axes).astype(np.complex64), weights, conventions
-            labels += (axes / abs(axes)).astype(np.complex64), np.float32(steadiness)
-            moved = self.learners[stage].step(share, *self._networks[stage].inputs(crops, shapes), *labels)
-            return origins + axes * np.asarray(moved)
-
-        shapes = run(0, rough_starts(model, truths, random))
-        shapes = run(0, recovered(model, shapes, truths, 1.0, random))
-        shapes = run(1, recovered(model, shapes, truths, 0.6, random))
+        batch, truths = batch._replace(trust=batch.trust * _IMPORTANCE), batch.truths
+        shapes = first.learn(batch, rough_starts(model, truths, random), share)
+        shapes = first.learn(batch, recovered(model, shapes, truths, 1.0, random), share)
+        shapes = second.learn(batch, recovered(model, shapes, truths, 0.6, random), share)
         shapes = next_starts(model, recovered(model, shapes, truths, 0.3, random), random)
-        for stage in _ROUTES["tracking"]:
-            shapes = run(stage, shapes, _STEADINESS[stage])
+        for stage in _TRACKING:
+            shapes = self._stages[stage].learn(batch, shapes, share, _STEADINESS[stage])
 
     def export(self) -> Cascade:
-        stages = (
-            network.export(learner.weights)
-            for network, learner in zip(self._networks, self.learners, strict=True)
-        )
-        return Cascade(
-            self._model, tuple(stages), **{name: np.array(route, np.int32) for name, route in _ROUTES.items()}
-        )
+        """Its refinement route is the tracking route, until `learn_refinement` has run."""
+        routes = (np.array(route, np.int32) for route in (_COARSE, _TRACKING, _TRACKING))
+        return Cascade(self._model, tuple(stage.export() for stage in self._stages), *routes)
 
 
 def _gaping(example: Example) -> Shapes:
