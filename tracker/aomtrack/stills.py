@@ -14,7 +14,7 @@ from aomtrack.face import Face
 from aomtrack.fitting import cascade_for, fitter_for
 from aomtrack.fitting.confirmation import CONFIRM_SLOWLY, confirm
 from aomtrack.fitting.protocol import ScoredFit
-from aomtrack.fitting.refinement import Refiner
+from aomtrack.fitting.refinement import refiner_for
 from aomtrack.frames import checked_frame
 from aomtrack.landmarks import as_points
 from aomtrack.limits import MAX_FACES
@@ -42,7 +42,7 @@ def find_faces(
     config = TrackerConfig(MAX_FACES if max_faces is None else max_faces, fitter, fov=fov, min_face=min_face)
     frame, loaded = checked_frame(image), load_model(model)
     (height, width, _), chosen, cascade = frame.shape, fitter_for(fitter, loaded), cascade_for(loaded)
-    proposer, refiner = proposer_for(loaded, detector, still=True), Refiner(loaded)
+    proposer, refiner = proposer_for(loaded, detector, still=True), refiner_for(loaded)
     tiles = [
         tile
         for level in search_levels(height, width, config.smallest_face(height, width, SMALLEST_FACE))

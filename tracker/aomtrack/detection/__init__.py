@@ -8,7 +8,7 @@ from aomtrack.detection.templates import TemplateProposer
 from aomtrack.detection.yunet import YuNetProposer
 from aomtrack.model.model import Model
 
-_LEAST_LOGIT, _LEAST_LOGIT_IN_STILLS = -2.0, -3.0
+_LEAST_LOGIT, _LEAST_LOGIT_IN_STILLS = -2.0, -2.5
 
 
 def proposer_for(

@@ -1,5 +1,6 @@
 """Test-time augmentation for still images: many fits, from varied starts and in the mirror, averaged."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 
@@ -20,6 +21,7 @@ _POSE_REACH = 1.5  # In the frontal view's deviations of its two leading modes, 
 _NUDGES = np.exp(2j * np.pi * np.arange(4) / 4 + 0.4j)
 _SHIFT, _TWIST = 0.08, 0.05
 _ENOUGH = 14.0, 3.0  # A logit and a closeness past which fits count alike, so that their errors cancel.
+_SURE = 2.0  # A fit this far past both is not tried in other poses.
 _TEMPERATURE = 3.0  # A fit whose logits sum to this much less counts 1/e as much.
 
 
@@ -36,9 +38,10 @@ class Refiner:
     def refine(self, frame: NDArray[np.uint8], fit: ScoredFit) -> ScoredFit:
         """A better fit of the face. Each average counts as a stage, and project-out finishes the last."""
         mirror, steps = Mirror(frame, fit.region), list(fit.convergence.shapes[: fit.convergence.stages + 1])
-        # A hard pose can hold a fit in the wrong place, so first try it turned each way.
-        starts = fit.shape + self._shape.placement(fit.shape)[1] * self._turns
-        steps.append(self._average(frame, mirror, starts, [self._from_afar], [fit]))
+        if min(fit.logit - _ENOUGH[0], fit.closeness - _ENOUGH[1]) < _SURE:
+            # A hard pose can hold a fit in the wrong place, so first try it turned each way.
+            starts = fit.shape + self._shape.placement(fit.shape)[1] * self._turns
+            steps.append(self._average(frame, mirror, starts, [self._from_afar], [fit]))
         origin, axis = self._shape.placement(steps[-1])
         starts = (
             origin
@@ -67,3 +70,8 @@ class Refiner:
             shapes += plain.shape, mirror.restore(mirrored.shape)
         scores = np.array([min(fit.logit, _ENOUGH[0]) + min(fit.closeness, _ENOUGH[1]) for fit in fits])
         return np.average(shapes, axis=0, weights=np.exp((scores - scores.max()) / _TEMPERATURE))
+
+
+@functools.lru_cache(maxsize=4)
+def refiner_for(model: Model) -> Refiner:
+    return Refiner(model)

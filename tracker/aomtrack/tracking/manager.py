@@ -17,7 +17,7 @@ _WANDER = 4.0  # and this much further for each second that it has been hidden.
 _ON_PATH = 1.5  # In rms. This near, after a brief gap, a turned face needs only its complexion.
 _FRAMES_TO_AGREE, _MOST_FRAMES = 2, 4
 _MOST_TENTATIVE = 8
-_REMEMBER_EVERY = 0.3  # Seconds.
+_REMEMBER_EVERY = 0.3, 0.8  # Seconds: while a view is new, and after that.
 _LOOKS_TO_RECOGNISE = 6  # Of one view. After them an id is final.
 
 
@@ -63,7 +63,7 @@ class TrackManager:
                 self.tentative.remove(track)
                 self._hold(frame, track, self._associate(frame, track))
         for track in self.held:
-            if self.now - track.remembered > _REMEMBER_EVERY:
+            if self.now > track.remember_at:
                 self._remember(frame, track)
 
     def age_hidden(self, seconds: float) -> None:
@@ -184,6 +184,7 @@ class TrackManager:
         )
         track.person.remember(track.fit)
         track.complexion = complexion(frame, track.fit)
+        track.remember_at = self.now + _REMEMBER_EVERY[0]
         self.held.append(track)
 
     def _reclaim(self, track: Track, person: Person) -> Person:
@@ -197,7 +198,8 @@ class TrackManager:
     def _remember(self, frame: NDArray[np.uint8], track: Track) -> None:
         """Someone who came back turned away or covered gets their old id when they are first seen clearly."""
         assert track.person
-        track.remembered, unsure = self.now, track.person.looks[track.fit.view] < _LOOKS_TO_RECOGNISE
+        unsure = track.person.looks[track.fit.view] < _LOOKS_TO_RECOGNISE
+        track.remember_at = self.now + _REMEMBER_EVERY[not unsure]
         if unsure and track.is_newcomer and (known := self.people.recognise(track.fit, track.born)):
             self.primary.rename(track.id, known.id)
             track.person, track.is_newcomer = self._reclaim(track, known), False

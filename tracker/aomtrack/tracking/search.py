@@ -2,8 +2,9 @@
 
 from aomtrack.detection.proposals import FACE_WIDTH, Region, Tile, search_levels
 
-_SWEEP_TIMES = 0.4, 1.5  # The least and the most seconds in which a level is searched whole.
-_AREA_RATE = 375  # Between those, this many of `Tile.area`'s units are searched in a second.
+_QUICK_SWEEP, _SLOW_SWEEP = 0.4, 1.5  # Seconds in which a level is searched whole. The finest is slow.
+_AREA_RATE = 375  # `Tile.area` in a second, past which a large level slows down,
+_HURRIED_AREA_RATE = 1100  # and the same in a hurry.
 _FULL = 0.6  # The pace when there is no room: a larger face must then wait a second anyway,
 _TOO_SMALL = 0.1  # and a smaller one is only counted.
 _ZOOMS = (1.0, 1.26, 0.8)  # A hurried search can afford to see a face at another size in each sweep.
@@ -12,12 +13,11 @@ _ZOOMS = (1.0, 1.26, 0.8)  # A hurried search can afford to see a face at anothe
 class Search:
     def __init__(self, height: int, width: int, min_face: float) -> None:
         self._levels, self._height, self._width = search_levels(height, width, min_face), height, width
-        shortest, longest = _SWEEP_TIMES
-        times = (sum(tile.area for tile in tiles) / _AREA_RATE for tiles in self._levels)
-        self._rates = [
-            len(tiles) / min(max(time, shortest), longest)
-            for tiles, time in zip(self._levels, times, strict=True)
-        ]
+        self._rates = []  # Tiles in a second: at the usual pace, and at most.
+        for level, tiles in enumerate(self._levels):
+            area = sum(tile.area for tile in tiles)
+            seconds = min(max(area / _AREA_RATE, _QUICK_SWEEP), _SLOW_SWEEP) if level else _SLOW_SWEEP
+            self._rates.append((len(tiles) / seconds, len(tiles) / min(area / _HURRIED_AREA_RATE, seconds)))
         # In tiles. Levels start apart, so that they seldom fall due in one frame.
         self._progress = [level / len(self._levels) for level in range(len(self._levels))]
         self.left_out: list[Region] = []
@@ -31,14 +31,10 @@ class Search:
         """The tiles to search now, at `pace` times the usual rate."""
         due, least_face = [], least_radius * FACE_WIDTH / 2
         for level, tiles in enumerate(self._levels):
-            begin, rate = self._progress[level], self._rates[level]
-            step = (
-                seconds
-                * rate
-                * pace
-                * (1 if not least_face else _FULL if tiles[0].face >= least_face else _TOO_SMALL)
-            )
-            self._progress[level] = end = begin + min(step, len(tiles))
+            begin, (rate, most) = self._progress[level], self._rates[level]
+            if least_face:
+                rate *= _FULL if tiles[0].face >= least_face else _TOO_SMALL
+            self._progress[level] = end = begin + min(seconds * min(rate * pace, most), len(tiles))
             for turn in range(int(begin), int(end)):
                 sweep, index = divmod(turn, len(tiles))
                 self._forget(tile := tiles[index], smallest=level == 0)

@@ -46,7 +46,7 @@ class Track:
         self.person: Person | None = None  # None while the track is tentative.
         self.is_newcomer = False  # Whether that person's id was made for this track.
         self.fit, self.trust = candidate  # The trust is the recent mean of the score.
-        self.born = self.remembered = now
+        self.born = self.remember_at = now
         self.smoothed: Shape | None = None
         self.complexion: NDArray[np.float64] | None = None
         self.frames = 0  # In which it was followed.
@@ -84,6 +84,8 @@ class Track:
         if self.person and self._is_someone_else(self.person, frame, fit, seconds):
             self.replaced = True
             return False
+        if fit.view != last.view:
+            self.remember_at = 0.0
         self._before, self._velocity = (last, self._drift), (fit.region.centre - centre) / seconds
         self._drift += (self._velocity - self._drift) * -math.expm1(-seconds / _DRIFT_MEMORY)
         self.fit, self.trust, self.surprise, self.frames = fit, trust, surprise, self.frames + 1

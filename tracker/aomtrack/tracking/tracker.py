@@ -18,7 +18,7 @@ from aomtrack.face import Face
 from aomtrack.fitting import cascade_for, fitter_for
 from aomtrack.fitting.confirmation import Candidate, confirm
 from aomtrack.fitting.protocol import ScoredFit
-from aomtrack.fitting.refinement import Refiner
+from aomtrack.fitting.refinement import refiner_for
 from aomtrack.frames import checked_frame
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.limits import MAX_FACES
@@ -32,9 +32,10 @@ from aomtrack.tracking.track import Track
 _USUAL_INTERVAL = 1 / 30
 _SHORTEST_INTERVAL = 1e-3
 _SMALLEST_FACE, _MOST_FACES_ACROSS = 40, 27  # Pixels; past 1080p it grows with the frame's shorter side.
-_EMPTY_PACE, _THOROUGH_PACE = 6.0, 2.0  # Of the search: with no face held, and in a file.
+_EMPTY_PACE, _THOROUGH_PACE = 5.0, 2.0  # Of the search: with no face held, and in a file.
 _WHOLE_SEARCH_EVERY = 1.0  # Seconds, at the most, while faces keep being lost.
 _MAX_REJECTED_PROPOSALS = 3  # And one more for each tile.
+_WORTH_A_LIVE_FRAME = -2.0  # A proposal's bonus. Few under it are faces, and a later sweep may do better.
 _HIDDEN_SEARCHES = 4  # In one frame.
 
 
@@ -184,7 +185,10 @@ class Tracker:
             tiles = self._search.due(seconds, pace, manager.least_radius())
         if tiles:
             proposals = [proposal for tile in tiles for proposal in self._proposer.propose(frame, tile)]
-            self._admit(frame, proposals, _MAX_REJECTED_PROPOSALS + len(tiles))
+            if manager.held and not (whole or self.config.thorough):
+                proposals = [proposal for proposal in proposals if proposal.bonus > _WORTH_A_LIVE_FRAME]
+            if proposals:
+                self._admit(frame, proposals, _MAX_REJECTED_PROPOSALS + len(tiles))
 
     def _admit(
         self,
@@ -215,4 +219,4 @@ class Tracker:
         """The papers' fitters cannot climb out of a wrong start, so they get the best that there is."""
         if self._fitter is self._cascade:
             return fit
-        return self._fitter.follow(frame, Refiner(self.model).refine(frame, fit).shape)
+        return self._fitter.follow(frame, refiner_for(self.model).refine(frame, fit).shape)
