@@ -247,6 +247,13 @@ def test_fps_is_asked_of_the_camera_by_both_commands(aomtrack, monkeypatch):
     assert asked == [25, 50]
 
 
+def test_the_window_is_told_of_an_option_typed_at_its_default(aomtrack, monkeypatch):
+    typed = []
+    monkeypatch.setattr("aomtrack_cli.gui.open_window", lambda *_, given, **__: typed.append(given))
+    assert [aomtrack(line)[0] for line in ("gui", "gui --fitter cascade")] == [0, 0]
+    assert typed == [[], ["fitter"]]
+
+
 def test_both_commands_take_streams_and_a_calibration(aomtrack, monkeypatch):
     Calibration((0.5,) * 52, (0,) * 4, (0, 0.5, 0), (0, 0, 500)).save("me.json")
     opened = []
