@@ -4,20 +4,23 @@ import argparse
 import contextlib
 import math
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 import platformdirs
 from numpy.typing import NDArray
+from PIL import Image
 
 import aomtrack
 from aomtrack.blendshapes import INDICES
-from aomtrack.landmarks import as_complex
+from aomtrack.landmarks import LOWER_LIP, POINT_COUNT, UPPER_LIP, as_complex
 from aomtrack.model.blendshapes import FILE_NAME
 from aomtrack.sources.images import read_image
 from aomtrack.training.blendshape_samples import Portrait
+from aomtrack.training.examples import Convention, Example, read_grey, reduced
+from aomtrack.training.warping import Warper
 from aomtrack_bench.peers import MESH_MAP, VERSION, Peers, Reading, head_pose, to_68
 from aomtrack_bench.runs import Shot
 from aomtrack_cli.console import complain, say
@@ -41,44 +44,73 @@ _BLINKS, _DOWNS, _UPS = (
 )
 _CORNERS, _LIDS = [[33, 133], [263, 362]], [[159, 145], [386, 374]]  # Of its mesh, the image's left first.
 _FULL_BLINK = 0.65  # What it gives a shut eye.
-_OPEN, _SHUT = (
-    (0.5, 0.14),
-    (0.6, 0.09),
-)  # Its blink, and the lids' gap in eye widths. Between them is no label.
+# Its blink, and the lids' gap in eye widths. An eye between the two is not labelled.
+_OPEN, _SHUT = (0.35, 0.18), (0.6, 0.09)
+_LOOKING = 0.5  # The blink under which an eye has a gaze.
+_SMILES, _LEAST_SMILE = [INDICES["mouthSmileLeft"], INDICES["mouthSmileRight"]], 0.55
+_SMILING_GAP = 0.14  # A smile narrows an open eye.
 
 # In mm. The eyeball's centre is behind the middle of its corners, and a little outside it.
 _EYE_SPAN, _EYEBALL_RADIUS, _EYEBALL_DEPTH, _EYEBALL_OFFSETS = 90.0, 11.3, 7.5, np.array([-1.6, 1.6])
 # Its pupils hardly move up and down, so an eye's pitch in the head is taken from eyeLookDown - eyeLookUp.
 _RADIANS_PER_LOOK, _LEVEL_LOOK = 0.9, -0.08
 
-_COPIES, _MOST_COPIES, _STUDIO_COPIES, _SHUT_COPIES = 3, 16, 10, 7
+_COPIES, _MOST_COPIES, _STUDIO_COPIES, _SHUT_COPIES = 3, 14, 12, 9
 _ACTIVE = 0.3
+_WARPS, _MOST_WARPED_YAW, _LEAST_WARPED_SIZE = 3, math.radians(25), 30.0
+_CHANGES = (0.05, 0.05, 0.1)  # In `_gaps`. A copy that changed less than this teaches nothing new.
 
 
-def label(name: str, data: Path, peers: Path, cache: Path) -> dict[Path, Reading]:
-    """Face Landmarker's readings of one set's photos, which are kept on disk."""
-    saved = cache / f"teacher-{VERSION}-{name}.npz"
-    if not saved.exists():
-        with contextlib.closing(Peers(peers, data / "peers")) as process:
-            read, found = process.reader(video=False), {}
-            for path in _photos(name, data):
-                image = read_image(path)
-                pad = max(image.shape) // 4 if name in _TIGHT_CROPS else 0
-                if reading := read(
-                    Shot(cv2.copyMakeBorder(image, pad, pad, pad, pad, cv2.BORDER_CONSTANT), 0)
-                ):
-                    found[path.relative_to(data).as_posix()] = reading._replace(
-                        mesh=reading.mesh - (pad, pad, 0)
+def label_all(data: Path, peers: Path, cache: Path) -> dict[str, dict[Path, Reading]]:
+    """Face Landmarker's readings of each set of photos. They are kept in `cache`, as are the warped ones."""
+    sets: dict[str, dict[Path, Reading]] = {}
+    for name in (*_PHOTOS, "warped"):
+        saved, folder = cache / f"teacher-{VERSION}-{name}.npz", data if name in _PHOTOS else cache
+        if not saved.exists():
+            cache.mkdir(parents=True, exist_ok=True)
+            paths = _photos(name, data) if name in _PHOTOS else _warp(sets["faces"], data, cache / name)
+            with contextlib.closing(Peers(peers, data / "peers")) as process:
+                found = dict(_read(paths, process, border=name in _TIGHT_CROPS))
+            _, meshes, weights = zip(*found.values(), strict=True)
+            names, partial = [path.relative_to(folder).as_posix() for path in found], cache / "partial.npz"
+            np.savez(partial, names=names, meshes=meshes, weights=weights)
+            partial.replace(saved)
+        with np.load(saved) as arrays:
+            rows = zip(arrays["names"], arrays["meshes"], arrays["weights"], strict=True)
+            sets[name] = {folder / path: Reading(math.nan, *rest) for path, *rest in rows}
+    return sets
+
+
+def _read(paths: Iterable[Path], peers: Peers, border: bool) -> Iterator[tuple[Path, Reading]]:
+    read = peers.reader(video=False)
+    for path in paths:
+        image = read_image(path)
+        pad = max(image.shape) // 4 if border else 0
+        if reading := read(Shot(cv2.copyMakeBorder(image, pad, pad, pad, pad, cv2.BORDER_CONSTANT), 0)):
+            yield path, reading._replace(mesh=reading.mesh - (pad, pad, 0))
+
+
+def _warp(readings: Mapping[Path, Reading], data: Path, folder: Path) -> Iterator[Path]:
+    """Write copies of the frontal photos that gape, blink, wink or stare, which few photos do."""
+    model, random, ones = aomtrack.load_model(), np.random.default_rng(0), np.ones(POINT_COUNT, np.float32)
+    warper, mesh_map = Warper(model.shape, model.head.depth), np.load(data / "peers" / MESH_MAP)
+    folder.mkdir(exist_ok=True)
+    for number, (path, reading) in enumerate(readings.items()):
+        if abs(yaw := head_pose(reading.mesh).angles[1]) < _MOST_WARPED_YAW:
+            shape = as_complex(to_68(reading.mesh, mesh_map))
+            example = reduced(Example(read_grey(path), shape, ones, ones, yaw, Convention.MODEL_LABELLED))
+            for attempt in range(_WARPS):
+                copy = warper.warp(example, random)
+                if copy.size > _LEAST_WARPED_SIZE and (abs(_gaps(copy) - _gaps(example)) > _CHANGES).any():
+                    Image.fromarray(copy.frame[:, :, 0]).save(
+                        saved := folder / f"{number}-{attempt}.jpg", quality=95
                     )
-        _, meshes, weights = zip(*found.values(), strict=True)
-        cache.mkdir(parents=True, exist_ok=True)
-        np.savez(
-            partial := saved.with_suffix(".partial.npz"), names=list(found), meshes=meshes, weights=weights
-        )
-        partial.replace(saved)
-    with np.load(saved) as arrays:
-        rows = zip(arrays["names"], arrays["meshes"], arrays["weights"], strict=True)
-        return {data / name: Reading(math.nan, mesh, weights) for name, mesh, weights in rows}
+                    yield saved
+
+
+def _gaps(example: Example) -> Values:
+    """Between each eye's lids, and between the lips, in rms."""
+    return abs(example.shape[[37, 44, UPPER_LIP]] - example.shape[[41, 46, LOWER_LIP]]) / example.size
 
 
 def portraits(readings: Mapping[str, Mapping[Path, Reading]], data: Path) -> list[Portrait]:
@@ -110,7 +142,8 @@ def _shut(reading: Reading) -> Values:
         np.linalg.norm(np.diff(reading.mesh[pairs], axis=1)[:, 0], axis=1) for pairs in (_LIDS, _CORNERS)
     )
     blinks, gaps = reading.weights[_BLINKS], gaps / widths
-    is_open, is_shut = (blinks < _OPEN[0]) | (gaps > _OPEN[1]), (blinks > _SHUT[0]) & (gaps < _SHUT[1])
+    least_gap = _SMILING_GAP if reading.weights[_SMILES].mean() > _LEAST_SMILE else _OPEN[1]
+    is_open, is_shut = (blinks < _OPEN[0]) | (gaps > least_gap), (blinks > _SHUT[0]) & (gaps < _SHUT[1])
     return np.select([is_open, is_shut], [0, 1], np.nan)
 
 
@@ -124,7 +157,7 @@ def _gaze(reading: Reading) -> NDArray[np.complex128]:
     x = (offsets - _EYEBALL_OFFSETS * across - _EYEBALL_DEPTH * away).real / _EYEBALL_RADIUS
     look = (reading.weights[_DOWNS] - reading.weights[_UPS]).mean() - _LEVEL_LOOK
     y = np.sin(_RADIANS_PER_LOOK * look - np.arcsin(away.imag))
-    return np.where(reading.weights[_BLINKS] < _OPEN[0], (x.clip(-1, 1) + 1j * y) * roll, np.nan * (1 + 1j))
+    return np.where(reading.weights[_BLINKS] < _LOOKING, (x.clip(-1, 1) + 1j * y) * roll, np.nan * (1 + 1j))
 
 
 def _studio(paths: Sequence[Path], labelled: Mapping[Path, Portrait]) -> Iterator[Portrait]:
@@ -141,7 +174,9 @@ def _studio(paths: Sequence[Path], labelled: Mapping[Path, Portrait]) -> Iterato
             own = front._replace(image=path, shape=as_complex(faces[0].points), pupils=unknown, gaze=ahead)
         else:
             continue
-        yield own._replace(weights=front.weights, shut=np.zeros(2), copies=_STUDIO_COPIES)
+        weights = front.weights.copy()
+        weights[_SMILES] = weights[_SMILES].clip(_LEAST_SMILE, 1) if expression == "smiling" else 0
+        yield own._replace(weights=weights, shut=np.zeros(2), copies=_STUDIO_COPIES)
 
 
 def _with_shut_eyes(portrait: Portrait) -> Portrait:
@@ -170,8 +205,7 @@ def main(words: list[str] | None = None) -> int:
     given = parser.parse_args(words)
     try:
         say("Labelling the photos.")
-        readings = {name: label(name, given.data, given.peers, given.cache) for name in _PHOTOS}
-        photos = portraits(readings, given.data)
+        photos = portraits(label_all(given.data, given.peers, given.cache), given.data)
         say(f"Learning from {sum(each.copies for each in photos):,} copies of {len(photos):,} photos.")
         aomtrack.save_model(train_blendshapes(photos, aomtrack.load_model()), given.output)
     except (aomtrack.AomtrackError, OSError) as error:
