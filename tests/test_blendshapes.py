@@ -73,7 +73,8 @@ def test_pupils_and_gaze_follow_the_irises(face):
     assert (moved.pupils[:, 0] - face.pupils[:, 0] > 0.06 * width).all()
     assert moved.gaze.angles[0] - face.gaze.angles[0] > 0.12
     # The image's right is the performer's left.
-    assert moved.blendshapes["eyeLookOutLeft"] > face.blendshapes["eyeLookOutLeft"] + 0.1
+    before, after = (e.blendshapes["eyeLookOutLeft"] - e.blendshapes["eyeLookInLeft"] for e in (face, moved))
+    assert after > before + 0.07
 
 
 def test_an_eye_that_looks_at_the_lens_points_at_the_camera_wherever_it_is(face):

@@ -20,8 +20,9 @@ from aomtrack.training.blendshape_samples import Portrait, Sample, samples_of
 from aomtrack.training.learner import Learner, Weights
 from aomtrack.training.networks import Architecture, GatedNetwork
 
-_BATCH, _EPOCHS = 256, 16
-_RATE, _DECAY = 0.04, 0.01
+_BATCH, _EPOCHS = 256, 10
+_RATE, _DECAY = 0.04, 0.12  # There are few photos, so the decay is strong.
+_SHUT_BIAS = 1.5  # Added to the logit, since shut eyes are rare in training.
 _DROPOUT = 0.1
 _PORTRAITS_AT_ONCE = 500
 _MAGNIFICATION = 2.0
@@ -96,7 +97,7 @@ class _Lessons:
         beyond = bounded & (((targets <= 0) & (errors < 0)) | ((targets >= 1) & (errors > 0)))
         losses = optax.huber_loss(jnp.where(beyond, 0, errors) / self.part.scales)
         if is_eye:
-            entropies = optax.sigmoid_binary_cross_entropy(outputs, targets)
+            entropies = optax.sigmoid_binary_cross_entropy(outputs - _SHUT_BIAS, targets)
             losses = jnp.where(columns == signals.SHUT, entropies, losses)
         return (losses * known * self.part.importances).sum(axis=1).mean(), 0
 
