@@ -42,14 +42,15 @@ class Bench:
     def new_tracker(self, **settings: Any) -> "aomtrack.Tracker":
         return aomtrack.Tracker(**{"model": self.model, "fitter": self.fitter, **settings})
 
-    def tracker(self, *, read_pose: bool = False, **settings: Any) -> Contender:
-        """A new `Tracker`, with default settings but for those given."""
+    def tracker(self, *, read: Sequence[str] = (), **settings: Any) -> Contender:
+        """A new `Tracker`, with default settings but for those given. The attributes in `read` are timed too."""
         tracker = self.new_tracker(**settings)
 
         def update(shot: Shot) -> list[aomtrack.Face]:
             faces = tracker.update(shot.image, shot.time)
-            for face in faces if read_pose else ():
-                _ = face.pose
+            for face in faces:
+                for name in read:
+                    getattr(face, name)
             return faces
 
         return _timed(update)

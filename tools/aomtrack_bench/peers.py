@@ -70,9 +70,10 @@ class Peers:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
         )
 
-    def landmarker(self, max_faces: int = 1, *, video: bool = True) -> Contender:
+    def landmarker(self, max_faces: int = 1, *, video: bool = True, blendshapes: bool = False) -> Contender:
         """Face Landmarker. It smooths only when it is set to one face, in video."""
-        return self._open("landmarker", {"model": str(self._model), "max_faces": max_faces, "video": video})
+        settings = {"max_faces": max_faces, "video": video, "blendshapes": blendshapes}
+        return self._open("landmarker", {"model": str(self._model), **settings})
 
     def face_mesh(self) -> Contender:
         """The older FaceMesh, refined, for one face."""
@@ -80,8 +81,7 @@ class Peers:
 
     def reader(self, *, video: bool) -> Callable[[Shot], Reading | None]:
         """Face Landmarker for one face, with its blendshapes."""
-        settings = {"model": str(self._model), "max_faces": 1, "video": video, "blendshapes": True}
-        self._ask("landmarker", settings, [])
+        self.landmarker(video=video, blendshapes=True)
 
         def read(shot: Shot) -> Reading | None:
             ((seconds, data, weights),) = self._ask("landmarker", None, [_packed(shot)])

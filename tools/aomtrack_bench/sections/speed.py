@@ -37,6 +37,7 @@ def rows(bench: Bench) -> Iterator[Row]:
             stack.enter_context(contextlib.closing(bench.start_peers())) if bench.peer_environment else None
         )
         yield from _paced_rows(bench, peers)
+        yield whole_face_row(bench, peers)
         yield from _back_to_back_rows(bench, peers)
         yield from _photo_rows(bench, peers)
         yield from _crowd_rows(bench, peers)
@@ -83,9 +84,7 @@ def _paced_rows(bench: Bench, peers: Peers | None) -> Iterator[Row]:
     ):
         images = (_enlarged(shot.image, size) for shot in itertools.islice(bench.data.clip(clip), frames))
         shots = (Shot(image, frame / FRAME_RATE) for frame, image in enumerate(images))
-        runs = _race(
-            shots, paced(bench.tracker(read_pose=True)), paced(peers.landmarker()) if peers else None
-        )
+        runs = _race(shots, paced(bench.tracker(read=["pose"])), paced(peers.landmarker()) if peers else None)
         yield _time_row(f"At 30 fps, {title}", runs)
         if size is None:
             slow = {
@@ -93,6 +92,13 @@ def _paced_rows(bench: Bench, peers: Peers | None) -> Iterator[Row]:
                 for name, run in runs.items()
             }
             yield Row("· 99th percentile", {name: f"{1e3 * each:.2f} ms" for name, each in slow.items()})
+
+
+def whole_face_row(bench: Bench, peers: Peers | None) -> Row:
+    shots = itertools.islice(bench.data.clip(TURNING), FRAME_RATE if bench.data.quick else _PACED_FRAMES)
+    ours = bench.tracker(read=["pose", "gaze", "points_3d", "blendshapes"])
+    runs = _race(shots, paced(ours), paced(peers.landmarker(blendshapes=True)) if peers else None)
+    return _time_row("At 30 fps, 480p, with pose, gaze, 3D points and blendshapes read", runs)
 
 
 def _back_to_back_rows(bench: Bench, peers: Peers | None) -> Iterator[Row]:
