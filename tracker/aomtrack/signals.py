@@ -109,11 +109,16 @@ def gaze(signals: Signals, seen: Seen, points: Points, camera: Camera, rest: tup
     """`rest` has the `gaze_offsets` at which this person looks into the lens."""
     axis, shut = complex(signals.item(AXIS), signals.item(AXIS + 1)), eyes_closed(signals, seen)
     vectors, (x, y, z) = [_NO_VECTOR, _NO_VECTOR], (0.0, 0.0, 0.0)
-    for eye, offset in enumerate(gaze_offsets(signals)):
-        if seen[eye] and not shut[eye] and abs(axis) > 0:
-            place = (_eye_centre(points, eye) - complex(camera.centre_x, camera.centre_y)) / camera.focal
-            vectors[eye] = vector = _gaze_vector((offset - rest[eye]) * axis / abs(axis), place)
-            x, y, z = x + vector[0], y + vector[1], z + vector[2]
+    eyes, offsets = (
+        [eye for eye in (0, 1) if seen[eye] and not shut[eye] and abs(axis) > 0],
+        gaze_offsets(signals),
+    )
+    # The eyes move together. A difference between them says more about their lids' shape than about the gaze.
+    total = sum(offsets[eye] - rest[eye] for eye in eyes)
+    for eye in eyes:
+        place = (_eye_centre(points, eye) - complex(camera.centre_x, camera.centre_y)) / camera.focal
+        vectors[eye] = vector = _gaze_vector(total / len(eyes) * axis / abs(axis), place)
+        x, y, z = x + vector[0], y + vector[1], z + vector[2]
     array = np.array(vectors)
     array.flags.writeable = False
     return Gaze((math.atan2(x, -z), math.atan2(y, -z)) if z else (math.nan, math.nan), array)

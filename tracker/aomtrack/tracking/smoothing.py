@@ -22,7 +22,7 @@ _HEAD = (0.12, 0.012)
 _BOUNDS = np.array([*_PARTS, landmarks.POINT_COUNT], np.int32)
 
 # For a signal: its lag at rest in seconds, the size of its noise, and its hysteresis.
-_BLENDSHAPE, _SHUT, _PUPIL, _GAZE = (0.3, 0.04, 0), (0.1, 0.7, 1), (0.25, 0.006, 0), (0.3, 0.03, 0)
+_BLENDSHAPE, _SHUT, _PUPIL, _GAZE = (1.0, 0.025, 0), (0.1, 0.7, 1), (0.25, 0.006, 0), (0.3, 0.03, 0)
 _EYE = [*[_BLENDSHAPE] * len(signals.EYE_SHAPES), _SHUT, _PUPIL, _PUPIL, _GAZE, _GAZE]
 _SIGNALS = np.array([*_EYE, *_EYE, *[_BLENDSHAPE] * len(signals.MOUTH_SHAPES), (0, 0, 0), (0, 0, 0)])
 
