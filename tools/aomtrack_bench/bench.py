@@ -43,7 +43,7 @@ class Bench:
         return aomtrack.Tracker(**{"model": self.model, "fitter": self.fitter, **settings})
 
     def tracker(self, *, read: Sequence[str] = (), **settings: Any) -> Contender:
-        """A new `Tracker`, with default settings but for those given. The attributes in `read` are timed too."""
+        """A new `Tracker`, with default settings but for those given. Reading `read` is timed too."""
         tracker = self.new_tracker(**settings)
 
         def update(shot: Shot) -> list[aomtrack.Face]:
