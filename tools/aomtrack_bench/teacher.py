@@ -110,7 +110,9 @@ def _warp(readings: Mapping[Path, Reading], data: Path, folder: Path) -> Iterato
 
 def _gaps(example: Example) -> Values:
     """Between each eye's lids, and between the lips, in rms."""
-    return abs(example.shape[[37, 44, UPPER_LIP]] - example.shape[[41, 46, LOWER_LIP]]) / example.size
+    return np.asarray(
+        abs(example.shape[[37, 44, UPPER_LIP]] - example.shape[[41, 46, LOWER_LIP]]) / example.size, float
+    )
 
 
 def portraits(readings: Mapping[str, Mapping[Path, Reading]], data: Path) -> list[Portrait]:

@@ -46,12 +46,12 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield row(f"Smile told from rest at {SMILE}: {title} views", {TRACKER: told}, "{:.1%}")
     front, turned = weights["neutral", FRONT], weights["neutral", THREE_QUARTERS]
     change = abs(turned - front.repeat(len(THREE_QUARTERS), axis=0))
-    for title, values in (
+    for title, sizes in (
         ("A neutral face's weights", front),
         ("Their change in three-quarter view", change),
     ):
-        yield row(f"{title}: mean", {TRACKER: np.nanmean(values)}, "{:.3f}")
-        yield row("· the worst shape's median", {TRACKER: np.nanmedian(values, axis=0).max()}, "{:.3f}")
+        yield row(f"{title}: mean", {TRACKER: float(np.nanmean(sizes))}, "{:.3f}")
+        yield row("· the worst shape's median", {TRACKER: np.nanmedian(sizes, axis=0).max()}, "{:.3f}")
 
     yield _jitter(bench)
     smoothed, raw = (_tracked(bench.track(bench.data.clip(BLINKING), smoothing=each)) for each in (1, 0))

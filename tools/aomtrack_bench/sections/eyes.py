@@ -39,7 +39,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         run = bench.track(bench.data.clip(name, "hard"))
         reports = [report for report, time in zip(run.reports, run.times, strict=True) if time >= start]
         share = np.mean([bool(report.faces) and all(report.faces[0].eyes_closed) for report in reports])
-        yield row(f"{name}: shut frames flagged", {TRACKER: share}, "{:.1%}")
+        yield row(f"{name}: shut frames flagged", {TRACKER: float(share)}, "{:.1%}")
     runs = {name: bench.track(bench.data.clip(name)).reports for name in _OPEN_FRAMES}
     hard = [
         report for name, each in runs.items() for at, report in enumerate(each) if at in _OPEN_FRAMES[name]
