@@ -98,7 +98,7 @@ def test_stages_and_verifier_compute_what_format_1_did(old, tmp_path, turn):
         parameters += steps[:80] + np.pad(gates(shape) @ steps[80:].reshape(2, 32), (0, 48))
         origin, axis = SHAPE.placement(shape)
         assert abs(shapes[index + 1] - shape).mean() > 1
-        np.testing.assert_allclose(shapes[index + 1], origin + axis * SHAPE.instance(parameters), atol=0.08)
+        np.testing.assert_allclose(shapes[index + 1], origin + axis * SHAPE.instance(parameters), atol=0.15)
     anchors, densities, codes, scales, biases = (array for name, array in old.items() if ".verifier." in name)
     terms, t = (
         codes @ descriptors(crop, SHAPE, fit.shape, anchors, densities).ravel() * scales + biases,

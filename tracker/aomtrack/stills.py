@@ -63,7 +63,7 @@ def find_faces(
     candidates = confirm(cascade, frame, proposals, (), _MAX_REJECTED_PROPOSALS + len(tiles))
     fits: list[ScoredFit] = []
     for rough, score in sorted(candidates, key=lambda candidate: -candidate.fit.region.radius):
-        if len(fits) == (max_faces or math.inf):
+        if len(fits) == (max_faces or math.inf) or not rough.region.is_wider_than(min_face):
             break
         fit = refiner.refine(frame, rough)
         # Refining seeks high logits, and finds some even in clutter, so the rough fit has a say too.

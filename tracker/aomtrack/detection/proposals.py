@@ -30,6 +30,10 @@ class Region(NamedTuple):
         """In this region's rms, counting a change of size too."""
         return (abs(self.centre - other.centre) + abs(self.radius - other.radius)) / self.radius
 
+    def is_wider_than(self, min_face: float | None) -> bool:
+        """With a little to spare, since a face's width is not exactly in proportion to its radius."""
+        return self.radius * FACE_WIDTH > 0.9 * (min_face or 0)
+
     def moved(self, move: complex) -> "Region":
         return Region(self.centre + move, self.radius)
 

@@ -248,6 +248,7 @@ class Tracker:
         tracks = [
             Track(Candidate(self._refit(frame, fit), score), manager.now)
             for fit, score in itertools.islice(candidates, most)
+            if most or fit.region.is_wider_than(self.config.min_face)  # A hidden face may have shrunk.
         ]
         if tracks:
             self._search.leave_out(manager.admit(frame, tracks), [track.fit.region for track in tracks])

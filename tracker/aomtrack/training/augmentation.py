@@ -47,7 +47,7 @@ def _share(example: Example) -> float:
     gape = abs(example.shape[LOWER_LIP] - example.shape[UPPER_LIP]) / example.size
     wide = gape > _WIDE_MOUTH and example.convention is not Convention.MODEL_LABELLED
     share = _SHARES[example.convention] * (_ONE_SIDED_SHARE if one_sided else 1)
-    return share * (3 if wide else 2 if rare or covered else 1)
+    return share * (4 if covered else 3 if wide else 2 if rare else 1)
 
 
 def _covered_and_degraded(example: Example, scene: Image, random: np.random.Generator) -> Example:
@@ -55,8 +55,8 @@ def _covered_and_degraded(example: Example, scene: Image, random: np.random.Gene
     for draw, chance in ((shade_lips, 0.2), (draw_beard, 0.14), (draw_glasses, 0.06)):
         if random.random() < chance:
             draw(image, shape, size, random)
-    if (luck := random.random()) < 0.42:
-        coverage = (draw_mask if luck < 0.12 else occlude)(image, shape, size, scene, random)
+    if (luck := random.random()) < 0.5:
+        coverage = (draw_mask if luck < 0.24 else occlude)(image, shape, size, scene, random)
         rows, columns = (
             np.round(part).astype(int).clip(0, len(image) - 1) for part in (shape.imag, shape.real)
         )

@@ -108,7 +108,7 @@ def draw_mask(
     down = (shape[8] - shape[27]) / (abs(shape[8] - shape[27]) + 1e-6) * size
     height, bridge = random.uniform(0, 1.6), np.interp(random.uniform(0.4, 2.2), range(4), shape[27:31])
     left, right = (np.interp(0.8 + height, range(5), side) for side in (shape[:5], shape[16:11:-1]))
-    inset = random.uniform(-0.04, 0.2)
+    inset = random.uniform(-0.04, 0.3)
     corners = np.array([left, right]) + (shape[30] - np.array([left, right])) * inset
     jaw = shape[4:13] + (shape[4:13] - shape[30]) * random.uniform(-0.02, 0.14)
     nose = shape[30] + (shape[30] - shape.mean()) * random.uniform(0, 0.2)
@@ -120,13 +120,15 @@ def draw_mask(
     shading = cv2.resize(
         random.standard_normal((7, 7), np.float32), image.shape[::-1], interpolation=cv2.INTER_CUBIC
     )
-    shading = 1 + shading * np.float32(random.uniform(0.02, 0.12))
-    for drop in np.cumsum(random.uniform(0.15, 0.4, random.integers(0, 6))):
+    shading = 1 + shading * np.float32(random.uniform(0.02, 0.18))
+    for drop in np.cumsum(random.uniform(0.1, 0.35, random.integers(0, 8))):
         fold = np.array(
             [corners[0] + 0.6 * drop * down, bridge + (0.2 + drop) * down, corners[1] + 0.6 * drop * down]
         )
-        shade, width = random.uniform(0.7, 1.1), max(1, round(size * random.uniform(0.02, 0.08)))
+        shade, width = random.uniform(0.5, 1.3), max(1, round(size * random.uniform(0.02, 0.12)))
         cv2.polylines(shading, [np.round(as_points(fold)).astype(np.int32)], False, (shade,), width)
+    if random.random() < 0.3:  # A pale hem.
+        cv2.polylines(shading, [hull], True, (random.uniform(1.1, 1.6),), max(1, round(0.2 * size)))
     if random.random() < 0.2:
         shading *= cv2.resize(other, image.shape[::-1]) * np.float32(1 / 160) + np.float32(0.3)
     if random.random() < 0.7:
@@ -134,7 +136,7 @@ def draw_mask(
             cv2.line(mask, pixel(corner), pixel(ear), (255,), max(1, round(0.03 * size)))
             cv2.line(mask, pixel(low), pixel(ear + 0.7 * down), (255,), max(1, round(0.03 * size)))
     colour = random.choice(
-        [random.uniform(160, 250), random.uniform(8, 50), random.uniform(50, 160)], p=[0.55, 0.3, 0.15]
+        [random.uniform(160, 250), random.uniform(8, 50), random.uniform(50, 160)], p=[0.45, 0.25, 0.3]
     )
     _blend(image, np.minimum(cv2.blur(shading, (3, 3)) * np.float32(colour), 255), mask)
     return mask
