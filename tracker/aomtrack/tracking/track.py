@@ -38,8 +38,8 @@ _NO_TURN = 0.1  # A smaller change of shape than this only crossed from one view
 _TURN = 0.2  # A change of shape, in rms, across which signatures cannot be compared.
 
 
-Redetector = Callable[[NDArray[np.uint8], Region], ScoredFit | None]
-"""Gives a fit of the face in a region that owes nothing to earlier frames."""
+Redetector = Callable[[NDArray[np.uint8], Region], tuple[float, ScoredFit | None]]
+"""Gives the detector's support for a face in a region, and a fit that owes nothing to earlier frames."""
 
 
 class Track:
@@ -57,6 +57,7 @@ class Track:
         self.surprise = 0.0  # How far the last fit ended from where it was expected, in rms.
         self.replaced = False  # Whether it was lost because someone else's face is in its place.
         self._bonus = candidate.score - self.fit.merit
+        self._support = max(self._bonus, 0)  # The detector's, which keeps a face that the verifier doubts.
         self._velocity = self._drift = 0j  # Pixels a second: in the last frame, and lately.
         self._searches, self._since_retry, self._usual_likeness = 0, 0.0, 1.0
         self._before = self.fit, self._drift
@@ -78,7 +79,7 @@ class Track:
         self._since_retry += seconds
         if surprise > _LARGE_MOVE or fit.logit < _AMPLE:
             fit = self._best_fit(fitter, redetect, frame, fit, move, surprise)
-        score = fit.logit if self.person else fit.merit + self._bonus
+        score = fit.logit + self._support if self.person else fit.merit + self._bonus
         trust = score + (self.trust - score) * math.exp(-seconds / _MEMORY)
         # A face may fade slowly behind a hand, but a weak fit straight after a strong one is a cut or a slip.
         least = max(min(last.logit - _CUT, KEEP), DROP)
@@ -113,7 +114,8 @@ class Track:
             retries = [
                 fitter.fit(frame, self.fit.shape + shift) for shift in ((move, 0j) if move else (move,))
             ]
-            for afresh in (*retries, redetect(frame, self.fit.region) if stuck else None):
+            self._support, detected = redetect(frame, self.fit.region) if stuck else (self._support, None)
+            for afresh in (*retries, detected):
                 # Behind a hand a wrong fit scores about as well as the right one, so it must win clearly.
                 if afresh and afresh.logit > fit.logit + _CLEAR_WIN:
                     fit = afresh

@@ -253,14 +253,15 @@ class Tracker:
         if tracks:
             self._search.leave_out(manager.admit(frame, tracks), [track.fit.region for track in tracks])
 
-    def _redetect(self, frame: NDArray[np.uint8], region: Region) -> ScoredFit | None:
+    def _redetect(self, frame: NDArray[np.uint8], region: Region) -> tuple[float, ScoredFit | None]:
         proposals = [
             each
             for each in self._proposer.propose(frame, Tile.around(region))
             if each.region.overlaps(region)
         ]
         candidate = next(confirm(self._cascade, frame, proposals, (), 1), None)
-        return self._refit(frame, candidate.fit) if candidate else None
+        support = max([0, *(proposal.logit for proposal in proposals if proposal.bonus > 0)])
+        return support, self._refit(frame, candidate.fit) if candidate else None
 
     def _refit(self, frame: NDArray[np.uint8], fit: ScoredFit) -> ScoredFit:
         """The papers' fitters cannot climb out of a wrong start, so they get the best that there is."""
