@@ -107,9 +107,9 @@ def test_bad_input_is_named(images, options, message):
 def test_a_synthetic_performance_carries_its_labels_exactly():
     y, x = np.indices((300, 300))
     points = 150 + 45 * SHAPE.mean
-    spot = 255 * np.exp(-((x - points[57, 0]) ** 2 + (y - points[57, 1]) ** 2) / 8)
+    spot = 255 * np.exp(-((x - points[28, 0]) ** 2 + (y - points[28, 1]) ** 2) / 8)
     face = Sprite(np.dstack([spot, spot, spot, x * 0 + 255]).astype(np.uint8), 130, points)
     for shot in perform(face, SHAPE, 5, seed=0):
-        labelled = shot.truth[0, 57]
+        labelled = shot.truth[0, 28]
         around = cv2.getRectSubPix(shot.image[..., 0], (15, 15), tuple(labelled)).clip(40) - 40.0
-        assert center_of_mass(around) == pytest.approx((7, 7), abs=0.5)
+        assert center_of_mass(around) == pytest.approx((7, 7), abs=0.4)

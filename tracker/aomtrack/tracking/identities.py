@@ -18,6 +18,8 @@ MATCH = 0.38
 """The likeness at which a face is a known person's, wherever it is."""
 MATCH_IN_PLACE = 0.26
 """The same, for a face that is where that person was about to be."""
+MATCH_AT_A_CUT = 0.33
+"""The same, for a face that changed from one frame to the next without turning."""
 
 _MATCH_OF_A_HALF = 0.38
 _NOVEL = 0.8  # A signature this like one in the gallery adds nothing to it.

@@ -8,7 +8,7 @@ from aomtrack.fitting.cascade import FINISH_LEVEL
 from aomtrack.fitting.confirmation import CONFIRM, CONFIRM_SLOWLY, KEEP
 from aomtrack.model.model import Model
 from aomtrack.tracking.complexion import complexion
-from aomtrack.tracking.identities import MATCH_IN_PLACE, People, Person
+from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, People, Person
 from aomtrack.tracking.primary import CLEARLY_LARGER, HIDING_TIME, PrimaryChoice
 from aomtrack.tracking.track import BRIEF_GAP, Track
 
@@ -167,7 +167,9 @@ class TrackManager:
                 other.unseen_for,
                 other.person.likeness(fit),
             )
-            if (likeness or 0) > MATCH_IN_PLACE and distance < _NEAR_PATH + _WANDER * gap:
+            if (likeness or 0) > (
+                MATCH_AT_A_CUT if other.replaced else MATCH_IN_PLACE
+            ) and distance < _NEAR_PATH + _WANDER * gap:
                 return other.person
             turned = likeness is None or fit.view != other.fit.view
             if (

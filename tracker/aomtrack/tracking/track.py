@@ -13,7 +13,7 @@ from aomtrack.fitting.protocol import DROP, Fitter, ScoredFit
 from aomtrack.kernels.shapes import Shape
 from aomtrack.kernels.signatures import signature_product
 from aomtrack.tracking.complexion import are_alike, complexion
-from aomtrack.tracking.identities import MATCH_IN_PLACE, Person
+from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, Person
 
 BRIEF_GAP = 0.7
 """Seconds across which a face of the same complexion, in the same place, is taken for the same person."""
@@ -35,7 +35,8 @@ _SUDDEN_FALL = 0.55  # Of the usual likeness from one frame to the next.
 _NO_CUT = 0.45
 _BLURRING_MOVE = 0.15  # In rms a frame.
 _NO_TURN = 0.1  # A smaller change of shape than this only crossed from one view to the next.
-_TURN = 0.2  # A change of shape, in rms, across which signatures cannot be compared.
+_TURN = 0.15  # A change of shape, in rms, that lowers the likeness,
+_LEFT_AFTER_A_TURN = 0.18  # though not under this.
 
 
 Redetector = Callable[[NDArray[np.uint8], Region], tuple[float, ScoredFit | None]]
@@ -125,19 +126,19 @@ class Track:
         self, person: Person, frame: NDArray[np.uint8], fit: ScoredFit, seconds: float
     ) -> bool:
         """A continuous track needs no proof of who it is, but a sudden fall in likeness is a cut."""
-        last, usual = self.fit, self._usual_likeness
+        last, usual, likeness = self.fit, self._usual_likeness, None
         if fit.view == last.view:
             likeness = signature_product(fit.features, fit.coefficients, last.features, last.coefficients)
             self._usual_likeness += (likeness - usual) * max(0.2, 1 / (self.frames + 1))
             if likeness > min(_SUDDEN_FALL * usual, _NO_CUT):
                 return False
-        if (person.likeness(fit) or 0) > MATCH_IN_PLACE:
+        known, change = person.likeness(fit) or 0, self.pose_change(fit)
+        if likeness is None and change < _NO_TURN:
             return False
         blurred = abs(self._velocity) * seconds > _BLURRING_MOVE * last.region.radius
-        if fit.view != last.view or blurred or self.pose_change(fit) > _TURN:
-            smooth = fit.view != last.view and self.pose_change(fit) < _NO_TURN
-            return not (smooth or (seconds < BRIEF_GAP and self.has_complexion(frame, fit)))
-        return not person.signatures.share_a_half(fit, last)
+        if likeness is None or blurred or (change > _TURN and likeness > _LEFT_AFTER_A_TURN):
+            return not (known > MATCH_IN_PLACE or (seconds < BRIEF_GAP and self.has_complexion(frame, fit)))
+        return not (known > MATCH_AT_A_CUT or person.signatures.share_a_half(fit, last))
 
     def pose_change(self, fit: ScoredFit) -> float:
         """How far this fit's shape is from the last one's, in rms, whatever their places and sizes."""
