@@ -120,8 +120,9 @@ def test_real_strangers_differ_and_a_smile_changes_nobody(shared_data):
             assert ids([tracker.update(person[expression], next(clock)) for _ in range(4)][-1]) == [number]
 
 
-def test_three_people_have_three_ids_and_the_nearest_is_primary(shared_data):
-    tracker = Tracker()
+@pytest.mark.parametrize("thorough", [False, True])
+def test_three_people_have_three_ids_and_the_nearest_is_primary(shared_data, thorough):
+    tracker = Tracker(thorough=thorough)
     with open_source(shared_data / "clips" / "three_faces.avi") as source:
         frames = [tracker.update(frame.pixels, frame.timestamp) for frame in source]
     assert len({face.id for faces in frames for face in faces}) == 3

@@ -17,6 +17,7 @@ _WANDER = 4.0  # and this much further for each second that it has been hidden.
 _ON_PATH = 1.5  # In rms. This near, after a brief gap, a turned face needs only its complexion.
 _FRAMES_TO_AGREE, _MOST_FRAMES = 2, 4
 _MOST_TENTATIVE = 8
+_EXPOSURE = 1 / 30  # Seconds.
 _REMEMBER_EVERY = 0.3, 0.8  # Seconds: while a view is new, and after that.
 _LOOKS_TO_RECOGNISE = 6  # Of one view. After them an id is final.
 
@@ -63,8 +64,10 @@ class TrackManager:
             if track.trust < KEEP or track.frames > _MOST_FRAMES:
                 self.tentative.remove(track)
             elif track.trust > (CONFIRM_SLOWLY if track.frames >= _FRAMES_TO_AGREE else CONFIRM):
-                self.tentative.remove(track)
-                self._hold(frame, track, self._associate(frame, track))
+                person = self._associate(frame, track)
+                if person or track.frames == _MOST_FRAMES or not self._is_ambiguous(frame, track):
+                    self.tentative.remove(track)
+                    self._hold(frame, track, person)
         for track in self.held:
             if self.now > track.remember_at:
                 self._remember(frame, track)
@@ -105,7 +108,7 @@ class TrackManager:
             certain = track.trust > CONFIRM or person is not None
             if not self._has_room_for(track, person):
                 left_out += [track.fit.region] * certain
-            elif certain:
+            elif person or (certain and not self._is_ambiguous(frame, track)):
                 self._hold(frame, track, person)
             elif len(self.tentative) < _MOST_TENTATIVE:
                 self.tentative.append(track)
@@ -181,6 +184,15 @@ class TrackManager:
             ):
                 return other.person
         return None
+
+    def _is_ambiguous(self, frame: NDArray[np.uint8], track: Track) -> bool:
+        """Whether this may be someone just lost in fast motion. A later frame may be less blurred."""
+        return any(
+            other.is_blurred(_EXPOSURE)
+            and other.unseen_for < BRIEF_GAP
+            and other.has_complexion(frame, track.fit)
+            for other in self.hidden
+        )
 
     def _hold(self, frame: NDArray[np.uint8], track: Track, person: Person | None) -> None:
         track.person, track.is_newcomer = (

@@ -135,10 +135,14 @@ class Track:
         known, change = person.likeness(fit) or 0, self.pose_change(fit)
         if likeness is None and change < _NO_TURN:
             return False
-        blurred = abs(self._velocity) * seconds > _BLURRING_MOVE * last.region.radius
+        blurred = self.is_blurred(seconds)
         if likeness is None or blurred or (change > _TURN and likeness > _LEFT_AFTER_A_TURN):
             return not (known > MATCH_IN_PLACE or (seconds < BRIEF_GAP and self.has_complexion(frame, fit)))
         return not (known > MATCH_AT_A_CUT or person.signatures.share_a_half(fit, last))
+
+    def is_blurred(self, seconds: float) -> bool:
+        """Whether the face was last moving fast enough to blur a frame that lasts this long."""
+        return abs(self._velocity) * seconds > _BLURRING_MOVE * self.fit.region.radius
 
     def pose_change(self, fit: ScoredFit) -> float:
         """How far this fit's shape is from the last one's, in rms, whatever their places and sizes."""
