@@ -72,6 +72,13 @@ def test_a_hidden_mouth_and_eye_are_empty(tmp_path, face):
         ] * 4
 
 
+def test_a_photo_has_its_closed_flags(tmp_path, face, monkeypatch):
+    monkeypatch.setattr(type(face), "eyes_closed", (True, False))
+    table, arrays, ((described,),) = tables(tmp_path, [[replace(face)]])
+    assert table.loc[0, ["left_eye_closed", "right_eye_closed"]].tolist() == [1, 0]
+    assert arrays["eyes_closed"][0].tolist() == described["eyes_closed"] == [True, False]
+
+
 def test_the_first_releases_columns_keep_their_places(tmp_path):
     cv2.imwrite(str(photo := tmp_path / "photo.png"), faces(1)[0])
     source = open_source(photo)

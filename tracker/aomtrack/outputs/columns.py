@@ -86,7 +86,7 @@ COLUMNS = (
     ),
     Column(
         "eyes_closed",
-        lambda row: row.analysis.eyes_closed,
+        lambda row: row.face.eyes_closed,
         "bool",
         shape=(2,),
         headers=("left_eye_closed", "right_eye_closed"),
