@@ -54,6 +54,11 @@ def place(path, source):
     return Path(shutil.copy(source, path))
 
 
+def test_a_second_output_is_refused_and_not_dropped(aomtrack):
+    status, _, said = aomtrack("track clip.mp4 -o a.csv -o b.npz")
+    assert status == 2 and "once" in said and not Path("b.npz").exists()
+
+
 def test_a_video_gives_the_same_csv_every_time_and_in_every_way(aomtrack):
     status, _, said = aomtrack("track clip.mp4 -o new/out.csv")
     assert status == 0 and "10 frames, 8 with a face" in said

@@ -49,8 +49,8 @@ def track(
         list[str],
         typer.Argument(metavar="INPUT", help="Videos, images or folders; or a camera number, URL or demo."),
     ],
-    output: Annotated[
-        str | None,
+    outputs: Annotated[
+        list[str] | None,
         typer.Option(
             "--output",
             "-o",
@@ -102,6 +102,9 @@ def track(
     **stream_options: str | bool | None,
 ) -> None:
     """Track videos, photos or a camera with no window, into files or live streams."""
+    output, *others = outputs or [""]
+    if others:
+        raise typer.BadParameter("a run writes one, so give it once", param_hint="-o")
     job = Job(
         inputs[0],
         table=Path(output) if output and output != STANDARD_OUTPUT else None,
