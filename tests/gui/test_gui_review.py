@@ -144,6 +144,20 @@ def test_corrections_reach_the_export_survive_a_restart_and_open_as_results(laun
     assert app.session.review.label(2) == NAME and app.session.player.title == "moved.avi"
 
 
+def test_the_calibration_goes_with_the_subject_and_the_pin(launch, pair):
+    app = reviewed(launch(pair))
+    first, other = (face.id for face in faces_at(app, 10))
+    app.press("Z")
+    reviewed(app).session.editor.choose_subject(other)
+
+    def calibrated():
+        return [face.id for face in faces_at(app, 10) if face.calibration]
+
+    assert calibrated() == [other]
+    app.session.toggle_pin(first)
+    assert calibrated() == [first]
+
+
 def test_corrections_that_cannot_be_saved_are_not_lost_without_a_question(launch, pair, tmp_path):
     (tmp_path / "corrections").write_text("in the way")
     app = reviewed(launch(pair))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from aomtrack.calibration import Calibration
 from aomtrack.config import TrackerConfig
 from aomtrack.finders import FaceFinder, finder_for, fit_frame
 from aomtrack.outputs.base import Result
@@ -25,10 +26,13 @@ FAST_FORWARD_INTERVAL = 1 / 60
 _SAME_FACE_RADII = 1.0
 
 
-def with_primary(result: Result, face_id: int | None) -> Result:
-    """The same result, with this face primary and first."""
+def with_primary(result: Result, face_id: int | None, calibration: Calibration | None = None) -> Result:
+    """The same result, with this face primary, calibrated and first."""
+    calibration = next((face.calibration for face in result.faces if face.calibration), calibration)
     faces = [
-        face if face.primary == (face.id == face_id) else replace(face, primary=not face.primary)
+        face
+        if face.primary == (face.id == face_id)
+        else replace(face, primary=not face.primary, calibration=None if face.primary else calibration)
         for face in result.faces
     ]
     return replace(result, faces=sorted(faces, key=lambda face: not face.primary))
@@ -185,7 +189,8 @@ class ResultProcessor:
         return self._pinned_first(people.correct(result))
 
     def _pinned_first(self, result: Result) -> Result:
-        return result if self._pinned is None else with_primary(result, self._pinned)
+        calibration = self._people.tracks.calibration if self._people else None
+        return result if self._pinned is None else with_primary(result, self._pinned, calibration)
 
     def _revise_again(self) -> None:
         if self._played and self._pipeline.paused:

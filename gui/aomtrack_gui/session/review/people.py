@@ -101,8 +101,10 @@ class People:
         faces, analysis = [], {}
         for row, number in pair_up(rows["middle"], rows["radius"], middles_of(result.faces)).items():
             if persons[row] != DELETED:
-                faces.append(replace(result.faces[number], id=persons[row], primary=primaries[row]))
-                analysis[persons[row]] = result.analysis_of(result.faces[number])
+                face, primary = result.faces[number], primaries[row]
+                calibration = self.tracks.calibration if primary else None
+                faces.append(replace(face, id=persons[row], primary=primary, calibration=calibration))
+                analysis[persons[row]] = result.analysis_of(face)
         faces.sort(key=lambda face: (not face.primary, face.id))
         return replace(result, faces=faces, analysis=analysis)
 

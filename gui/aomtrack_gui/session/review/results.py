@@ -126,7 +126,7 @@ class ResultsFinder:
 
     def __init__(self, results: Results, tracker: FaceFinder, config: TrackerConfig) -> None:
         self._results, self._tracker, self._fov = results, tracker, config.fov
-        self._model = load_model(config.model)
+        self._model, self._calibration = load_model(config.model), config.calibration
         self.reset()
 
     def reset(self) -> None:
@@ -146,6 +146,7 @@ class ResultsFinder:
                 "points": points[number],
                 "confidence": float(results.confidences[row]),
                 "primary": bool(results.primary[row]),
+                "calibration": self._calibration if results.primary[row] else None,
             }
             if number in pairs:
                 faces.append(replace(tracked[pairs[number]], **own))

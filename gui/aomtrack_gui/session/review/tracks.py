@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.calibration import Calibration
 from aomtrack.face import Face
 from aomtrack.landmarks import as_complex
 from aomtrack.outputs.base import Output, Result
@@ -56,6 +57,8 @@ class Tracks(Output):
         self.previews = previews
         self.finished = False
         """Whether there will be no more frames. A damaged file is finished where it breaks."""
+        self.calibration: Calibration | None = None
+        """The one that they were tracked with. It belongs on whichever face is made primary."""
         self.packed_bytes = 0
         self._rows = np.empty(1024, ROW)
         self._starts = array("q", [0])  # Each frame's first row, and then the number of rows.
@@ -82,6 +85,7 @@ class Tracks(Output):
         if end + len(result.faces) > len(self._rows):
             self._rows = np.concatenate([self._rows, np.empty(end // 2 + len(result.faces), ROW)])
         for number, face in enumerate(result.faces, end):
+            self.calibration = face.calibration or self.calibration
             shape, expression = as_complex(face.points), face.expression
             self._rows[number] = (
                 *(
