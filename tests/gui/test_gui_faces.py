@@ -41,6 +41,7 @@ def pair(tmp_path_factory):
 
 def paused_on_both(app):
     app.until(lambda: app.display_frame and len(app.display_frame.result.faces) == 2)
+    app.until(lambda: app.session.review.percent.value is None)  # New lanes resize the picture.
     app.session.player.set_paused(True)
     app.settle()
     return app.display_frame.result.faces
