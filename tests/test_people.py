@@ -89,6 +89,13 @@ def test_nobody_is_primary_while_the_primary_face_hides_briefly():
     assert primary(watch(tracker, scene(SMALL), 70)) == [1]
 
 
+@pytest.mark.parametrize("other", [(150, 0.6, 2), (450, 0.6, 2)], ids=["in place", "elsewhere"])
+def test_at_a_cut_the_new_face_is_primary_at_once(other):
+    tracker = Tracker()
+    for shot, frame in enumerate([scene(SMALL), scene(other)] * 2):
+        assert [primary(tracker.update(frame)) for _ in range(40)][2:] == [[shot % 2]] * 38
+
+
 def test_a_pin_follows_a_person_who_leaves_and_comes_back():
     tracker = Tracker()
     tracker.update(scene(SMALL, LARGE))

@@ -93,6 +93,8 @@ class TrackManager:
             for one, other in zip(old.views, model.views, strict=True)
         ):
             return
+        if self.primary.pinned in self.people.absent:
+            self.primary.pin(None)  # They could never be recognised.
         for person in self.people.absent.values():
             person.forget_looks()
         for track in self.held + self.tentative + self.hidden:

@@ -1,5 +1,7 @@
 """Choosing the primary face: the one that a person would name."""
 
+import math
+
 from aomtrack.tracking.track import Track
 
 HIDING_TIME = 2.0
@@ -54,12 +56,10 @@ class PrimaryChoice:
         if current is None or largest is None:
             self._challenger, self._age = None, self._age if current else 0.0
             return current or largest
-        if current.replaced and current.unseen_for <= seconds:
-            # A cut put someone new in their place, so there is nobody to wait for.
-            fresh = (track for track in held if not track.frames and track.is_newcomer)
-            current = next(
-                (track for track in fresh if track.fit.region.overlaps(current.fit.region)), current
-            )
+        # If every face in view appeared just as this one went, it was a cut, and there is nobody to wait for.
+        went = current.person.last_seen if current.person and current.unseen_for else math.inf
+        if all(went + seconds / 2 < track.born < went + seconds + _SETTLING_TIME for track in held):
+            current, self._age = largest, 0.0
         if largest.fit.region.radius < CLEARLY_LARGER * current.fit.region.radius:
             self._challenger = None
             return current

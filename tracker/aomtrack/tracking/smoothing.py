@@ -11,14 +11,14 @@ from aomtrack.signals import Signals
 
 # Each part's first point: its lag at rest in seconds, and the size of its noise in rms.
 _PARTS = {
-    landmarks.JAW[0]: (0.25, 0.03),
-    landmarks.LEFT_BROW[0]: (0.25, 0.02),
-    landmarks.NOSE_BRIDGE[0]: (0.25, 0.015),
-    landmarks.LEFT_EYE[0]: (0.2, 0.008),
-    landmarks.RIGHT_EYE[0]: (0.2, 0.008),
+    landmarks.JAW[0]: (0.35, 0.036),
+    landmarks.LEFT_BROW[0]: (0.35, 0.022),
+    landmarks.NOSE_BRIDGE[0]: (0.38, 0.018),
+    landmarks.LEFT_EYE[0]: (0.26, 0.008),
+    landmarks.RIGHT_EYE[0]: (0.26, 0.008),
     landmarks.OUTER_LIPS[0]: (0.2, 0.012),
 }
-_HEAD = (0.12, 0.012)
+_HEAD = (0.2, 0.0105)
 _BOUNDS = np.array([*_PARTS, landmarks.POINT_COUNT], np.int32)
 
 # For a signal: its lag at rest in seconds, the size of its noise, and its hysteresis.
