@@ -25,7 +25,7 @@ FEWEST_KEY_FRAMES, MOST_KEY_FRAMES = 8, 40
 APPEARANCE_RANK, SHAPE_RANK = 10, 12
 
 _LEAST_CONFIDENCE = 0.8
-_LEAST_GAP = 0.1  # Between key frames, in shape parameters: above what noise does to a still face.
+_LEAST_GAP = 0.06  # Between key frames, in shape parameters: above what noise does to a still face.
 _PLACEMENT_WEIGHT = 0.3 * POINT_COUNT**0.5  # Roll and size count, but for less than the same move of a lip.
 _RESTING_FRAMES = 10  # The pose at the start, over this many frames, is "straight ahead".
 # How far each must go to be covered: degrees, and for the mouth millimetres.
