@@ -71,6 +71,8 @@ def test_flat_out_fits_every_frame_and_the_timeline_shows_the_lost_stretch(launc
     confidence = app.session.feed.history.timeline
     assert (confidence[LOST_FRAMES] == 0).all()
     assert (confidence[: LOST_FRAMES.start] > 0).all()
+    app.until(lambda: app.session.review.finished)  # The timeline shows the background pass.
+    app.settle()
     image = app.window.transport.timeline.grab().toImage()
     colours = [image.pixelColor(image.width() * index // CLIP_FRAMES, 20).name() for index in (15, 35)]
     assert colours == [theme.TIMELINE, theme.BAD]
