@@ -10,7 +10,7 @@ from aomtrack.analysis.geometry import HeadGeometry
 from aomtrack.boxes import fit_boxes
 from aomtrack.config import TrackerConfig
 from aomtrack.detection import proposer_for
-from aomtrack.detection.proposals import search_levels
+from aomtrack.detection.proposals import all_tiles, ranked_proposals
 from aomtrack.face import Face
 from aomtrack.fitting import cascade_for, fitter_for
 from aomtrack.fitting.confirmation import CONFIRM_SLOWLY, confirm
@@ -23,9 +23,7 @@ from aomtrack.model.file import ModelLike, load_model
 from aomtrack.pose import Camera
 
 SMALLEST_FACE = 32
-_SMALL_TILE = (
-    100  # In `Tile.area`'s units. Large faces cost so little to search for that they get half octaves.
-)
+_SMALL_TILE = 100  # In `Tile.area`'s units. Large faces cost little to search for, so they get half octaves.
 _MAX_REJECTED_PROPOSALS = 16  # And one more for each tile.
 
 
@@ -53,13 +51,9 @@ def find_faces(
     if boxes is not None:
         in_boxes = fit_boxes(loaded, proposer, chosen, frame, boxes, max_faces)
         return _faces(in_boxes, geometry)
-    tiles = [
-        tile
-        for level in search_levels(height, width, config.smallest_face(height, width, SMALLEST_FACE))
-        for tile in level
-    ]
+    tiles = all_tiles(height, width, config.smallest_face(height, width, SMALLEST_FACE))
     tiles += [tile._replace(face=tile.face * math.sqrt(2)) for tile in tiles if tile.area < _SMALL_TILE]
-    proposals = [proposal for tile in tiles for proposal in proposer.propose(frame, tile)]
+    proposals = ranked_proposals(proposer, frame, tiles)
     candidates = confirm(cascade, frame, proposals, (), _MAX_REJECTED_PROPOSALS + len(tiles))
     fits: list[ScoredFit] = []
     for rough, score in sorted(candidates, key=lambda candidate: -candidate.fit.region.radius):

@@ -8,7 +8,7 @@ import numpy as np
 
 from aomtrack.config import FITTER_NAMES
 from aomtrack.detection import proposer_for
-from aomtrack.detection.proposals import Proposer, search_levels
+from aomtrack.detection.proposals import Proposer, all_tiles, ranked_proposals
 from aomtrack.fitting import fitter_for
 from aomtrack.fitting.protocol import Fitter
 from aomtrack.landmarks import POINT_COUNT, Points, as_points, jitter, nme
@@ -81,9 +81,8 @@ def _fit_all(
     seconds: dict[str, list[float]] = {name: [] for name in fitters}
     for index, (path, truth) in enumerate(faces):
         image, random = read_image(path), np.random.default_rng(index)
-        tiles = itertools.chain(*search_levels(image.shape[0], image.shape[1], SMALLEST_FACE))
-        proposals = [proposal for tile in tiles for proposal in proposer.propose(image, tile)]
-        shapes = (proposal.start for proposal in sorted(proposals, key=lambda proposal: -proposal.logit))
+        tiles = all_tiles(image.shape[0], image.shape[1], SMALLEST_FACE)
+        shapes = (proposal.start for proposal in ranked_proposals(proposer, image, tiles))
         start = next((shape for shape in shapes if on_same_face(as_points(shape), truth)), None)
         if start is None:
             continue

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -92,3 +93,13 @@ def search_levels(height: int, width: int, min_face: float) -> tuple[tuple[Tile,
         levels.append(tuple(Tile(left, top, right, bottom, face) for (top, bottom), (left, right) in boxes))
         face *= 2
     return tuple(levels)
+
+
+def all_tiles(height: int, width: int, min_face: float) -> list[Tile]:
+    return [tile for level in search_levels(height, width, min_face) for tile in level]
+
+
+def ranked_proposals(proposer: Proposer, frame: NDArray[np.uint8], tiles: Iterable[Tile]) -> list[Proposal]:
+    """The proposals in all these tiles, the likeliest first."""
+    proposals = (proposal for tile in tiles for proposal in proposer.propose(frame, tile))
+    return sorted(proposals, key=lambda proposal: -proposal.logit)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.analysis.geometry import HeadLearner
-from aomtrack.detection.proposals import Proposal, Proposer, Region, Tile
+from aomtrack.detection.proposals import Proposal, Proposer, Region, Tile, ranked_proposals
 from aomtrack.fitting.confirmation import KEEP, Candidate
 from aomtrack.fitting.protocol import DROP, Fitter, ScoredFit
 from aomtrack.kernels.shapes import Shape
@@ -174,7 +174,7 @@ class Track:
         """Starts for this hidden face, at one point of its likely path, a different one in each frame."""
         self._searches += 1
         region = self._path()[self._searches % len(_PATH_SHARES)]
-        found = sorted(proposer.propose(frame, Tile.around(region)), key=lambda proposal: -proposal.logit)
+        found = ranked_proposals(proposer, frame, [Tile.around(region)])
         # Its own shape can find a face that is too covered for the detector.
         shifts = (0, 1, -1, 1j, -1j) if self.unseen_for <= 2 * seconds else (0,)
         moves = (region.centre - self.fit.region.centre + 0.7 * region.radius * shift for shift in shifts)

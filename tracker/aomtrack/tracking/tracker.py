@@ -14,7 +14,7 @@ from aomtrack.analysis.rest import calibration_of
 from aomtrack.calibration import Calibration
 from aomtrack.config import TrackerConfig
 from aomtrack.detection import proposer_for
-from aomtrack.detection.proposals import Proposal, Region, Tile
+from aomtrack.detection.proposals import Proposal, Region, Tile, ranked_proposals
 from aomtrack.errors import AomtrackError
 from aomtrack.face import Face
 from aomtrack.fitting import cascade_for, fitter_for
@@ -230,7 +230,7 @@ class Tracker:
             pace = _EMPTY_PACE if not manager.held else _THOROUGH_PACE if self.config.thorough else 1.0
             tiles = self._search.due(seconds, pace, manager.least_radius())
         if tiles:
-            proposals = [proposal for tile in tiles for proposal in self._proposer.propose(frame, tile)]
+            proposals = ranked_proposals(self._proposer, frame, tiles)
             if manager.held and not (whole or self.config.thorough):
                 proposals = [proposal for proposal in proposals if proposal.bonus > _WORTH_A_LIVE_FRAME]
             if proposals:

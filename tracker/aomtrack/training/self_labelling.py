@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from aomtrack.analysis.morphable import MorphableHead
 from aomtrack.detection.network import NetworkProposer
-from aomtrack.detection.proposals import search_levels
+from aomtrack.detection.proposals import all_tiles, ranked_proposals
 from aomtrack.fitting import cascade_for
 from aomtrack.fitting.refinement import Refiner
 from aomtrack.landmarks import POINT_COUNT, as_complex, as_points
@@ -44,11 +44,8 @@ def label_photos(model: Model, photos: Sequence[Path]) -> NDArray[np.float64]:
     def label(index: int) -> NDArray[np.float64]:
         frame = read_grey(photos[index])
         height, width, _ = frame.shape
-        levels = search_levels(height, width, min(height, width) / _FACES_ACROSS)
-        proposals = [
-            proposal for tiles in levels for tile in tiles for proposal in proposer.propose(frame, tile)
-        ]
-        starts = [proposal.start for proposal in sorted(proposals, key=lambda each: -each.logit)[:_PROPOSALS]]
+        tiles = all_tiles(height, width, min(height, width) / _FACES_ACROSS)
+        starts = [proposal.start for proposal in ranked_proposals(proposer, frame, tiles)[:_PROPOSALS]]
         # Most photos of one face are upright and centred, which finds some that the draft detector misses.
         starts += [
             complex(width, height) / 2 + min(height, width) * share * frontal for share in _CENTRED_RADII

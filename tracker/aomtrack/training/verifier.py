@@ -11,7 +11,7 @@ import optax
 from numpy.typing import NDArray
 
 from aomtrack.detection.network import NetworkProposer
-from aomtrack.detection.proposals import search_levels
+from aomtrack.detection.proposals import all_tiles, ranked_proposals
 from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.frames import face_crop
@@ -132,11 +132,8 @@ class _Collector:
         return [sample for shape in shapes if (sample := _labelled(face, shape))]
 
     def in_scene(self, scene: Image, random: np.random.Generator) -> list[_Sample]:
-        levels = search_levels(len(scene), scene.shape[1], random.uniform(20, 48))
-        proposals = [
-            each for tiles in levels for tile in tiles for each in self._proposer.propose(scene, tile)
-        ]
-        starts = [proposal.start for proposal in sorted(proposals, key=lambda each: -each.logit)[:_PROPOSALS]]
+        tiles = all_tiles(len(scene), scene.shape[1], random.uniform(20, 48))
+        starts = [proposal.start for proposal in ranked_proposals(self._proposer, scene, tiles)[:_PROPOSALS]]
         # A track that has lost its face starts from anywhere, and so do these.
         places = random.random((2, 2)) @ (scene.shape[1], 1j * len(scene))
         starts += [place + random.uniform(12, 70) * random.choice(self._typical) for place in places]
