@@ -9,7 +9,7 @@ from aomtrack.analysis import head_fit
 from aomtrack.analysis.geometry import HeadGeometry, HeadLearner
 from aomtrack.analysis.head_mesh import Part, shipped_mesh
 from aomtrack.analysis.morphable import EXPRESSION_DEVIATION, IDENTITY_MODES
-from aomtrack.pose import Pose
+from aomtrack.pose import Camera, Pose
 from aomtrack.sources.demo import DemoSource
 from drawn_head import CAMERA
 
@@ -33,10 +33,27 @@ def posed(average, degrees, identity=0 * IDENTITY, **shapes):
 @pytest.mark.parametrize("yaw", [-88, -60, 0, 30, 75, 88])
 def test_the_pose_is_right_and_the_expression_in_range_out_to_profile(average, yaw):
     points = CAMERA.project(posed(average, (0, yaw, 0)))
-    assert average.pose(points, VISIBLE).degrees == pytest.approx((0, yaw, 0), abs=0.1)
+    assert average.pose(points, VISIBLE).fitted.degrees == pytest.approx((0, yaw, 0), abs=0.1)
     points += np.random.default_rng(0).normal(0, 0.5, points.shape)
     frontal = average.frontal_points(points, average.pose(points, VISIBLE))
     assert abs(frontal - average.head.points[:, :2]).max() < 5
+
+
+@pytest.mark.parametrize("roll", [0, 90, 180])
+@pytest.mark.parametrize("yaw", [-75, 20, 50])
+def test_a_turn_seen_through_a_longer_lens_than_was_assumed_keeps_its_yaw(average, yaw, roll):
+    turned = Pose.from_angles((0, np.radians(yaw), 0), (0, 0, 0)).apply(average.head.points - (0, 0, 80))
+    lens = Camera(4 * CAMERA.focal, *CAMERA[1:])
+    points = lens.project(Pose.from_angles((0, 0, np.radians(roll)), (0, 0, 1600)).apply(turned))
+    assumed, told = (average._replace(camera=each) for each in (CAMERA, Camera(*CAMERA)))
+    pose, plain = assumed.pose(points, VISIBLE), told.pose(points, VISIBLE)
+    errors = [abs(np.degrees(np.arcsin(-each.rotation[2, 0])) - yaw) for each in (pose, plain)]
+    assert errors[0] < min(errors[1], 3)
+    assert np.array_equal(pose.fitted.matrix, plain.matrix)
+    assert np.array_equal(assumed.points_3d(points, pose), told.points_3d(points, plain))
+    assert np.array_equal(
+        *(each.mesh(points, VISIBLE, own).vertices for each, own in ((assumed, pose), (told, plain)))
+    )
 
 
 def test_hidden_points_hardly_move_the_pose(average):

@@ -23,17 +23,20 @@ class Camera(NamedTuple):
     @classmethod
     def for_frame(cls, width: int, height: int, fov: float | None = None) -> "Camera":
         """A centred camera with `fov` horizontal degrees, or by default OpenFace's."""
+        centre = (width - 1) / 2, (height - 1) / 2
         if fov is None:
-            focal = _OPENFACE_FOCAL_AT_640_480 * (width / 640 + height / 480) / 2
-        elif 1 <= fov < 180:
-            focal = width / 2 / math.tan(math.radians(fov) / 2)
-        else:
+            return AssumedCamera(_OPENFACE_FOCAL_AT_640_480 * (width / 640 + height / 480) / 2, *centre)
+        if not 1 <= fov < 180:
             raise AomtrackError(f"the field of view must be at least 1 and under 180 degrees, not {fov:g}")
-        return cls(focal, (width - 1) / 2, (height - 1) / 2)
+        return cls(width / 2 / math.tan(math.radians(fov) / 2), *centre)
 
     def project(self, positions: NDArray[np.float64]) -> Points:
         """(..., 3) mm in the camera's frame -> (..., 2) pixels."""
         return self.focal * positions[..., :2] / positions[..., 2:] + (self.centre_x, self.centre_y)
+
+
+class AssumedCamera(Camera):
+    """One whose focal length is a guess."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +45,11 @@ class Pose:
 
     matrix: NDArray[np.float64]
     """(3, 4) [R | t], read-only."""
+    _fitted: NDArray[np.float64] | None = None
 
     def __post_init__(self) -> None:
-        self.matrix.setflags(write=False)
+        self.matrix.setflags(False)
+        self.fitted_matrix.setflags(False)
 
     @classmethod
     def from_angles(cls, angles: tuple[float, float, float], position: tuple[float, float, float]) -> "Pose":
@@ -53,6 +58,15 @@ class Pose:
         turn = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
         tilt = np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
         return cls(np.column_stack([nod @ turn @ tilt, position]))
+
+    @property
+    def fitted(self) -> "Pose":
+        """The pose that lays the head on the picture. Through an `AssumedCamera` its yaw can be less."""
+        return self if self._fitted is None else Pose(self._fitted)
+
+    @property
+    def fitted_matrix(self) -> NDArray[np.float64]:
+        return self.matrix if self._fitted is None else self._fitted
 
     @property
     def rotation(self) -> NDArray[np.float64]:

@@ -34,7 +34,7 @@ class Posture(NamedTuple):
     @classmethod
     def of(cls, face: "Face") -> "Posture":
         """The avatar faces the viewer when the person faces the lens, or sits as they were calibrated."""
-        pose = face.pose
+        pose = face.pose.fitted
         rest = face.calibration.pose.rotation if face.calibration else pose.line_of_sight()
         return cls(rest.T @ pose.rotation, _weights(face), _look(face))
 
@@ -56,7 +56,7 @@ def _look(face: "Face") -> Array:
     vectors = face.gaze.vectors[np.isfinite(face.gaze.vectors[:, 0])]
     if not len(vectors):
         return _AHEAD
-    across = np.clip((vectors.mean(axis=0) @ face.pose.rotation)[:2], -_EYE_REACH, _EYE_REACH)
+    across = np.clip((vectors.mean(axis=0) @ face.pose.fitted.rotation)[:2], -_EYE_REACH, _EYE_REACH)
     return np.append(across, -np.sqrt(1 - across @ across))
 
 

@@ -78,9 +78,9 @@ class HeadGeometry(NamedTuple):
         adapted, mesh = head_fit.adapted_to(self.shape.average), shipped_mesh()
         identity = self.earlier.identity + self.share * (self.shape.identity - self.earlier.identity)
         at_rest, placement = self.shape.at_rest(identity)
-        seen = head_fit.Observation(points, visibility, self.camera, pose)
+        seen = head_fit.Observation(points, visibility, self.camera, pose.fitted)
         vertices = mesh.shaped(identity, head_fit.fit_expression(adapted.morphable, at_rest, seen))
-        matrix = pose.matrix @ _square(placement) @ _square(adapted.placement)
+        matrix = pose.fitted_matrix @ _square(placement) @ _square(adapted.placement)
         return Mesh(head_fit.transformed(vertices, matrix), mesh.triangles)
 
 

@@ -3,16 +3,18 @@
 import functools
 import importlib
 from types import ModuleType
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from aomtrack import landmarks
 from aomtrack.landmarks import NOSE_TIP, POINT_COUNT, Points
 from aomtrack.model.head import RIGID_POINTS, STEADY_POINTS, Head
-from aomtrack.pose import Camera, Pose
+from aomtrack.pose import AssumedCamera, Camera, Pose
 
 AXIS_LENGTH_MM = 60.0
+_SWING_MM = 80.0  # From the middle of the head, which people keep in the middle of a picture, to the face.
 
 
 def _weights() -> NDArray[np.float64]:
@@ -36,36 +38,40 @@ def estimate_pose(
 
     With no `visibility` it is solved on the steady points alone, as format 1 models need.
     """
-    weights, seen = (_STEADY_WEIGHTS, _ALL_VISIBLE) if visibility is None else (_WEIGHTS, visibility)
-    seen = seen.astype(np.float32).reshape(POINT_COUNT)
-    return Pose(_kernels().solve_pose(_checked(points), head.points, weights, seen, _lens(camera)))
+    if visibility is None:
+        weights, seen, swing = _STEADY_WEIGHTS, _ALL_VISIBLE, 0.0
+    else:
+        weights, seen = _WEIGHTS, _checked(visibility, np.float32, (POINT_COUNT,))
+        swing = _SWING_MM if isinstance(camera, AssumedCamera) else 0.0
+    return Pose(*_kernels().solve_pose(_checked(points), head.points, weights, seen, _lens(camera), swing))
 
 
 def points_3d(
     points: Points, head: Head, camera: Camera, pose: Pose, depth_gains: NDArray[np.float32]
 ) -> NDArray[np.float64]:
     """(68, 3) mm in the camera's axes: each point on its ray, at the depth that the head gives it."""
-    return _kernels().lift(_checked(points), head.points, pose.matrix, _lens(camera), depth_gains)
+    return _kernels().lift(_checked(points), head.points, pose.fitted_matrix, _lens(camera), depth_gains)
 
 
 def frontal_points(points: Points, head: Head, camera: Camera, pose: Pose) -> Points:
     """(68, 2) mm: the face as seen from straight ahead, with its expression kept."""
-    return _kernels().unproject(_checked(points), head.points, pose.matrix, _lens(camera))
+    return _kernels().unproject(_checked(points), head.points, pose.fitted_matrix, _lens(camera))
 
 
 def pose_axes(points: Points, head: Head, camera: Camera, pose: Pose) -> Points:
     """(4, 2) pixels to draw: the nose tip, then the ends of the head's right, down and forward axes."""
     ends = head.points[NOSE_TIP] + AXIS_LENGTH_MM * np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, -1]])
-    projected = camera.project(pose.apply(ends))
+    projected = camera.project(pose.fitted.apply(ends))
     return projected - projected[0] + points[NOSE_TIP]
 
 
-def _checked(points: Points) -> Points:
-    """A copy, so that the kernels see one array type and are compiled once."""
-    points = np.array(points, dtype=np.float64, order="C")
-    if points.shape != (POINT_COUNT, 2):
-        raise ValueError(f"expected points of shape ({POINT_COUNT}, 2), not {points.shape}")
-    return points
+def _checked(
+    values: ArrayLike, dtype: type = np.float64, shape: tuple[int, ...] = (POINT_COUNT, 2)
+) -> NDArray[Any]:
+    array: NDArray[Any] = np.ascontiguousarray(values, dtype)
+    if array.shape != shape:
+        raise ValueError(f"expected an array of shape {shape}, not {array.shape}")
+    return array
 
 
 def _lens(camera: Camera) -> tuple[float, float, float]:

@@ -28,7 +28,8 @@ class KeyView:
     @cached_property
     def evidence(self) -> Array:
         points, visibility, camera = self._seen
-        seen = head_fit.Observation(*self._seen, estimate_pose(points, self._average, camera, visibility))
+        pose = estimate_pose(points, self._average, camera, visibility)
+        seen = head_fit.Observation(*self._seen, pose.fitted)
         return head_fit.identity_evidence(head_fit.adapted_to(self._average).morphable, seen)
 
 

@@ -3,13 +3,21 @@
 import math
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
-from aomtrack.kernels.compiler import inlined, kernel
-from aomtrack.landmarks import JAW
+from aomtrack.kernels.compiler import inlined, kernel_for
+from aomtrack.kernels.lanes import LANES, clamp, load, splat, store, total
+from aomtrack.landmarks import JAW, POINT_COUNT
 
 Array = NDArray[np.float64]
+Floats = NDArray[np.float32]
 Lens = tuple[float, float, float]
+
+# Read-only or not, an array converts to one of these, so it needs no copy and compiles nothing new.
+_GIVEN_POINTS, _GIVEN_WEIGHTS = (types.Array(types.float64, each, "C", readonly=True) for each in (2, 1))
+_GIVEN_GAINS, _GIVEN_VISIBILITY = (types.Array(types.float32, each, "C", readonly=True) for each in (2, 1))
+_LENS = types.UniTuple(types.float64, 3)
 
 _MAX_ITERATIONS = 20
 _SETTLED_RADIANS = 2e-4
@@ -21,6 +29,8 @@ _JAW_POINTS = len(JAW)
 _JAW_HIDDEN, _JAW_FADE = 0.5, 0.33  # The yaw's sine at which the far jaw stops counting, and its fade.
 _JAW_SLIDE = 0.5  # In profile, the far jaw's outline is this much nearer to the midline.
 _HIDDEN_WEIGHT = 0.08
+_U, _V, _WEIGHT, _JAW_SIDE = range(3, 7)  # The rows of a table of points, after the head's X, Y and Z.
+_ROW = -(-POINT_COUNT // LANES) * LANES
 
 
 @inlined
@@ -29,6 +39,15 @@ def _turned(pose: Array, x: float, y: float, z: float) -> tuple[float, float, fl
         pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z,
         pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z,
         pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z,
+    )
+
+
+@inlined
+def _unturned(pose: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    return (
+        pose[0, 0] * x + pose[1, 0] * y + pose[2, 0] * z,
+        pose[0, 1] * x + pose[1, 1] * y + pose[2, 1] * z,
+        pose[0, 2] * x + pose[1, 2] * y + pose[2, 2] * z,
     )
 
 
@@ -78,52 +97,97 @@ def _start_pose(points: Array, head: Array, lens: Lens, pose: Array) -> None:
 
 
 @inlined
-def _eliminate(system: Array) -> None:
-    """Solve the positive definite (6, 7) system [H | g] in place; the last column becomes H⁻¹g."""
+def _solve(system: Array) -> None:
+    """Solve the positive definite (6, 7) system [H | g] from its upper half; the last column becomes H⁻¹g."""
     for pivot in range(6):
-        scale = 1 / (system[pivot, pivot] + _TINY)
-        for column in range(7):
-            system[pivot, column] *= scale
-        for row in range(6):
-            factor = 0.0 if row == pivot else system[row, pivot]
-            for column in range(7):
+        system[pivot, pivot] = 1 / (system[pivot, pivot] + _TINY)
+        for row in range(pivot + 1, 6):
+            factor = system[pivot, row] * system[pivot, pivot]
+            for column in range(row, 7):
                 system[row, column] -= factor * system[pivot, column]
+    for row in range(5, -1, -1):
+        for column in range(row + 1, 6):
+            system[row, 6] -= system[row, column] * system[column, 6]
+        system[row, 6] *= system[row, row]
 
 
-@kernel
+@inlined
+def _gather(points: Array, head: Array, weights: Array, visibility: Floats, lens: Lens, table: Floats) -> int:
+    """Put the points that count in the columns of `table`, and return how many there are."""
+    count = 0
+    for i in range(len(head)):
+        if weights[i] > 0:
+            for axis in range(3):
+                table[axis, count] = head[i, axis]
+            table[_U, count] = (points[i, 0] - lens[1]) / lens[0]
+            table[_V, count] = (points[i, 1] - lens[2]) / lens[0]
+            # Level over the upper range, so that noise in the visibility does not shake the pose.
+            table[_WEIGHT, count] = weights[i] * min(_HIDDEN_WEIGHT + 1.5 * visibility[i], 1.0)
+            table[_JAW_SIDE, count] = math.copysign(1, head[i, 0]) if i < _JAW_POINTS else 0.0
+            count += 1
+    return count
+
+
+@inlined
+def _linearise(table: Floats, first: int, pose: Array, system: Floats) -> None:
+    """Add sixteen points' normal equations [H | g] to the lanes of `system`, from the diagonal on."""
+    a, b, c = load(table, first), load(table, _ROW + first), load(table, 2 * _ROW + first)
+    x = a * pose[0, 0] + b * pose[0, 1] + c * pose[0, 2]
+    y = a * pose[1, 0] + b * pose[1, 1] + c * pose[1, 2]
+    z = a * pose[2, 0] + b * pose[2, 1] + c * pose[2, 2]
+    near = 1 / clamp(z + pose[2, 3], _NEAREST_MM, np.inf)
+    u, v = (x + pose[0, 3]) * near, (y + pose[1, 3]) * near
+    # On the side that is turned away, the jaw's points slide along the cheek.
+    fade = clamp((_JAW_HIDDEN - load(table, _JAW_SIDE * _ROW + first) * _away(pose)) * (1 / _JAW_FADE), 0, 1)
+    weight = load(table, _WEIGHT * _ROW + first) * fade * near * near
+    # Each is [Jacobian | residual], times the depth: millimetres at the face.
+    one, zero = splat(1), splat(0)
+    du, dv = load(table, _U * _ROW + first) - u, load(table, _V * _ROW + first) - v
+    across = zero - u * y, z + u * x, zero - y, one, zero, zero - u, du / near
+    down = zero - z - v * y, v * x, x, zero, one, zero - v, dv / near
+    for row in range(6):
+        for column in range(row, 7):
+            at = (row * 7 + column) * LANES
+            product = across[row] * across[column] + down[row] * down[column]
+            store(system, at, load(system, at) + weight * product)
+
+
+@inlined
+def _discount_swing(pose: Array, reach: float) -> None:
+    """Add to the yaw what was taken from it because the turn has carried the face off the camera's axis.
+
+    That angle is large through a wide lens and nil through a long one. Up to `reach` mm of the face's offset
+    towards the side that it faces are put down to the turn, by the share of the yaw's sine.
+    """
+    away = _away(pose)
+    # The head's +X in the picture, which is square to its vertical axis at any yaw.
+    offset = (pose[0, 3] * pose[1, 1] - pose[1, 3] * pose[0, 1]) * math.copysign(1, away)
+    angle = -away * math.atan2(min(max(offset, 0.0), reach), pose[2, 3])
+    _turn(pose, angle * pose[0, 1], angle * pose[1, 1], angle * pose[2, 1])
+
+
+@kernel_for(_GIVEN_POINTS, _GIVEN_POINTS, _GIVEN_WEIGHTS, _GIVEN_VISIBILITY, _LENS, types.float64)
 def solve_pose(
-    points: Array, head: Array, weights: Array, visibility: NDArray[np.float32], lens: Lens
-) -> Array:
+    points: Array, head: Array, weights: Array, visibility: Floats, lens: Lens, swing: float
+) -> tuple[Array, Array]:
     """The (3, 4) matrix [R | t] that projects `head` (68, 3) nearest to `points` (68, 2).
 
-    Gauss-Newton on the weighted reprojection error. It keeps no state.
+    It comes first with up to `swing` mm discounted, and then as fitted: by Gauss-Newton on the weighted
+    reprojection error. It keeps no state.
     """
-    pose, rows = np.zeros((3, 4)), np.zeros((2, 8))  # One more column than is needed fills the vectors.
+    pose, discounted, system = np.zeros((3, 4)), np.zeros((3, 4)), np.zeros((6, 7))
+    table, sums = np.zeros((7, _ROW), np.float32), np.zeros((6, 7 * LANES), np.float32)
+    count = _gather(points, head, weights, visibility, lens, table)
     _start_pose(points, head, lens, pose)
     for _ in range(_MAX_ITERATIONS):
-        system = np.zeros((6, 8))
-        away = _away(pose)
-        for i in range(len(head)):
-            # On the side that is turned away, the jaw's points slide along the cheek.
-            hidden = away * math.copysign(1, head[i, 0]) if i < _JAW_POINTS else 0.0
-            weight = weights[i] * min((_JAW_HIDDEN - hidden) / _JAW_FADE, 1.0)
-            if weight <= 0:
-                continue
-            # Level over the upper range, so that noise in the visibility does not shake the pose.
-            weight *= min(_HIDDEN_WEIGHT + 1.5 * visibility[i], 1.0)
-            x, y, z = _turned(pose, head[i, 0], head[i, 1], head[i, 2])
-            depth = max(z + pose[2, 3], _NEAREST_MM)
-            u, v = (x + pose[0, 3]) / depth, (y + pose[1, 3]) / depth
-            # Each row is [Jacobian | residual], times the depth: millimetres at the face.
-            rows[0, 0], rows[0, 1], rows[0, 2], rows[0, 3], rows[0, 5] = -u * y, z + u * x, -y, 1.0, -u
-            rows[1, 0], rows[1, 1], rows[1, 2], rows[1, 4], rows[1, 5] = -z - v * y, v * x, x, 1.0, -v
-            rows[0, 6] = depth * ((points[i, 0] - lens[1]) / lens[0] - u)
-            rows[1, 6] = depth * ((points[i, 1] - lens[2]) / lens[0] - v)
-            for a in range(6):
-                across, down = rows[0, a] * weight / depth**2, rows[1, a] * weight / depth**2
-                for b in range(8):
-                    system[a, b] += across * rows[0, b] + down * rows[1, b]
-        _eliminate(system)
+        for first in range(0, count, LANES):
+            _linearise(table, first, pose, sums)
+        for row in range(6):
+            for column in range(row, 7):
+                at = (row * 7 + column) * LANES
+                system[row, column] = total(load(sums, at))
+                store(sums, at, splat(0))
+        _solve(system)
         angle = math.sqrt(system[0, 6] ** 2 + system[1, 6] ** 2 + system[2, 6] ** 2)
         share = _LONGEST_STEP_RADIANS / max(angle, _LONGEST_STEP_RADIANS)
         _turn(pose, share * system[0, 6], share * system[1, 6], share * system[2, 6])
@@ -131,33 +195,33 @@ def solve_pose(
             pose[axis, 3] += share * system[3 + axis, 6]
         if angle < _SETTLED_RADIANS and abs(system[5, 6]) < _SETTLED_RADIANS * pose[2, 3]:
             break
-    return pose
+    for row in range(3):
+        for column in range(4):
+            discounted[row, column] = pose[row, column]
+    _discount_swing(discounted, swing)
+    return discounted, pose
 
 
-@kernel
+@kernel_for(*[_GIVEN_POINTS] * 3, _LENS)
 def unproject(points: Array, head: Array, pose: Array, lens: Lens) -> Array:
     """(68, 2) mm in the head's frame: where each point's ray meets the depth that it has in `head`.
 
     Towards profile a ray runs along that depth, so the point's X and Y in `head` count too.
     """
-    frontal, ray, camera = np.zeros((len(head), 2)), np.zeros(3), np.zeros(3)
-    for axis in range(3):
-        camera[axis] = -(pose[0, axis] * pose[0, 3] + pose[1, axis] * pose[1, 3] + pose[2, axis] * pose[2, 3])
+    frontal = np.zeros((len(head), 2))
+    x, y, z = _unturned(pose, -pose[0, 3], -pose[1, 3], -pose[2, 3])  # The camera.
     for i in range(len(head)):
         u, v = (points[i, 0] - lens[1]) / lens[0], (points[i, 1] - lens[2]) / lens[0]
-        for axis in range(3):
-            ray[axis] = pose[0, axis] * u + pose[1, axis] * v + pose[2, axis]
-        along = length = 0.0
-        for axis in range(3):
-            weight = ray[axis] * (1.0 if axis == 2 else max(_SHALLOW_RAY - ray[2], 0.0))
-            along, length = along + weight * (head[i, axis] - camera[axis]), length + weight * ray[axis]
-        reach = along / length
-        frontal[i, 0], frontal[i, 1] = camera[0] + reach * ray[0], camera[1] + reach * ray[1]
+        a, b, c = _unturned(pose, u, v, 1.0)  # The ray.
+        weight = max(_SHALLOW_RAY - c, 0.0)
+        along = weight * (a * (head[i, 0] - x) + b * (head[i, 1] - y)) + c * (head[i, 2] - z)
+        reach = along / (weight * (a * a + b * b) + c * c)
+        frontal[i, 0], frontal[i, 1] = x + reach * a, y + reach * b
     return frontal
 
 
-@kernel
-def lift(points: Array, head: Array, pose: Array, lens: Lens, gains: NDArray[np.float32]) -> Array:
+@kernel_for(*[_GIVEN_POINTS] * 3, _LENS, _GIVEN_GAINS)
+def lift(points: Array, head: Array, pose: Array, lens: Lens, gains: Floats) -> Array:
     """(68, 3) mm in the camera's frame: each point on its ray, as deep as it is in `head`.
 
     `gains` (68, 136) adds the depth that goes with an expression, from the points' moves in X and Y.
