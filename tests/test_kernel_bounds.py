@@ -15,14 +15,12 @@ from aomtrack.fitting import fitter_for
 from aomtrack.frames import checked_frame
 from aomtrack.kernels.lanes import (
     gather_pairs,
-    lane_numbers,
     load,
     load_one,
     load_pairs,
     load_pixels,
     splat,
     store,
-    to_integers,
 )
 from aomtrack.landmarks import as_complex
 from aomtrack.sources.demo import DemoSource
@@ -97,7 +95,7 @@ def test_an_8k_frame():
         (lambda array, at: store(array, at, splat(0)), np.float32, 48),
         (lambda array, at: load_pairs(array, at), np.uint16, 32),
         (lambda array, at: load_pixels(array, at, 3), np.uint8, 16),
-        (lambda array, at: gather_pairs(array, to_integers(lane_numbers()) + at), np.uint16, 47),
+        (lambda array, at: gather_pairs(array, np.arange(at, at + 16).astype(np.int32), 0), np.uint16, 47),
     ],
 )
 def test_vector_accesses_are_checked(access, dtype, last):

@@ -12,8 +12,10 @@ from aomtrack.fitting.gauss_newton import GaussNewton, Schedule
 from aomtrack.fitting.personal import personal_finish
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.frames import FACE_MARGIN, FACE_RESOLUTION
+from aomtrack.kernels.arena import side_by_side
 from aomtrack.kernels.compiler import bound
 from aomtrack.kernels.fit import NO_FINISH, Parts, Plan, fit_face, typed_list
+from aomtrack.kernels.networks import for_kernels
 from aomtrack.kernels.reading import FRAME
 from aomtrack.kernels.shapes import Shape, simplify
 from aomtrack.landmarks import as_complex
@@ -25,6 +27,7 @@ FINISH_LEVEL = 1  # Of a view's appearance models.
 
 _FINISH = Schedule(parameters=24, iterations=2, tolerance=0.4, anchor=10)
 _SCREENING_RESOLUTION, _ROUGH_MARGIN = 18.0, 1.1
+_STAGES_MARGIN = 0.5  # The verifier's patches are the widest.
 _NO_FACE, _SURELY_A_FACE = 0.45, 0.7  # Correlations. Noise gives 0.1, and a clear face 0.8.
 _SETTLED_STEP = 1.5  # In % of the eye span.
 
@@ -50,16 +53,20 @@ class CascadeFitter:
         if model.personal:
             finishes.append(personal_finish(model.shape, model.personal))
         self.view_means = as_complex(np.array([view.shape.mean for view in model.views]))
-        self._parts = Parts(
-            cascade.shape.packed(),
-            typed_list(networks),
-            max(max(network.first.shape) for network in networks),
-            self.view_means,
-            typed_list([finish.solver for finish in finishes]),
-            np.array(signal_bases),
-            sum(len(reader.second) for reader in readers) + 2,
+        parts = side_by_side(
+            Parts(
+                cascade.shape.packed(),
+                [for_kernels(network) for network in networks],
+                max(max(network.first.shape) for network in networks),
+                self.view_means,
+                [finish.solver for finish in finishes],
+                np.array(signal_bases),
+                sum(len(reader.second) for reader in readers) + 2,
+            )
         )
+        self._parts = parts._replace(networks=typed_list(parts.networks), solvers=typed_list(parts.solvers))
         self.tracking = Plan(cascade.tracking, _FINISH.iterations, WARM_MODES, FACE_RESOLUTION, FACE_MARGIN)
+        self._unverified = self.tracking._replace(margin=_STAGES_MARGIN, verified=False)
         whole = np.r_[cascade.coarse, cascade.tracking]
         self.whole = self.tracking._replace(route=whole, start_modes=0, margin=_ROUGH_MARGIN)
         self.screening = Plan(cascade.coarse, NO_FINISH, 0, _SCREENING_RESOLUTION, _ROUGH_MARGIN)
@@ -72,20 +79,35 @@ class CascadeFitter:
     def fit(self, frame: NDArray[np.uint8], start: Shape) -> ScoredFit:
         return self.run(self.whole, frame, start)
 
-    def follow(self, frame: NDArray[np.uint8], last: Shape, move: complex = 0j, view: int = -1) -> ScoredFit:
-        return self.run(self.tracking, frame, last, move, view)
+    def follow(
+        self,
+        frame: NDArray[np.uint8],
+        last: Shape,
+        move: complex = 0j,
+        view: int = -1,
+        verdict: ScoredFit | None = None,
+    ) -> ScoredFit:
+        return self.run(self._unverified if verdict else self.tracking, frame, last, move, view, verdict)
 
     def run(
-        self, plan: Plan, frame: NDArray[np.uint8], start: Shape, move: complex = 0j, view: int = -1
+        self,
+        plan: Plan,
+        frame: NDArray[np.uint8],
+        start: Shape,
+        move: complex = 0j,
+        view: int = -1,
+        verdict: ScoredFit | None = None,
     ) -> ScoredFit:
         """`start` must be a contiguous (68,) complex array: nothing checks it."""
-        shapes, correlation, last_step, centre, radius, logit, *rest = self._fit_face(
+        shapes, correlation, last_step, centre, radius, logit, closeness, visibility, *rest = self._fit_face(
             frame, self._parts, plan, start, move, view
         )
+        if verdict:
+            logit, closeness, visibility = verdict.logit, verdict.closeness, verdict.visibility
         convergence = Convergence(
             shapes, correlation, has_converged(correlation, last_step, logit), len(plan.route)
         )
-        return ScoredFit(convergence, Region(centre, radius), logit, *rest)
+        return ScoredFit(convergence, Region(centre, radius), logit, closeness, visibility, *rest)
 
     def verify(
         self, frame: NDArray[np.uint8], shapes: NDArray[np.complex128], last_step: float, view: int

@@ -34,12 +34,16 @@ def resample(crop: CropPyramid, corner: complex, axis: complex, rows: int, colum
     """
     image, level = np.empty(rows * columns + LANES, np.float32), level_for(crop, abs(axis))
     start, step = (corner - level.origin) * level.scale, axis * level.scale
+    xs, ys = np.empty(columns + LANES, np.float32), np.empty(columns + LANES, np.float32)
     for row in range(rows):
         first = start + step * complex(0, row)
         for column in range(0, columns, LANES):
             along = lane_numbers() + column
-            grey = sample(crop.pixels, level, along * step.real + first.real, along * step.imag + first.imag)
-            store(image, row * columns + column, sqrt(sqrt(grey + 8)) * 3)
+            store(xs, column, along * step.real + first.real)
+            store(ys, column, along * step.imag + first.imag)
+        sample(crop.pixels, level, xs, ys, columns, image[row * columns :])
+    for at in range(0, rows * columns, LANES):
+        store(image, at, sqrt(sqrt(load(image, at) + 8)) * 3)
     return image[: rows * columns].reshape((rows, columns))
 
 

@@ -34,6 +34,8 @@ class Plan(NamedTuple):
     """The least that the crop has, in pixels per rms."""
     margin: float
     """In rms round the start."""
+    verified: bool = True
+    """Without the verifier the logits are NaN, and there is no visibility."""
 
 
 class Parts(NamedTuple):
@@ -110,17 +112,21 @@ def fit_face(
         for point in range(POINT_COUNT if share else 0):
             rows[done, point] += share * (own[1, point] - rows[done, point])
 
-    shape, visibility = shapes[stages + done], np.empty(POINT_COUNT, np.float32)
-    run_network(crop, basis, parts.networks[-1], shape, scratch)
-    for point in range(POINT_COUNT):
-        x, y = shape[point].real + 0.5, shape[point].imag + 0.5
-        inside = 0 <= x <= frame.shape[1] and 0 <= y <= frame.shape[0]
-        visibility[point] = 1 / (1 + np.exp(-scratch.outputs[2 + point])) if inside else 0
+    shape, visibility = shapes[stages + done], np.empty(POINT_COUNT * plan.verified, np.float32)
+    logit = closeness = np.nan
     _, _, _, _, centre, radius = extent(shape)
-    logit, closeness = float(scratch.outputs[0]), float(scratch.outputs[1])
-    # The verifier has never seen a collapsed shape or a blank, and may say anything of them.
-    if not (correlation > _LEAST_CORRELATION and _LEAST_RADIUS < radius < _LARGEST_RADIUS and logit == logit):
-        logit = closeness = _NO_FACE
+    if plan.verified:
+        run_network(crop, basis, parts.networks[-1], shape, scratch)
+        for point in range(POINT_COUNT):
+            x, y = shape[point].real + 0.5, shape[point].imag + 0.5
+            inside = 0 <= x <= frame.shape[1] and 0 <= y <= frame.shape[0]
+            visibility[point] = 1 / (1 + np.exp(-scratch.outputs[2 + point])) if inside else 0
+        logit, closeness = float(scratch.outputs[0]), float(scratch.outputs[1])
+        # The verifier has never seen a collapsed shape or a blank, and may say anything of them.
+        if not (
+            correlation > _LEAST_CORRELATION and _LEAST_RADIUS < radius < _LARGEST_RADIUS and logit == logit
+        ):
+            logit = closeness = _NO_FACE
     signals = np.empty(0 if plan.iterations == NO_FINISH else parts.signal_count, np.float32)
     if len(signals):
         read_signals(crop, parts.signal_bases, parts.networks, shape, scratch, signals)

@@ -75,8 +75,7 @@ def warp(
                 at,
                 columns * affines[triangle, 4] + (affines[triangle, 3] + affines[triangle, 5] * down),
             )
-    for at in range(0, grid.height * grid.width, LANES):
-        store(workspace.grey, at, sample(crop.pixels, level, load(workspace.x, at), load(workspace.y, at)))
+    sample(crop.pixels, level, workspace.x, workspace.y, grid.height * grid.width, workspace.grey)
 
 
 @inlined

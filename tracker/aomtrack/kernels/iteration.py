@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared
 from aomtrack.kernels.grid import Workspace, describe, new_workspace, warp
+from aomtrack.kernels.lanes import on_stack
 from aomtrack.kernels.linearisation import (
     Adaptation,
     Floats,
@@ -87,15 +88,13 @@ def _mean_move(before: Shape, after: Shape, radius: float) -> float:
 
 
 @shared
-def _compose(
-    modes: ShapeBasis, grid: Grid, workspace: Workspace, back: complex, areas: Floats, moved: Shape
-) -> None:
+def _compose(modes: ShapeBasis, grid: Grid, workspace: Workspace, back: complex, moved: Shape) -> None:
     """Carry each landmark's offset from the mean shape, in `moved`, through the triangles that meet there.
 
     Their maps are averaged by area. `back` takes the result from the crop's pixels to the model's frame.
-    `areas`, (68,) or more, is scratch.
     """
     maps, sums = workspace.affines, workspace.vertices  # The next warp refills both.
+    areas = on_stack(POINT_COUNT, np.float32)
     for point in range(POINT_COUNT):
         sums[point] = areas[point] = 0
     for triangle in range(len(maps)):
@@ -124,7 +123,7 @@ def iterate(
     at the best appearance), z and Φ_Zᵀz. With one row there is no iteration, and those are of that shape.
     """
     modes, grid, subspace, terms = solver
-    count, workspace, flat = len(terms.inverse), new_workspace(grid), np.empty(2 * POINT_COUNT, np.float32)
+    count, workspace = len(terms.inverse), new_workspace(grid)
     products, vectors = np.empty(count + 1, np.float32), np.zeros((5, count), np.float32)
     parameters, start, pull, step, last_step = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
     along_template, inverse = terms.along_template, terms.inverse
@@ -146,8 +145,8 @@ def iterate(
             linearise(subspace, adaptation, workspace.features, linear, products)
         _apply(inverse, along_template, step)
         scale = _lambda(products, along_template, step)
-        to_parameters(modes, shape, origin, axis, flat, parameters)
-        to_parameters(modes, shapes[0], origin, axis, flat, start)
+        to_parameters(modes, shape, origin, axis, parameters)
+        to_parameters(modes, shapes[0], origin, axis, start)
         for index in range(count):
             step[index] = parameters[index] - terms.centre[index]
         _apply(terms.precision, step, pull)
@@ -159,7 +158,7 @@ def iterate(
             gain *= _BACK_OFF
         for index in range(count):
             last_step[index] = step[index]
-        to_shape(modes, step, 0j, 1 + 0j, flat, moved)
+        to_shape(modes, step, 0j, 1 + 0j, moved)
         if terms.compositional:
             zoom = level_for(crop, abs(axis) / grid.resolution).scale
             _compose(
@@ -167,11 +166,10 @@ def iterate(
                 grid,
                 workspace,
                 axis.conjugate() * (grid.resolution / zoom / abs(axis) ** 2),
-                flat,
                 moved,
             )
-            to_parameters(modes, moved, 0j, 1 + 0j, flat, step)
-            to_shape(modes, step, 0j, 1 + 0j, flat, moved)
+            to_parameters(modes, moved, 0j, 1 + 0j, step)
+            to_shape(modes, step, 0j, 1 + 0j, moved)
         for point in range(POINT_COUNT):
             moved[point] = shape[point] - gain * axis * (moved[point] - mean_point(modes, point))
         done, move = done + 1, _mean_move(shape, moved, abs(axis))

@@ -1,11 +1,13 @@
 """Sixteen-lane vectors for kernels, because LLVM leaves bilinear sampling scalar.
 
 Only generic LLVM vector IR is used, so one code path serves AVX-512, AVX2, SSE and NEON. The
-arithmetic operators work on lanes, and a scalar operand stands for sixteen copies of itself.
+arithmetic operators work on lanes, and a scalar operand stands for a copy of itself in each.
+A wide vector, from `load_wide` or `join`, has more lanes, in several registers.
 Loads, stores and gathers index a contiguous array as if it were flat, and obey Numba's bounds checks.
 """
 
 # mypy: allow-untyped-defs
+import functools
 import operator
 from typing import Any
 
@@ -23,19 +25,31 @@ Lanes = Any
 
 
 class _LanesType(types.Type):
-    def __init__(self, element):
-        self.element = element
-        super().__init__(f"{element}x{LANES}")
+    def __init__(self, element, count=LANES):
+        self.element, self.count = element, count
+        # LLVM makes slow work of a vector whose width is no power of two, so that is held in parts.
+        whole = count.bit_count() == 1
+        self.widths = [count] if whole else [min(LANES, count - at) for at in range(0, count, LANES)]
+        super().__init__(f"{element}x{count}")
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager, lanes):
-        super().__init__(manager, lanes, _vector(manager.lookup(lanes.element).get_value_type()))
+        parts = [_vector(manager.lookup(lanes.element).get_value_type(), width) for width in lanes.widths]
+        super().__init__(manager, lanes, parts[0] if len(parts) == 1 else ir.LiteralStructType(parts))
 
 
-def _vector(element):
-    return ir.VectorType(element, LANES)
+def _split(builder, value):
+    return [value] if isinstance(value.type, ir.VectorType) else cgutils.unpack_tuple(builder, value)
+
+
+def _assemble(builder, parts):
+    return parts[0] if len(parts) == 1 else cgutils.make_anonymous_struct(builder, parts)
+
+
+def _vector(element, count=LANES):
+    return ir.VectorType(element, count)
 
 
 _FLOATS, _INTEGERS = _LanesType(types.float32), _LanesType(types.int32)
@@ -47,7 +61,7 @@ def _spread(context, builder, value, value_type, lanes):
         return value
     scalar = context.cast(builder, value, value_type, lanes.element)
     first = builder.insert_element(_vector(scalar.type)(None), scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INTEGER_VECTOR(None))
+    return _assemble(builder, [_shuffle(builder, first, first, [0] * width) for width in lanes.widths])
 
 
 def _operands(context, builder, signature, values):
@@ -71,10 +85,12 @@ def _define_operator(symbol, on_floats, on_integers):
     @lower_builtin(symbol, _LanesType, types.Number)
     @lower_builtin(symbol, types.Number, _LanesType)
     def emit(context, builder, signature, values):
-        left, right = _operands(context, builder, signature, values)
-        if signature.return_type == _FLOATS:
-            return getattr(builder, on_floats)(left, right, flags=("contract",))
-        return getattr(builder, on_integers)(left, right)
+        left, right = (_split(builder, each) for each in _operands(context, builder, signature, values))
+        if signature.return_type.element == types.float32:
+            operation = functools.partial(getattr(builder, on_floats), flags=("contract",))
+        else:
+            operation = getattr(builder, on_integers)
+        return _assemble(builder, list(map(operation, left, right)))
 
 
 for _definition in (
@@ -132,30 +148,72 @@ def _load(builder, pointer, vector):
     return builder.load(builder.bitcast(pointer, vector.as_pointer()), align=1)
 
 
-@intrinsic
-def load(_, array, index):
-    """Sixteen elements from `index` on: float32 and int8 as floats, uint8 and uint16 as integers."""
-    lanes = {types.float32: _FLOATS, types.int8: _FLOATS, types.uint8: _INTEGERS, types.uint16: _INTEGERS}
+def _part_pointers(context, builder, array_type, array, first, lanes):
+    """The address of each part of a vector that is stored from the flat index `first` on."""
+    start, element = (
+        _pointer(context, builder, array_type, array, first, lanes.count),
+        context.get_data_type(array_type.dtype),
+    )
+    return [
+        (builder.gep(start, [cgutils.intp_t(LANES * part)]), _vector(element, width))
+        for part, width in enumerate(lanes.widths)
+    ]
+
+
+def _loader(array, count):
+    """The type of `count` elements of an array, and the code that loads them."""
+    is_float = array.dtype in (types.float32, types.int8)
+    lanes = _LanesType(types.float32 if is_float else types.int32, count)
 
     def emit(context, builder, signature, values):
-        stored = _vector(context.get_data_type(array.dtype))
-        loaded = _load(builder, _pointer(context, builder, array, *values, LANES), stored)
-        if array.dtype == types.int8:
-            return builder.sitofp(loaded, _FLOAT_VECTOR)
-        return loaded if array.dtype == types.float32 else builder.zext(loaded, _INTEGER_VECTOR)
+        parts = [
+            _load(builder, *each) for each in _part_pointers(context, builder, array, *values[:2], lanes)
+        ]
+        if array.dtype != lanes.element:
+            convert, element = (
+                builder.sitofp if is_float else builder.zext,
+                context.get_data_type(lanes.element),
+            )
+            parts = [convert(part, _vector(element, part.type.count)) for part in parts]
+        return _assemble(builder, parts)
 
-    return lanes[array.dtype](array, types.intp), emit
+    return lanes, emit
+
+
+@intrinsic
+def load(_, array, index):
+    """Sixteen elements from `index` on: float32 and int8 as floats, and other types as integers."""
+    lanes, emit = _loader(array, LANES)
+    return lanes(array, types.intp), emit
+
+
+@intrinsic(prefer_literal=True)
+def load_wide(_, array, index, count):
+    """Like `load`, for a literal `count` of elements."""
+    lanes, emit = _loader(array, count.literal_value)
+    return lanes(array, types.intp, count), emit
+
+
+@intrinsic
+def join(_, parts):
+    """A tuple's vectors as one wide vector."""
+    lanes = _LanesType(parts.dtype.element, LANES * len(parts))
+    assert len(lanes.widths) == len(parts)
+    return lanes(parts), lambda context, builder, signature, values: _assemble(
+        builder, cgutils.unpack_tuple(builder, values[0])
+    )
 
 
 @intrinsic
 def store(_, array, index, lanes):
-    """Write sixteen elements from `index` on: floats as float32, integers as uint8 or uint16."""
-    assert (array.dtype == types.float32) == (lanes == _FLOATS)
+    """Write a vector from `index` on: floats as float32, and integers as the array's type."""
+    assert (array.dtype == types.float32) == (lanes.element == types.float32)
 
     def emit(context, builder, signature, values):
-        stored = _vector(context.get_data_type(array.dtype))
-        pointer = builder.bitcast(_pointer(context, builder, array, *values[:2], LANES), stored.as_pointer())
-        builder.store(values[2] if lanes == _FLOATS else builder.trunc(values[2], stored), pointer, align=1)
+        places = _part_pointers(context, builder, array, *values[:2], lanes)
+        for part, (pointer, stored) in zip(_split(builder, values[2]), places, strict=True):
+            value = part if part.type == stored else builder.trunc(part, stored)
+            builder.store(value, builder.bitcast(pointer, stored.as_pointer()), align=1)
 
     return types.none(array, types.intp, lanes), emit
 
@@ -196,52 +254,91 @@ def load_pixels(_, array, index, channels):
 
 
 @intrinsic
-def prefetch(_, array, offset):
-    """Ask for the memory `offset` bytes from an array's start. It is a hint, so any address is safe."""
+def prefetch(_, address):
+    """Ask for the memory at an address. It is a hint, so any address is safe."""
 
     def emit(context, builder, signature, values):
-        start = builder.ptrtoint(context.make_array(array)(context, builder, values[0]).data, cgutils.intp_t)
-        address = builder.inttoptr(builder.add(start, values[1]), cgutils.voidptr_t)
+        address = builder.inttoptr(values[0], cgutils.voidptr_t)
         for_reading, keep_in_cache, as_data = map(ir.IntType(32), (0, 3, 1))
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_in_cache, as_data)
 
-    return types.none(array, types.intp), emit
+    return types.none(types.intp), emit
 
 
 @intrinsic
-def gather_pairs(_, array, indices):
-    """For each index, that uint16 element and the next one, as one little-endian int32."""
-    assert array.dtype == types.uint16
+def address_of(_, array):
+    """Where an array starts in memory."""
+    return types.intp(array), lambda context, builder, signature, values: builder.ptrtoint(
+        context.make_array(array)(context, builder, values[0]).data, cgutils.intp_t
+    )
+
+
+@intrinsic
+def gather_pairs(_, array, indices, first):
+    """For the sixteen int32 `indices` from `first` on: that uint16 element and the next, as one int32.
+
+    Indices are quicker to read from memory than to take out of a vector, if they were not only just written.
+    """
+    assert (array.dtype, indices.dtype) == (types.uint16, types.int32)
 
     def emit(context, builder, signature, values):
-        gathered = _INTEGER_VECTOR(None)
+        gathered, start = _INTEGER_VECTOR(None), _pointer(context, builder, indices, *values[1:], LANES)
         for lane in map(ir.IntType(32), range(LANES)):
-            index = builder.zext(builder.extract_element(values[1], lane), cgutils.intp_t)
-            pointer = _pointer(context, builder, array, values[0], index, 2)
-            pair = builder.load(builder.bitcast(pointer, ir.IntType(32).as_pointer()), align=1)
+            index = builder.zext(builder.load(builder.gep(start, [lane])), cgutils.intp_t)
+            pair = _load(builder, _pointer(context, builder, array, values[0], index, 2), ir.IntType(32))
             gathered = builder.insert_element(gathered, pair, lane)
         return gathered
 
-    return _INTEGERS(array, _INTEGERS), emit
+    return _INTEGERS(array, indices, types.intp), emit
+
+
+@intrinsic
+def pair_products(_, codes, index, pairs):
+    """Thirty-two int8 `codes` from `index` on, times the int16 halves of `pairs`, summed in pairs.
+
+    LLVM knows this form, and makes one instruction of it where the processor has one.
+    """
+    assert codes.dtype == types.int8
+
+    def emit(context, builder, signature, values):
+        bytes_, halves, words = (_vector(ir.IntType(bits), 2 * LANES) for bits in (8, 16, 32))
+        loaded = _load(builder, _pointer(context, builder, codes, *values[:2], 2 * LANES), bytes_)
+        factors = (builder.sext(each, words) for each in (loaded, builder.bitcast(values[2], halves)))
+        products = builder.mul(*factors)
+        return builder.add(*(_shuffle(builder, products, products, range(at, 2 * LANES, 2)) for at in (0, 1)))
+
+    return _INTEGERS(codes, types.intp, _INTEGERS), emit
+
+
+def _flat_array(context, builder, flat, data, length):
+    view, size = context.make_array(flat)(context, builder), cgutils.intp_t(flat.dtype.bitwidth // 8)
+    context.populate_array(view, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
+    return view._getvalue()
 
 
 @intrinsic
 def as_flat(_, array):
-    """A flat view of uint8 elements that the caller has found to lie in order. It keeps nothing alive."""
-    flat = types.Array(types.uint8, 1, "C")
+    """A flat view of elements that the caller has found to lie in order. It keeps nothing alive."""
+    flat = types.Array(array.dtype, 1, "C")
 
     def emit(context, builder, signature, values):
-        source, view = (
-            context.make_array(array)(context, builder, values[0]),
-            context.make_array(flat)(context, builder),
-        )
-        one = cgutils.intp_t(1)
-        context.populate_array(
-            view, data=source.data, shape=[source.nitems], strides=[one], itemsize=one, meminfo=None
-        )
-        return view._getvalue()
+        source = context.make_array(array)(context, builder, values[0])
+        return _flat_array(context, builder, flat, source.data, source.nitems)
 
     return flat(array), emit
+
+
+@intrinsic(prefer_literal=True)
+def on_stack(_, count, dtype):
+    """Like `np.empty` for a literal count, at no cost. It must not outlive the function that makes it."""
+    flat = types.Array(dtype.instance_type, 1, "C")
+
+    def emit(context, builder, signature, values):
+        data = cgutils.alloca_once(builder, context.get_data_type(flat.dtype), count.literal_value)
+        data.align = 4 * LANES
+        return _flat_array(context, builder, flat, data, cgutils.intp_t(count.literal_value))
+
+    return flat(count, dtype), emit
 
 
 @intrinsic
@@ -268,6 +365,15 @@ def sqrt(_, lanes):
         return _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOAT_VECTOR, *values)
 
     return _FLOATS(_FLOATS), emit
+
+
+@intrinsic
+def reinterpret(_, lanes):
+    """The bits of float lanes as integers, or the reverse."""
+    other = _INTEGERS if lanes == _FLOATS else _FLOATS
+    return other(lanes), lambda context, builder, signature, values: builder.bitcast(
+        values[0], context.get_value_type(other)
+    )
 
 
 @intrinsic
@@ -309,11 +415,16 @@ def total(_, lanes):
     """The sum of the lanes."""
 
     def emit(context, builder, signature, values):
-        sums, width = values[0], LANES
+        padded = (
+            _shuffle(builder, part, part.type(None), [min(lane, width) for lane in range(LANES)])
+            for part, width in zip(_split(builder, values[0]), lanes.widths, strict=True)
+        )
+        sums = functools.reduce(functools.partial(builder.fadd, flags=("contract",)), padded)
+        width = LANES
         while width := width // 2:
             sums = builder.fadd(
                 sums, _shuffle(builder, sums, sums, [(lane + width) % LANES for lane in range(LANES)])
             )
         return builder.extract_element(sums, ir.IntType(32)(0))
 
-    return types.float32(_FLOATS), emit
+    return types.float32(lanes), emit

@@ -6,24 +6,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import kernel, shared, view
-from aomtrack.kernels.lanes import LANES, clamp, load, splat, store
-from aomtrack.kernels.patches import DESCRIPTOR_SIZE, SCRATCH_SIZE, describe_patches
+from aomtrack.kernels.lanes import (
+    LANES,
+    address_of,
+    clamp,
+    load,
+    on_stack,
+    pair_products,
+    splat,
+    store,
+    to_floats,
+    to_integers,
+)
+from aomtrack.kernels.patches import DESCRIPTORS_SIZE, NOTHING, describe_patches, place_of
 from aomtrack.kernels.products import aligned, multiply
 from aomtrack.kernels.pyramid import CropPyramid
 from aomtrack.kernels.shapes import Shape, ShapeBasis, placement, to_parameters, to_shape
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.model.cascade import Network
+from aomtrack.model.layout import CELLS, CHANNELS
 from aomtrack.model.shape import SIMILARITY_MODES
 
 Floats = NDArray[np.float32]
 
-_DESCRIPTORS = DESCRIPTOR_SIZE * LANES
+_CELL_COUNT = CELLS * CELLS
+_PAIRS_SIZE = DESCRIPTORS_SIZE // 2
+_LEVELS = 16384  # Descriptors lie within ±1, and are projected as int16.
 _UNIT = 1 / POINT_COUNT**0.5  # A point's move for one unit of a similarity parameter.
 
 
 class Scratch(NamedTuple):
-    samples: Floats
-    descriptors: Floats
     centres: NDArray[np.complex128]
     parameters: Floats
     inputs: Floats
@@ -35,8 +47,6 @@ class Scratch(NamedTuple):
 def new_scratch(modes: int, width: int) -> Scratch:
     """Space to run any network whose first layer has at most `width` rows and columns."""
     return Scratch(
-        aligned(np.empty(SCRATCH_SIZE + LANES, np.float32)),
-        aligned(np.empty(_DESCRIPTORS + LANES, np.float32)),
         np.empty(LANES, np.complex128),
         np.empty(modes, np.float32),
         aligned(np.empty(width + LANES, np.float32)),
@@ -45,22 +55,33 @@ def new_scratch(modes: int, width: int) -> Scratch:
     )
 
 
+def for_kernels(network: Network) -> Network:
+    """With its projections in the order in which `_project` reads them: by cell, and in pairs."""
+    groups, rank, _, _ = network.projections.shape
+    by_cell = network.projections.reshape(groups, rank, CHANNELS, _CELL_COUNT, LANES).swapaxes(2, 3)
+    paired = by_cell.reshape(groups, rank, -1, 2, LANES).swapaxes(3, 4)
+    return network._replace(projections=paired.reshape(network.projections.shape))
+
+
 @shared
 def _project(descriptors: Floats, network: Network, group: int, out: Floats) -> None:
     """Give each lane of one group its own gated projection."""
-    codes, gate = network.projections[group], splat(1)
+    codes, gate, pairs = network.projections[group], splat(1), on_stack(_PAIRS_SIZE, np.int32)
     scales, biases = network.projection_scales[group], network.projection_biases[group]
+    for at in range(0, _PAIRS_SIZE, LANES):
+        low, high = load(descriptors, 2 * at) * _LEVELS, load(descriptors, 2 * at + LANES) * _LEVELS
+        store(pairs, at, (to_integers(low) & 0xFFFF) + to_integers(high) * 0x10000)
     for row in range(0, len(codes), 4):
-        sum_1 = sum_2 = sum_3 = sum_4 = splat(0)
-        for index in range(0, _DESCRIPTORS, LANES):
-            values, at = load(descriptors, index), row * _DESCRIPTORS + index
-            sum_1 += load(codes, at) * values
-            sum_2 += load(codes, at + _DESCRIPTORS) * values
-            sum_3 += load(codes, at + 2 * _DESCRIPTORS) * values
-            sum_4 += load(codes, at + 3 * _DESCRIPTORS) * values
+        sum_1 = sum_2 = sum_3 = sum_4 = to_integers(splat(0))
+        for index in range(0, len(descriptors), 2 * LANES):
+            values, at = load(pairs, index >> 1), row * DESCRIPTORS_SIZE + index
+            sum_1 += pair_products(codes, at, values)
+            sum_2 += pair_products(codes, at + DESCRIPTORS_SIZE, values)
+            sum_3 += pair_products(codes, at + 2 * DESCRIPTORS_SIZE, values)
+            sum_4 += pair_products(codes, at + 3 * DESCRIPTORS_SIZE, values)
         for offset, sums in enumerate((sum_1, sum_2, sum_3, sum_4)):
             at = (row + offset) * LANES
-            projection = sums * load(scales, at) + load(biases, at)
+            projection = to_floats(sums) * (1 / _LEVELS) * load(scales, at) + load(biases, at)
             if at == 0:
                 gate = clamp(projection * network.patch_gating + 1, 0, 2)
             store(out, at, projection * gate)
@@ -70,17 +91,23 @@ def _project(descriptors: Floats, network: Network, group: int, out: Floats) -> 
 def run_network(
     crop: CropPyramid, basis: ShapeBasis, network: Network, shape: Shape, scratch: Scratch
 ) -> tuple[complex, complex]:
-    """Fill scratch.outputs, and scratch.parameters with the shape's. Returns its placement."""
-    samples, descriptors, centres, parameters, inputs, rows, outputs = scratch
+    """Fill scratch.outputs, and scratch.parameters with the shape's. Returns its placement.
+
+    The network is as `for_kernels` leaves it, with its arrays `side_by_side`.
+    """
+    centres, parameters, inputs, rows, outputs = scratch
+    descriptors, weights = on_stack(DESCRIPTORS_SIZE, np.float32), address_of(network.projections)
+    share = (address_of(network.second_scales) - weights) // len(network.anchors)
     origin, axis = placement(basis, shape)
-    to_parameters(basis, shape, origin, axis, samples, parameters)
+    to_parameters(basis, shape, origin, axis, parameters)
     used = len(parameters)
     for index in range(used):
         inputs[index] = parameters[index] * network.parameter_gains[index]
     for group in range(len(network.anchors)):
         for lane in range(LANES):
             centres[lane] = shape[network.anchors[group, lane]]
-        describe_patches(crop, centres, axis * (1 / network.resolutions[group]), samples, descriptors)
+        upcoming = weights + group * share, share
+        describe_patches(crop, centres, axis * (1 / network.resolutions[group]), descriptors, upcoming)
         _project(descriptors, network, group, inputs[used:])
         used += network.projections.shape[1] * LANES
     multiply(network.first, network.first_scales, inputs[:used], rows)
@@ -106,7 +133,6 @@ def take_step(basis: ShapeBasis, origin: complex, axis: complex, scratch: Scratc
         parameters,
         origin,
         axis * complex(1 + step[0] * _UNIT, step[1] * _UNIT),
-        scratch.samples,
         moved,
     )
 
@@ -119,8 +145,8 @@ def read_signals(
 
     They are the networks just before the last.
     """
-    samples, descriptors, centres, parameters, inputs, rows, outputs = scratch
-    scratch = Scratch(samples, descriptors, centres, parameters[: bases.shape[1] - 1], inputs, rows, outputs)
+    centres, parameters, inputs, rows, outputs = scratch
+    scratch = Scratch(centres, parameters[: bases.shape[1] - 1], inputs, rows, outputs)
     done, axis = 0, 0j
     for part in range(len(bases)):
         network = networks[len(networks) - 1 - len(bases) + part]
@@ -136,11 +162,13 @@ def describe_at(
     crop: CropPyramid, centres: NDArray[np.complex128], axes: NDArray[np.complex128], out: Floats, row: int
 ) -> None:
     """For training: out[patch, row] gets the descriptor at centres[patch]. Each 16 patches share an axis."""
-    samples = aligned(np.empty(SCRATCH_SIZE + LANES, np.float32))
-    descriptors = aligned(np.empty(_DESCRIPTORS + LANES, np.float32))
+    descriptors = on_stack(DESCRIPTORS_SIZE, np.float32)
     for group in range(len(axes)):
-        describe_patches(crop, centres[group * LANES :], axes[group], samples, descriptors)
+        describe_patches(crop, centres[group * LANES :], axes[group], descriptors, NOTHING)
         for lane in range(LANES):
             descriptor = out[group * LANES + lane, row]
-            for index in range(DESCRIPTOR_SIZE):
-                descriptor[index] = descriptors[index * LANES + lane]
+            for channel in range(CHANNELS):
+                for cell in range(_CELL_COUNT):
+                    descriptor[channel * _CELL_COUNT + cell] = descriptors[
+                        np.uintp(place_of(channel, cell) + lane)
+                    ]

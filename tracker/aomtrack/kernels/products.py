@@ -3,17 +3,47 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.kernels.compiler import shared, view
-from aomtrack.kernels.lanes import LANES, load, splat, total
+from aomtrack.kernels.compiler import inlined, shared, view
+from aomtrack.kernels.lanes import (
+    LANES,
+    address_of,
+    clamp,
+    load,
+    load_pairs,
+    on_stack,
+    pair_products,
+    splat,
+    store,
+    to_floats,
+    to_integers,
+    total,
+)
 
 ALIGNMENT = 4 * LANES
+
+_PAIRS = 2 * LANES
+_BLOCK = 4 * LANES
+_CHUNK = 4096  # Columns that are rounded with one scale.
+_LARGEST = 32767
 
 
 @view
 def aligned(buffer: NDArray[np.float32]) -> NDArray[np.float32]:
     """All but LANES elements of `buffer`, from a cache line's start, so no vector straddles two lines."""
-    skipped = -np.intp(buffer.ctypes.data) % ALIGNMENT // 4
+    skipped = -address_of(buffer) % ALIGNMENT // 4
     return buffer[skipped : len(buffer) - LANES + skipped]
+
+
+@inlined
+def _round(vector: NDArray[np.float32], rounded: NDArray[np.uint16]) -> np.float32:
+    """vector ≈ rounded · the result. No element is larger than the vector's length, so none overflows."""
+    squares = splat(1e-30)
+    for at in range(0, len(vector), LANES):
+        squares += load(vector, at) * load(vector, at)
+    unit = np.sqrt(total(squares)) * np.float32(1 / _LARGEST)
+    for at in range(0, len(vector), LANES):
+        store(rounded, at, to_integers(clamp(load(vector, at) * (1 / unit), -_LARGEST, _LARGEST)))
+    return unit
 
 
 @shared
@@ -23,17 +53,31 @@ def multiply(
     vector: NDArray[np.float32],
     out: NDArray[np.float32],
 ) -> None:
-    """out = scales * (codes[:, :len(vector)] @ vector). The vector's length is a multiple of LANES."""
+    """out = scales * (codes[:, :len(vector)] @ vector). The vector's length is a multiple of LANES.
+
+    The vector is rounded to int16, whose products take a third of the instructions.
+    """
     rows, stride = codes.shape
-    for row in range(0, rows, 4):
-        # Four rows at once hide the latency of the additions. Past the end, the last row is done again.
-        second, third, fourth = min(row + 1, rows - 1), min(row + 2, rows - 1), min(row + 3, rows - 1)
-        sum_1 = sum_2 = sum_3 = sum_4 = splat(0)
-        for column in range(0, len(vector), LANES):
-            values = load(vector, column)
-            sum_1 += load(codes, row * stride + column) * values
-            sum_2 += load(codes, second * stride + column) * values
-            sum_3 += load(codes, third * stride + column) * values
-            sum_4 += load(codes, fourth * stride + column) * values
-        out[row], out[second] = total(sum_1) * scales[row], total(sum_2) * scales[second]
-        out[third], out[fourth] = total(sum_3) * scales[third], total(sum_4) * scales[fourth]
+    rounded, partial = on_stack(_CHUNK, np.uint16), on_stack(_BLOCK, np.float32)
+    for row in range(rows):
+        out[row] = 0
+    for first in range(0, len(vector), _CHUNK):
+        size = min(_CHUNK, len(vector) - first)
+        unit, last = _round(vector[first : first + size], rounded), first + size - LANES
+        for row in range(0, rows, 4):
+            # Four rows at once hide the latency of the additions. Past the end, the last row is done again.
+            second, third, fourth = min(row + 1, rows - 1), min(row + 2, rows - 1), min(row + 3, rows - 1)
+            sum_1 = sum_2 = sum_3 = sum_4 = to_integers(splat(0))
+            for column in range(0, size - LANES, _PAIRS):
+                values, at = load_pairs(rounded, column), first + column
+                sum_1 += pair_products(codes, row * stride + at, values)
+                sum_2 += pair_products(codes, second * stride + at, values)
+                sum_3 += pair_products(codes, third * stride + at, values)
+                sum_4 += pair_products(codes, fourth * stride + at, values)
+            for offset, sums in enumerate((sum_1, sum_2, sum_3, sum_4)):
+                store(partial, offset * LANES, to_floats(sums) * unit)
+            for offset in range(min(4, rows - row)):
+                products, target = load(partial, offset * LANES), np.uintp(row + offset)
+                if size % _PAIRS:
+                    products += load(codes, (row + offset) * stride + last) * load(vector, last)
+                out[target] += total(products) * scales[target]

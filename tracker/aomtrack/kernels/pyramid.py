@@ -6,18 +6,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.kernels.compiler import inlined
+from aomtrack.kernels.compiler import inlined, shared
 from aomtrack.kernels.lanes import (
-    Lanes,
+    LANES,
     clamp,
     gather_pairs,
+    load,
+    on_stack,
+    store,
     to_floats,
     to_integers,
     where_equal,
 )
 
+Floats = NDArray[np.float32]
+
 LEVELS = 6
 _FINEST_STRIDE = 0.8  # Samples are 0.8 to 1.6 pixels apart on the level that serves them.
+_BATCH = 16 * LANES  # Points that are located before any of them is read.
 
 
 class CropPyramid(NamedTuple):
@@ -55,15 +61,26 @@ def level_for(crop: CropPyramid, spacing: float) -> PyramidLevel:
     )
 
 
-@inlined
-def sample(pixels: NDArray[np.uint16], level: PyramidLevel, x: Lanes, y: Lanes) -> Lanes:
-    """Bilinear samples at sixteen points in the level's coordinates; NaN outside it."""
-    inner_x, inner_y = clamp(x, 0, max(level.width - 1, 0)), clamp(y, 0, max(level.height - 1, 0))
-    column, row = to_integers(inner_x), to_integers(inner_y)
-    taps = gather_pairs(pixels, row * level.width + column + level.first)
-    across, down = x - to_floats(column), y - to_floats(row)
-    top_left, top_right = to_floats(taps & 255), to_floats((taps >> 16) & 255)
-    left = top_left + (to_floats((taps >> 8) & 255) - top_left) * down
-    right = top_right + (to_floats(taps >> 24) - top_right) * down
-    value = left + (right - left) * across
-    return where_equal(x, inner_x, where_equal(y, inner_y, value, math.nan), math.nan)
+@shared
+def sample(
+    pixels: NDArray[np.uint16], level: PyramidLevel, xs: Floats, ys: Floats, count: int, out: Floats
+) -> None:
+    """Bilinear samples at `count` points in the level's coordinates, in whole vectors; NaN outside it."""
+    indices = on_stack(_BATCH, np.int32)
+    acrosses, downs = on_stack(_BATCH, np.float32), on_stack(_BATCH, np.float32)
+    right_edge, bottom_edge = max(level.width - 1, 0), max(level.height - 1, 0)
+    for first in range(0, count, _BATCH):
+        size = min(_BATCH, count - first)
+        for at in range(0, size, LANES):
+            x, y = load(xs, first + at), load(ys, first + at)
+            inner_x, inner_y = clamp(x, 0, right_edge), clamp(y, 0, bottom_edge)
+            column, row = to_integers(inner_x), to_integers(inner_y)
+            store(indices, at, row * level.width + column + level.first)
+            store(acrosses, at, where_equal(x, inner_x, x - to_floats(column), math.nan))
+            store(downs, at, where_equal(y, inner_y, y - to_floats(row), math.nan))
+        for at in range(0, size, LANES):
+            taps, down = gather_pairs(pixels, indices, at), load(downs, at)
+            top_left, top_right = to_floats(taps & 255), to_floats((taps >> 16) & 255)
+            left = top_left + (to_floats((taps >> 8) & 255) - top_left) * down
+            right = top_right + (to_floats(taps >> 24) - top_right) * down
+            store(out, first + at, left + (right - left) * load(acrosses, at))

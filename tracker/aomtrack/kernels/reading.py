@@ -8,12 +8,15 @@ from aomtrack.kernels.compiler import inlined, kernel, kernel_for, shared
 from aomtrack.kernels.lanes import (
     LANES,
     Lanes,
+    address_of,
     as_flat,
     gather_pairs,
     lane_numbers,
     load,
     load_pairs,
     load_pixels,
+    load_wide,
+    on_stack,
     prefetch,
     store,
     to_integers,
@@ -26,7 +29,8 @@ FRAME = types.Array(types.uint8, 3, "A", readonly=True)
 _ONE_ROW_FROM = 5  # From this step on, waiting for memory is the whole cost, so a block gives one row.
 _GRID = 4  # Crops start on a grid, so that a still face gets the same half-size pixels in every frame.
 _LONGEST_STEP = 1 << 14
-_SLACK = 2 * LANES  # Whole vectors are read and written past the end of a row.
+_WIDE = 4 * LANES  # Bytes that fill a vector.
+_SLACK = _WIDE  # Whole vectors are read and written past the end of a row.
 
 
 @inlined
@@ -59,7 +63,7 @@ def _add_row(
     """out = above + a row's grey levels. A row that will be needed soon is `ahead` bytes on."""
     for first in range(0, count, LANES):
         x = max(min(first, count - LANES), 0)  # The last vector overlaps its neighbour, to stay in the row.
-        prefetch(source, ahead + x * channels)
+        prefetch(address_of(source) + ahead + x * channels)
         store(out, x, load(above, x) + _grey(source, channels, x))
 
 
@@ -67,12 +71,13 @@ def _add_row(
 def _shrink_row(sums: NDArray[np.uint16], step: int, shift: int, width: int, grey: NDArray[np.uint8]) -> None:
     """Each block's grey level, from the two columns at its middle."""
     if step == 1:
-        for x in range(0, width, LANES):
-            store(grey, x, load(sums, x))
+        for x in range(0, width, _WIDE):
+            store(grey, x, load_wide(sums, x, _WIDE))
         return
-    middles = to_integers(lane_numbers()) * step + (step // 2 - 1)
+    middles = on_stack(LANES, np.int32)
+    store(middles, 0, to_integers(lane_numbers()) * step + (step // 2 - 1))
     for x in range(0, width, LANES):
-        pairs = load_pairs(sums, 2 * x) if step == 2 else gather_pairs(sums, middles + x * step)
+        pairs = load_pairs(sums, 2 * x) if step == 2 else gather_pairs(sums[x * step :], middles, 0)
         store(grey, x, ((pairs & 0xFFFF) + (pairs >> 16) + shift) >> shift)
 
 
@@ -115,8 +120,8 @@ def _build_levels(
         if size == 0:
             break
         levels[level, 0], levels[level, 1], levels[level, 2] = first, width, height
-        for at in range(0, size, LANES):
-            store(pixels, first + at, load(grey, at) + load(grey, at + width) * 256)
+        for at in range(0, size, _WIDE):
+            store(pixels, first + at, load_wide(grey, at, _WIDE) + load_wide(grey, at + width, _WIDE) * 256)
         for y in range(height // 2):
             for x in range(0, half, LANES):
                 taps = load_pairs(pixels, first + 2 * (y * width + x))

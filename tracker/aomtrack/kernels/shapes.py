@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared
+from aomtrack.kernels.lanes import load_wide, on_stack, store, total
 from aomtrack.landmarks import POINT_COUNT
 
 Shape = NDArray[np.complex128]
@@ -12,6 +13,7 @@ Shape = NDArray[np.complex128]
 ShapeBasis = NDArray[np.float32]
 """(1 + modes, 136): the mean shape and then the orthonormal modes, with x and y interleaved."""
 
+_COORDINATES = 2 * POINT_COUNT
 _HYSTERESIS = 0.7  # Or a face between two views would flicker from one to the other.
 
 
@@ -40,41 +42,27 @@ def inverse(axis: complex) -> complex:
 
 @shared
 def to_parameters(
-    modes: ShapeBasis,
-    shape: Shape,
-    origin: complex,
-    axis: complex,
-    flat: NDArray[np.float32],
-    out: NDArray[np.float32],
+    modes: ShapeBasis, shape: Shape, origin: complex, axis: complex, out: NDArray[np.float32]
 ) -> None:
-    """The first len(out) parameters of `shape` as seen from a placement. `flat`, (136,), is scratch."""
-    back = inverse(axis)
+    """The first len(out) parameters of `shape` as seen from a placement."""
+    back, flat = inverse(axis), on_stack(_COORDINATES, np.float32)
     for point in range(POINT_COUNT):
-        offset = (shape[point] - origin) * back - mean_point(modes, point)
-        flat[2 * point], flat[2 * point + 1] = offset.real, offset.imag
+        upright = (shape[point] - origin) * back
+        flat[2 * point], flat[2 * point + 1] = upright.real, upright.imag
+    offsets = load_wide(flat, 0, _COORDINATES) - load_wide(modes, 0, _COORDINATES)
     for mode in range(len(out)):
-        total = np.float32(0)
-        for index in range(2 * POINT_COUNT):
-            total += modes[mode + 1, index] * flat[index]
-        out[mode] = total
+        out[mode] = total(load_wide(modes, (mode + 1) * _COORDINATES, _COORDINATES) * offsets)
 
 
 @shared
 def to_shape(
-    modes: ShapeBasis,
-    parameters: NDArray[np.float32],
-    origin: complex,
-    axis: complex,
-    flat: NDArray[np.float32],
-    out: Shape,
+    modes: ShapeBasis, parameters: NDArray[np.float32], origin: complex, axis: complex, out: Shape
 ) -> None:
-    """The shape with these leading parameters, at a placement. `flat`, (136,), is scratch."""
-    for index in range(2 * POINT_COUNT):
-        flat[index] = modes[0, index]
+    """The shape with these leading parameters, at a placement."""
+    upright, flat = load_wide(modes, 0, _COORDINATES), on_stack(_COORDINATES, np.float32)
     for mode in range(len(parameters)):
-        weight = parameters[mode]
-        for index in range(2 * POINT_COUNT):
-            flat[index] += modes[mode + 1, index] * weight
+        upright += load_wide(modes, (mode + 1) * _COORDINATES, _COORDINATES) * parameters[mode]
+    store(flat, 0, upright)
     for point in range(POINT_COUNT):
         out[point] = origin + axis * complex(flat[2 * point], flat[2 * point + 1])
 
@@ -82,11 +70,13 @@ def to_shape(
 @kernel
 def simplify(modes: ShapeBasis, shape: Shape, count: int) -> Shape:
     """`shape` cut to its first `count` parameters."""
-    flat, parameters = np.empty(2 * POINT_COUNT, np.float32), np.empty(min(count, len(modes) - 1), np.float32)
-    simple = np.empty(POINT_COUNT, np.complex128)
+    parameters, simple = (
+        np.empty(min(count, len(modes) - 1), np.float32),
+        np.empty(POINT_COUNT, np.complex128),
+    )
     origin, axis = placement(modes, shape)
-    to_parameters(modes, shape, origin, axis, flat, parameters)
-    to_shape(modes, parameters, origin, axis, flat, simple)
+    to_parameters(modes, shape, origin, axis, parameters)
+    to_shape(modes, parameters, origin, axis, simple)
     return simple
 
 

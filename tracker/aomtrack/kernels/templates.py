@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared
-from aomtrack.kernels.lanes import LANES, load, splat, store
-from aomtrack.kernels.patches import SCRATCH_SIZE, SIDE, describe_patches
-from aomtrack.kernels.products import aligned
+from aomtrack.kernels.lanes import LANES, load, on_stack, splat, store
+from aomtrack.kernels.patches import DESCRIPTORS_SIZE, NOTHING, SIDE, describe_patches, place_of
 from aomtrack.kernels.pyramid import CropPyramid
-from aomtrack.model.layout import CELLS, DESCRIPTOR_SIZE, TEMPLATE_CELLS, TEMPLATE_CHANNELS, TEMPLATES
+from aomtrack.model.layout import CELLS, TEMPLATE_CELLS, TEMPLATE_CHANNELS, TEMPLATES
 
 _CHOSEN = (0, 1, 2, 3, 8)  # Two harmonics and the size.
 
@@ -22,14 +21,13 @@ def cell_map(
     The last row is zero: slack for the vectors that `match_templates` reads.
     """
     cells = np.zeros((TEMPLATE_CHANNELS, rows * CELLS + 1, columns * CELLS), np.float32)
-    scratch = aligned(np.empty(SCRATCH_SIZE + LANES, np.float32))
-    descriptors = aligned(np.empty((DESCRIPTOR_SIZE + 1) * LANES, np.float32))
+    descriptors = on_stack(DESCRIPTORS_SIZE, np.float32)
     centres = np.empty(LANES, np.complex128)
     for first in range(0, rows * columns, LANES):
         for lane in range(LANES):
             row, column = divmod(first + lane, columns)
             centres[lane] = corner + axis * complex(SIDE * (column + 0.5), SIDE * (row + 0.5))
-        describe_patches(crop, centres, axis, scratch, descriptors)
+        describe_patches(crop, centres, axis, descriptors, NOTHING)
         for lane in range(min(LANES, rows * columns - first)):
             row, column = divmod(first + lane, columns)
             _place(descriptors, np.uintp(lane), cells, np.uintp(row * CELLS), np.uintp(column * CELLS))
@@ -47,7 +45,7 @@ def _place(
     for channel in range(TEMPLATE_CHANNELS):
         for y in range(CELLS):
             for x in range(CELLS):
-                value = descriptors[np.uintp(((_CHOSEN[channel] * CELLS + y) * CELLS + x) * LANES) + lane]
+                value = descriptors[np.uintp(place_of(_CHOSEN[channel], y * CELLS + x)) + lane]
                 cells[channel, top + np.uintp(y), left + np.uintp(x)] = value
 
 

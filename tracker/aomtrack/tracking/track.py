@@ -22,6 +22,8 @@ _LARGE_MOVE = 0.2  # In rms from the start: a fit that went this far gets anothe
 _SUDDEN_DROP = 5.0  # In logits, since the last frame: a fit this much worse is tried from afar,
 _AMPLE = 12.0  # unless it has this much.
 _WEAK, _RETRY_EVERY = 7.0, 0.3  # A weak fit is tried from afar every so many seconds, in case it is stuck.
+# While a clear face looks this like it did in the last frame, the verifier runs only every so many seconds.
+_UNCHANGED, _VERIFY_EVERY = 0.8, 0.15
 _CLEAR_WIN = 3.0
 _CUT = 9.0  # In logits, from one frame to the next.
 _LEAST_TRUST = 0.5
@@ -43,6 +45,13 @@ Redetector = Callable[[NDArray[np.uint8], Region], tuple[float, ScoredFit | None
 """Gives the detector's support for a face in a region, and a fit that owes nothing to earlier frames."""
 
 
+def _likeness(fit: ScoredFit, last: ScoredFit) -> float | None:
+    """Of their signatures, if they are in the same view."""
+    if fit.view != last.view:
+        return None
+    return signature_product(fit.features, fit.coefficients, last.features, last.coefficients)
+
+
 class Track:
     def __init__(self, candidate: Candidate, now: float) -> None:
         self.person: Person | None = None  # None while the track is tentative.
@@ -61,6 +70,7 @@ class Track:
         self._support = max(self._bonus, 0)  # The detector's, which keeps a face that the verifier doubts.
         self._velocity = self._drift = 0j  # Pixels a second: in the last frame, and lately.
         self._searches, self._since_retry, self._usual_likeness = 0, 0.0, 1.0
+        self._is_calm, self._since_verified = False, 0.0
         self._before = self.fit, self._drift
 
     @property
@@ -75,18 +85,29 @@ class Track:
         move = self._velocity * min(seconds, _LONGEST_GUESS)
         if abs(move) < _SLOW * radius:
             move = 0j
-        fit = fitter.follow(frame, last.convergence.shapes[-1], move, last.view)
+        self._since_verified += seconds
+        verdict = last if self._is_calm and self._since_verified < _VERIFY_EVERY else None
+        fit = fitter.follow(frame, last.convergence.shapes[-1], move, last.view, verdict)
+        likeness = _likeness(fit, last)
+        self._is_calm = (
+            likeness is not None and likeness > _UNCHANGED and fit.logit > _AMPLE and fit.closeness > 0
+        )
+        if not (verdict and self._is_calm):
+            self._since_verified = 0.0
+            if verdict:
+                fit = fitter.follow(frame, last.shape, move, last.view)
         surprise = (abs(fit.region.centre - centre - move) + abs(fit.region.radius - radius)) / radius
         self._since_retry += seconds
         if surprise > _LARGE_MOVE or fit.logit < _AMPLE:
             fit = self._best_fit(fitter, redetect, frame, fit, move, surprise)
+            likeness = _likeness(fit, last)
         score = fit.logit + self._support if self.person else fit.merit + self._bonus
         trust = score + (self.trust - score) * math.exp(-seconds / _MEMORY)
         # A face may fade slowly behind a hand, but a weak fit straight after a strong one is a cut or a slip.
         least = max(min(last.logit - _CUT, KEEP), DROP)
         if not (fit.logit > least and trust > _LEAST_TRUST and 0.5 < fit.region.radius / radius < 2):
             return False
-        if self.person and self._is_someone_else(self.person, frame, fit, seconds):
+        if self.person and self._is_someone_else(self.person, frame, fit, likeness, seconds):
             self.replaced = True
             return False
         if fit.view != last.view:
@@ -123,12 +144,11 @@ class Track:
         return fit
 
     def _is_someone_else(
-        self, person: Person, frame: NDArray[np.uint8], fit: ScoredFit, seconds: float
+        self, person: Person, frame: NDArray[np.uint8], fit: ScoredFit, likeness: float | None, seconds: float
     ) -> bool:
         """A continuous track needs no proof of who it is, but a sudden fall in likeness is a cut."""
-        last, usual, likeness = self.fit, self._usual_likeness, None
-        if fit.view == last.view:
-            likeness = signature_product(fit.features, fit.coefficients, last.features, last.coefficients)
+        last, usual = self.fit, self._usual_likeness
+        if likeness is not None:
             self._usual_likeness += (likeness - usual) * max(0.2, 1 / (self.frames + 1))
             if likeness > min(_SUDDEN_FALL * usual, _NO_CUT):
                 return False
