@@ -126,7 +126,7 @@ def test_the_detectors_network(cells):
         found = np.maximum(convolve(maps, weights, 1 + (index < 2), padding) + biases, 0)
         maps = found + maps if padding == (1, 1) else found
     expected = maps @ last.weights[0, 0] + last.biases
-    np.testing.assert_allclose(run_detector(image, packed(MODEL.detector)), expected[..., :7], atol=2e-3)
+    np.testing.assert_allclose(run_detector(image, packed(MODEL.detector)), expected[..., :7], atol=0.05)
 
 
 def test_a_peak_is_the_mean_of_the_cells_that_agree():

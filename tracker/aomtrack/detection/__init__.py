@@ -1,5 +1,6 @@
 """Detection proposes where faces may be. `aomtrack.fitting` decides."""
 
+import functools
 import os
 
 from aomtrack.detection.network import NetworkProposer
@@ -17,6 +18,11 @@ def proposer_for(
     """The model's own detector, or YuNet if its file is given. For a `still` it proposes more."""
     if yunet is not None:
         return YuNetProposer(yunet, model.cascade.shape)
+    return _own_proposer(model, still)
+
+
+@functools.lru_cache(maxsize=8)
+def _own_proposer(model: Model, still: bool) -> Proposer:
     if model.detector:
         return NetworkProposer(model.detector, _LEAST_LOGIT_IN_STILLS if still else _LEAST_LOGIT)
     assert model.templates

@@ -1,4 +1,7 @@
-"""The detector's convolutional network. Maps are (rows, columns, channels), with channels in lanes."""
+"""The detector's convolutional network. Maps are (rows, columns, channels), with channels in lanes.
+
+Maps and weights are int16, whose products come two to a lane.
+"""
 
 from typing import NamedTuple
 
@@ -6,24 +9,47 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared, view
-from aomtrack.kernels.lanes import LANES, lane_numbers, load, load_one, rectify, splat, sqrt, store, total
-from aomtrack.kernels.products import aligned
+from aomtrack.kernels.lanes import (
+    LANES,
+    clamp,
+    lane_numbers,
+    load,
+    load_one_pair,
+    load_pairs,
+    pair_products,
+    rectify,
+    splat,
+    sqrt,
+    store,
+    to_floats,
+    to_integers,
+    total,
+)
 from aomtrack.kernels.pyramid import CropPyramid, level_for, sample
+from aomtrack.kernels.reading import read_box
+from aomtrack.model.detector import FILTER_SIDE
 from aomtrack.model.layout import CONTRAST_FLOOR, DETECTOR_OUTPUTS, DETECTOR_STRIDE
 
 Floats = NDArray[np.float32]
 
 _BLOCK = 6  # Pixels at once: as many as hide the additions' latency and still fit in AVX2's registers.
-_LINEAR, _RECTIFIED, _RESIDUAL = range(3)
+_LINEAR, _RECTIFIED, _RESIDUAL, _NORMALISED = range(4)
+_LARGEST = 32767
+_SPARSE_STEP = 5  # From this step a block of the frame gives only one row, so a sample takes four blocks.
+IMAGE_LEVELS, MAP_LEVELS = 2048, 128  # For one unit of the input, and of a map.
+
+Map = NDArray[np.int16]
 
 
 class Layers(NamedTuple):
     """A `NetworkDetector`, with its filters as the first layer."""
 
-    weights: Floats
-    """For each layer and each 16 output channels in turn: their biases, and then their weights."""
+    weights: Map
+    """For each layer, each 16 output channels and each pair of inputs in turn: (16, 2)."""
+    affines: Floats
+    """For each 16 output channels in turn: the scales and the biases that take their sums to a map's levels."""
     table: NDArray[np.int32]
-    """(layers, 4): where each starts in `weights`, its side, and its channels in and out."""
+    """(layers, 5): where each starts in those two, its side, and its channels in and out."""
 
 
 @kernel
@@ -49,113 +75,101 @@ def resample(crop: CropPyramid, corner: complex, axis: complex, rows: int, colum
 
 @shared
 def _convolve_row(
-    source: Floats, pitch: int, stride: int, layers: Layers, layer: int, ending: int, count: int, out: Floats
+    source: Map, pitch: int, stride: int, layers: Layers, layer: int, ending: int, count: int, out: Map
 ) -> None:
-    """`count` pixels of one output row, and up to _BLOCK - 1 more.
+    """`count` pixels of one output row, then one of zeros, and up to _BLOCK - 2 more.
 
     `source` starts at the first pixel's corner, and its rows are `pitch` values apart.
     """
-    weights, at, side = layers.weights, layers.table[layer, 0], layers.table[layer, 1]
-    span, step, channels = (
-        side * layers.table[layer, 2],
-        stride * layers.table[layer, 2],
-        layers.table[layer, 3],
-    )
+    weights, affines, table = layers
+    side, inputs, channels = table[layer, 2], table[layer, 3], table[layer, 4]
+    span, step = side * inputs, stride * inputs
     for first in range(0, channels, LANES):
+        at = table[layer, 1] + 2 * first
+        scale, bias = load(affines, at), load(affines, at + LANES)
         for column in range(0, count, _BLOCK):
-            a = b = c = d = e = f = load(weights, at)
-            weight_at = at + LANES
+            a = b = c = d = e = f = to_integers(splat(0))
+            at = table[layer, 0] + side * span * first
             for row in range(side):
-                for index in range(row * pitch + column * step, row * pitch + column * step + span):
-                    weight, weight_at = load(weights, weight_at), weight_at + LANES
-                    a, b = a + load_one(source, index) * weight, b + load_one(source, index + step) * weight
-                    c += load_one(source, index + 2 * step) * weight
-                    d += load_one(source, index + 3 * step) * weight
-                    e += load_one(source, index + 4 * step) * weight
-                    f += load_one(source, index + 5 * step) * weight
-            for pixel, value in enumerate((a, b, c, d, e, f)):
-                target = (column + pixel) * channels + first
+                for index in range(row * pitch + column * step, row * pitch + column * step + span, 2):
+                    weight, at = load_pairs(weights, at), at + 2 * LANES
+                    a += pair_products(load_one_pair(source, index), weight)
+                    b += pair_products(load_one_pair(source, index + step), weight)
+                    c += pair_products(load_one_pair(source, index + 2 * step), weight)
+                    d += pair_products(load_one_pair(source, index + 3 * step), weight)
+                    e += pair_products(load_one_pair(source, index + 4 * step), weight)
+                    f += pair_products(load_one_pair(source, index + 5 * step), weight)
+            for pixel, sums in enumerate((a, b, c, d, e, f)):
+                target, value = (column + pixel) * channels + first, to_floats(sums) * scale + bias
+                if ending == _NORMALISED:
+                    square = total(value * value) * np.float32(1 / LANES / MAP_LEVELS**2)
+                    value = value * (np.float32(1) / np.sqrt(square + np.float32(CONTRAST_FLOOR)))
                 if ending != _LINEAR:
-                    value = rectify(value)
+                    value = rectify(value) + 0.5
                 if ending == _RESIDUAL:
-                    value += load(source, pitch + channels + target)
-                store(out, target, value)
-        at += (1 + side * span) * LANES
-
-
-@inlined
-def _normalise(row: Floats, count: int) -> None:
-    """Divide each pixel by its contrast, and rectify it. One that saw past the frame's edge becomes zero."""
-    for at in range(0, count * LANES, LANES):
-        values = load(row, at)
-        contrast = np.sqrt(total(values * values) * np.float32(1 / LANES) + np.float32(CONTRAST_FLOOR))
-        store(row, at, rectify(values * (np.float32(1) / contrast)))
-
-
-@view
-def _new_map(rows: int, columns: int, channels: int) -> tuple[Floats, int]:
-    """Zeros with a border, and slack for whole blocks; and the values from one row to the next."""
-    pitch = (columns + 2 * _BLOCK + 2) * channels
-    return aligned(np.zeros((rows + 2) * pitch + LANES, np.float32)), pitch
+                    value += to_floats(load(source, pitch + channels + target))
+                store(out, target, to_integers(clamp(value, -_LARGEST, _LARGEST)))
+        store(out, count * channels + first, to_integers(splat(0)))
 
 
 @shared
-def _clear_slack(row: Floats, count: int, channels: int) -> None:
-    for at in range(count * channels, (count + 1) * channels, LANES):
-        store(row, at, splat(0))
+def _clear_outside(image: Floats, top: int, count: int, row: Map) -> None:
+    """Zero the pixels of the first map's row that saw past the frame's edge, as a corner of each tells."""
+    for column in range(count):
+        if np.isnan(image[top, 2 * column] + image[top + FILTER_SIDE - 1, 2 * column + FILTER_SIDE - 1]):
+            store(row, column * LANES, to_integers(splat(0)))
+
+
+@view
+def _new_map(rows: int, columns: int, channels: int) -> tuple[Map, int]:
+    """Zeros with a border, and slack for whole blocks; and the values from one row to the next."""
+    pitch = (columns + 2 * _BLOCK + 2) * channels
+    return np.zeros((rows + 2) * pitch, np.int16), pitch
 
 
 @kernel
 def run_detector(image: Floats, layers: Layers) -> Floats:
     """(rows, columns, outputs) for an image of (8·rows + 3, 8·columns + 2) samples. Its last row is slack."""
     height, width = (image.shape[0] - 2) // 2, (image.shape[1] - 2) // 2
-    padded = image.reshape(-1)
+    rounded = np.empty(image.size, np.int16)
+    for first in range(0, image.size, LANES):
+        at = min(first, image.size - LANES)
+        store(rounded, at, to_integers(clamp(load(image, at) * IMAGE_LEVELS, 0, _LARGEST)))
     # The first layer's map would not fit in the cache, so only the three rows that the second needs are kept.
     recent, recent_pitch = _new_map(1, width, LANES)
-    channels = layers.table[1, 3]
+    channels = layers.table[1, 4]
     source, pitch = _new_map(height // 2, width // 2, channels)
     for row in range(height // 2):
         for at in range(0, recent_pitch, LANES):
             store(recent, at, load(recent, 2 * recent_pitch + at))
         for half in range(2):
-            target = recent[(1 + half) * recent_pitch + LANES :]
+            top, target = 4 * row + 2 * half, recent[(1 + half) * recent_pitch + LANES :]
             _convolve_row(
-                padded[(4 * row + 2 * half) * image.shape[1] :],
-                image.shape[1],
-                2,
-                layers,
-                0,
-                _LINEAR,
-                width,
-                target,
+                rounded[top * image.shape[1] :], image.shape[1], 2, layers, 0, _NORMALISED, width, target
             )
-            _normalise(target, width)
+            _clear_outside(image, top, width, target)
         target = source[(row + 1) * pitch + channels :]
         _convolve_row(recent, recent_pitch, 2, layers, 1, _RECTIFIED, width // 2, target)
-        _clear_slack(target, width // 2, channels)
 
     rows, columns = 2 * height // DETECTOR_STRIDE, 2 * width // DETECTOR_STRIDE
     for layer in range(2, len(layers.table)):
-        residual = layer > 2 and layers.table[layer, 1] == 3
+        residual = layer > 2 and layers.table[layer, 2] == 3
         ending = _RESIDUAL if residual else _LINEAR if layer == len(layers.table) - 1 else _RECTIFIED
-        stride, corner, channels = (
-            2 if layer == 2 else 1,
-            0 if residual else pitch + channels,
-            layers.table[layer, 3],
-        )
+        stride, corner = 2 if layer == 2 else 1, 0 if residual else pitch + channels
+        channels = layers.table[layer, 4]
         out, out_pitch = _new_map(rows, columns, channels)
         for row in range(rows):
             target = out[(row + 1) * out_pitch + channels :]
             _convolve_row(
                 source[corner + stride * row * pitch :], pitch, stride, layers, layer, ending, columns, target
             )
-            _clear_slack(target, columns, channels)
         source, pitch = out, out_pitch
     outputs = np.empty((rows, columns, DETECTOR_OUTPUTS), np.float32)
     for row in range(rows):
         for column in range(columns):
+            at = (row + 1) * pitch + (column + 1) * channels
             for index in range(DETECTOR_OUTPUTS):
-                outputs[row, column, index] = source[(row + 1) * pitch + (column + 1) * channels + index]
+                outputs[row, column, index] = source[at + index] * (1 / MAP_LEVELS)
     return outputs
 
 
@@ -185,3 +199,22 @@ def find_peaks(outputs: Floats, least: float) -> NDArray[np.float64]:
                 peak[index] /= weights
             peak[0], count = logit, count + is_peak
     return peaks[:count]
+
+
+@kernel
+def detect(
+    frame: NDArray[np.uint8],
+    layers: Layers,
+    corner: complex,
+    spacing: float,
+    rows: int,
+    columns: int,
+    least: float,
+) -> NDArray[np.float64]:
+    """`find_peaks` in these rows and columns of cells, whose samples are `spacing` pixels apart."""
+    cell, step = DETECTOR_STRIDE * spacing, max(int(min(spacing, max(spacing / 2, _SPARSE_STEP))), 1)
+    left, top = corner.real - cell / 2, corner.imag - cell / 2
+    crop = read_box(frame, left, top, left + (columns + 1) * cell, top + (rows + 1) * cell, step)
+    height, width = DETECTOR_STRIDE * rows + 3, DETECTOR_STRIDE * columns + 2
+    image = resample(crop, corner - spacing * (0.5 + 0.5j), complex(spacing), height, width)
+    return find_peaks(run_detector(image, layers), least)

@@ -54,6 +54,7 @@ def _vector(element, count=LANES):
 
 _FLOATS, _INTEGERS = _LanesType(types.float32), _LanesType(types.int32)
 _FLOAT_VECTOR, _INTEGER_VECTOR = _vector(ir.FloatType()), _vector(ir.IntType(32))
+_HALVES = _vector(ir.IntType(16), 2 * LANES)
 
 
 def _spread(context, builder, value, value_type, lanes):
@@ -220,11 +221,25 @@ def store(_, array, index, lanes):
 
 @intrinsic
 def load_pairs(_, array, index):
-    """Thirty-two uint16 elements from `index` on, each pair as one little-endian int32."""
-    assert array.dtype == types.uint16
+    """Thirty-two elements from `index` on, in sixteen bits each, and each pair as one little-endian int32."""
+    assert array.dtype in (types.int8, types.int16, types.uint16)
 
     def emit(context, builder, signature, values):
-        return _load(builder, _pointer(context, builder, array, *values, 2 * LANES), _INTEGER_VECTOR)
+        stored = _vector(context.get_data_type(array.dtype), 2 * LANES)
+        loaded = _load(builder, _pointer(context, builder, array, *values, 2 * LANES), stored)
+        return builder.bitcast(builder.sext(loaded, _HALVES), _INTEGER_VECTOR)
+
+    return _INTEGERS(array, types.intp), emit
+
+
+@intrinsic
+def load_one_pair(_, array, index):
+    """Two int16 elements, as `load_pairs` gives them, in every lane."""
+    assert array.dtype == types.int16
+
+    def emit(context, builder, signature, values):
+        pair = _load(builder, _pointer(context, builder, array, *values, 2), ir.IntType(32))
+        return _spread(context, builder, pair, types.int32, _INTEGERS)
 
     return _INTEGERS(array, types.intp), emit
 
@@ -293,21 +308,19 @@ def gather_pairs(_, array, indices, first):
 
 
 @intrinsic
-def pair_products(_, codes, index, pairs):
-    """Thirty-two int8 `codes` from `index` on, times the int16 halves of `pairs`, summed in pairs.
+def pair_products(_, left, right):
+    """In each lane, the dot product of two pairs of int16.
 
     LLVM knows this form, and makes one instruction of it where the processor has one.
     """
-    assert codes.dtype == types.int8
 
     def emit(context, builder, signature, values):
-        bytes_, halves, words = (_vector(ir.IntType(bits), 2 * LANES) for bits in (8, 16, 32))
-        loaded = _load(builder, _pointer(context, builder, codes, *values[:2], 2 * LANES), bytes_)
-        factors = (builder.sext(each, words) for each in (loaded, builder.bitcast(values[2], halves)))
+        words = _vector(ir.IntType(32), 2 * LANES)
+        factors = (builder.sext(builder.bitcast(each, _HALVES), words) for each in values)
         products = builder.mul(*factors)
         return builder.add(*(_shuffle(builder, products, products, range(at, 2 * LANES, 2)) for at in (0, 1)))
 
-    return _INTEGERS(codes, types.intp, _INTEGERS), emit
+    return _INTEGERS(_INTEGERS, _INTEGERS), emit
 
 
 def _flat_array(context, builder, flat, data, length):

@@ -11,6 +11,7 @@ from aomtrack.kernels.lanes import (
     address_of,
     clamp,
     load,
+    load_pairs,
     on_stack,
     pair_products,
     splat,
@@ -75,10 +76,10 @@ def _project(descriptors: Floats, network: Network, group: int, out: Floats) -> 
         sum_1 = sum_2 = sum_3 = sum_4 = to_integers(splat(0))
         for index in range(0, len(descriptors), 2 * LANES):
             values, at = load(pairs, index >> 1), row * DESCRIPTORS_SIZE + index
-            sum_1 += pair_products(codes, at, values)
-            sum_2 += pair_products(codes, at + DESCRIPTORS_SIZE, values)
-            sum_3 += pair_products(codes, at + 2 * DESCRIPTORS_SIZE, values)
-            sum_4 += pair_products(codes, at + 3 * DESCRIPTORS_SIZE, values)
+            sum_1 += pair_products(load_pairs(codes, at), values)
+            sum_2 += pair_products(load_pairs(codes, at + DESCRIPTORS_SIZE), values)
+            sum_3 += pair_products(load_pairs(codes, at + 2 * DESCRIPTORS_SIZE), values)
+            sum_4 += pair_products(load_pairs(codes, at + 3 * DESCRIPTORS_SIZE), values)
         for offset, sums in enumerate((sum_1, sum_2, sum_3, sum_4)):
             at = (row + offset) * LANES
             projection = to_floats(sums) * (1 / _LEVELS) * load(scales, at) + load(biases, at)

@@ -70,10 +70,10 @@ def multiply(
             sum_1 = sum_2 = sum_3 = sum_4 = to_integers(splat(0))
             for column in range(0, size - LANES, _PAIRS):
                 values, at = load_pairs(rounded, column), first + column
-                sum_1 += pair_products(codes, row * stride + at, values)
-                sum_2 += pair_products(codes, second * stride + at, values)
-                sum_3 += pair_products(codes, third * stride + at, values)
-                sum_4 += pair_products(codes, fourth * stride + at, values)
+                sum_1 += pair_products(load_pairs(codes, row * stride + at), values)
+                sum_2 += pair_products(load_pairs(codes, second * stride + at), values)
+                sum_3 += pair_products(load_pairs(codes, third * stride + at), values)
+                sum_4 += pair_products(load_pairs(codes, fourth * stride + at), values)
             for offset, sums in enumerate((sum_1, sum_2, sum_3, sum_4)):
                 store(partial, offset * LANES, to_floats(sums) * unit)
             for offset in range(min(4, rows - row)):

@@ -27,6 +27,7 @@ from aomtrack.kernels.shapes import Shape, extent
 # Every frame converts to this one type, so a strided or read-only view compiles nothing new.
 FRAME = types.Array(types.uint8, 3, "A", readonly=True)
 _ONE_ROW_FROM = 5  # From this step on, waiting for memory is the whole cost, so a block gives one row.
+_ROWS_AHEAD = 10  # At least, of those that are prefetched.
 _GRID = 4  # Crops start on a grid, so that a still face gets the same half-size pixels in every frame.
 _LONGEST_STEP = 1 << 14
 _WIDE = 4 * LANES  # Bytes that fill a vector.
@@ -93,7 +94,7 @@ def _read_blocks(
     """Fill `grey` from these `rows` of each block. sums[0] is zero, and sums[i + 1] adds row i to sums[i]."""
     height, count, channels = region.shape
     in_order = count >= LANES and region.strides[1] == channels and (channels == 1 or region.strides[2] == 1)
-    ahead, width = (4 if step == 1 else step) * region.strides[0], count // step
+    ahead, width = max(_ROWS_AHEAD, 4 * step) // step * step * region.strides[0], count // step
     for y in range(height // step):
         for index in range(len(rows)):
             row = region[y * step + rows[index]]
