@@ -45,11 +45,32 @@ class _SelfContainedLibrary(JITCodeLibrary):
         super()._finalize_final_module()
 
 
+class _LinkOnlyLibrary(JITCodeLibrary):
+    """For a function that only kernels call. Each optimises its own copy, so this one needs no machine code."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # Keeps a copy.
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
 class _KernelCompiler(Compiler):
+    library: type[JITCodeLibrary] = _SelfContainedLibrary
+
     def compile_extra(self, func: Any) -> Any:
-        self.state.library = _SelfContainedLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library = self.library(self.state.targetctx.codegen(), func.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(func)
+
+
+class _InternalCompiler(_KernelCompiler):
+    library = _LinkOnlyLibrary
 
 
 def kernel(function: Function) -> Function:
@@ -90,15 +111,15 @@ def bound(function: Function, *examples: Any) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a small function that only kernels call, and that allocates nothing."""
-    return cast(Function, numba.njit(forceinline=True, **_INTERNAL, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, pipeline_class=_InternalCompiler, **_INTERNAL, **_OPTIONS)(function))
 
 
 def shared(function: Function) -> Function:
     """Like `inlined`, for a function large enough that its callers are better off sharing one copy."""
-    return cast(Function, numba.njit(**_INTERNAL, **_OPTIONS)(function))
+    return cast(Function, numba.njit(pipeline_class=_InternalCompiler, **_INTERNAL, **_OPTIONS)(function))
 
 
 def view(function: Function) -> Function:
     """Like `inlined`, for a function that returns part of an array, which takes reference counting."""
     options: dict[str, Any] = _INTERNAL | _OPTIONS | {"_nrt": True}
-    return cast(Function, numba.njit(forceinline=True, **options)(function))
+    return cast(Function, numba.njit(forceinline=True, pipeline_class=_InternalCompiler, **options)(function))
