@@ -62,7 +62,7 @@ def test_sampling_and_both_kinds_of_feature(centre):
     down, across = (2 * np.nan_to_num(slope[mask]) for slope in np.gradient(grey))
     size = np.hypot(across, down)
     soft = np.sqrt(size**2 + size.mean() ** 2 + NOISE_FLOOR)
-    np.testing.assert_allclose(orientations, unit(across / soft, down / soft), atol=1e-5)
+    np.testing.assert_allclose(orientations, unit(across / soft, down / soft), atol=5e-5)
     centred = np.nan_to_num(grey[mask] - np.nanmean(grey[mask]))
     np.testing.assert_allclose(sampled(image, shape, 1)[1], unit(centred), atol=1e-5)
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -12,6 +11,7 @@ from aomtrack.blendshapes import Blendshapes
 from aomtrack.calibration import Calibration
 from aomtrack.convergence import Convergence
 from aomtrack.landmarks import Points
+from aomtrack.lazy import lazy
 from aomtrack.pose import Camera, Pose
 from aomtrack.signals import UNKNOWN, Gaze, Seen, Signals, eyes_closed, gaze, parts_seen, pupils, weights
 
@@ -58,7 +58,7 @@ class Geometry(Protocol):
     def pose_axes(self, points: Points, pose: Pose) -> Points: ...
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Face:
     """One face in one frame. It never changes once returned."""
 
@@ -74,13 +74,37 @@ class Face:
     primary: bool = field(repr=False)
     """Whether streams follow this face. No face is primary while the primary person is briefly hidden."""
     geometry: Geometry = field(repr=False)
-    signals: Signals = field(repr=False, default_factory=UNKNOWN.copy)
+    signals: Signals = field(repr=False)
     """What the blendshape model read from the picture, laid out as in `aomtrack.signals`."""
-    calibration: Calibration | None = field(repr=False, default=None)
+    calibration: Calibration | None = field(repr=False)
     """The tracker's, if this is the primary face. `blendshapes` and `gaze` allow for it."""
 
-    def __post_init__(self) -> None:
-        self.points.flags.writeable = self.visibility.flags.writeable = self.signals.flags.writeable = False
+    def __init__(
+        self,
+        id: int,
+        points: Points,
+        confidence: float,
+        convergence: Convergence,
+        visibility: NDArray[np.float32],
+        primary: bool,
+        geometry: Geometry,
+        signals: Signals = UNKNOWN,
+        calibration: Calibration | None = None,
+    ) -> None:
+        # A frozen dataclass's own takes three times as long.
+        self.__dict__.update(
+            id=id,
+            points=points,
+            confidence=confidence,
+            convergence=convergence,
+            visibility=visibility,
+            primary=primary,
+            geometry=geometry,
+            signals=signals,
+            calibration=calibration,
+        )
+        for array in (points, visibility, signals):
+            array.setflags(False)
 
     def __getstate__(self) -> dict[str, Any]:
         """The mesh is large, and can be fitted again."""
@@ -96,24 +120,24 @@ class Face:
         (left, top), (right, bottom) = self.points.min(axis=0).tolist(), self.points.max(axis=0).tolist()
         return left, top, right, bottom
 
-    @cached_property
+    @lazy
     def pose(self) -> Pose:
         return self.geometry.pose(self.points, self.visibility)
 
-    @cached_property
+    @lazy
     def points_3d(self) -> NDArray[np.float64]:
         """(68, 3) mm in the camera's axes, read-only. `camera.project` gives `points` back."""
         points = self.geometry.points_3d(self.points, self.pose)
-        points.flags.writeable = False
+        points.setflags(False)
         return points
 
-    @cached_property
+    @lazy
     def mesh(self) -> Mesh:
         mesh = self.geometry.mesh(self.points, self.visibility, self.pose)
         mesh.vertices.flags.writeable = False
         return mesh
 
-    @cached_property
+    @lazy
     def expression(self) -> Expression:
         return self.geometry.expression(self.points, self.pose)
 
@@ -151,23 +175,23 @@ class Face:
         """The image's left and right. A hidden eye does not count as closed."""
         return eyes_closed(self.signals, self._seen)
 
-    @cached_property
+    @lazy
     def pupils(self) -> Points:
         """(2, 2) pixels, the image's left first, read-only. NaN for a hidden eye."""
         return pupils(self.signals, self._seen, self.points)
 
-    @cached_property
+    @lazy
     def gaze(self) -> Gaze:
         rest = self.calibration.gaze_offsets if self.calibration else (0j, 0j)
         return gaze(self.signals, self._seen, self.points, self.camera, rest)
 
-    @cached_property
+    @lazy
     def blendshapes(self) -> Blendshapes:
         return Blendshapes(
             weights(self.signals, self._seen, self.calibration.rest if self.calibration else None)
         )
 
-    @cached_property
+    @lazy
     def _seen(self) -> Seen:
         return parts_seen(self.visibility)
 

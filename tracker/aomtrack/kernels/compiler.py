@@ -111,7 +111,10 @@ def bound(function: Function, *examples: Any) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a small function that only kernels call, and that allocates nothing."""
-    return cast(Function, numba.njit(forceinline=True, pipeline_class=_InternalCompiler, **_INTERNAL, **_OPTIONS)(function))
+    return cast(
+        Function,
+        numba.njit(forceinline=True, pipeline_class=_InternalCompiler, **_INTERNAL, **_OPTIONS)(function),
+    )
 
 
 def shared(function: Function) -> Function:

@@ -1,13 +1,15 @@
 """A face's signature: the part of its orientations that the generic appearance model leaves unexplained."""
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
-from aomtrack.kernels.compiler import kernel
+from aomtrack.kernels.compiler import kernel, kernel_for
 from aomtrack.kernels.linearisation import Floats, Subspace, dot, reconstruct
 from aomtrack.kernels.products import multiply
 
 _TINY = 1e-3
+_VECTOR = types.float32[::1]  # With their types given, kernels load on import, and not in some later frame.
 
 
 @kernel
@@ -24,7 +26,7 @@ def signature_of(subspace: Subspace, features: Floats) -> Floats:
     return rest
 
 
-@kernel
+@kernel_for(*[_VECTOR] * 4)
 def signature_product(
     first: Floats, first_coefficients: Floats, second: Floats, second_coefficients: Floats
 ) -> float:
@@ -37,7 +39,7 @@ def signature_product(
     )
 
 
-@kernel
+@kernel_for(types.int8[:, ::1], _VECTOR, _VECTOR)
 def best_likeness(codes: NDArray[np.int8], scales: Floats, signature: Floats) -> float:
     """The largest product of `signature` with a quantised gallery."""
     products, largest = np.empty(len(codes), np.float32), -1.0

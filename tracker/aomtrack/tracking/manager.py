@@ -7,7 +7,6 @@ from aomtrack.detection.proposals import SAME_FACE, Region
 from aomtrack.fitting.cascade import FINISH_LEVEL
 from aomtrack.fitting.confirmation import CONFIRM, CONFIRM_SLOWLY, KEEP
 from aomtrack.model.model import Model
-from aomtrack.tracking.complexion import complexion
 from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, People, Person
 from aomtrack.tracking.primary import CLEARLY_LARGER, HIDING_TIME, PrimaryChoice
 from aomtrack.tracking.track import BRIEF_GAP, Track
@@ -15,6 +14,7 @@ from aomtrack.tracking.track import BRIEF_GAP, Track
 _NEAR_PATH = 3.0  # In rms, from where a hidden face was expected,
 _WANDER = 4.0  # and this much further for each second that it has been hidden.
 _ON_PATH = 1.5  # In rms. This near, after a brief gap, a turned face needs only its complexion.
+_PLAINLY_THE_SAME = 0.7  # In rms.
 _FRAMES_TO_AGREE, _MOST_FRAMES = 2, 4
 _MOST_TENTATIVE = 8
 _EXPOSURE = 1 / 30  # Seconds.
@@ -40,6 +40,10 @@ class TrackManager:
 
     def regions(self) -> list[Region]:
         return [track.fit.seen for track in self.held + self.tentative]
+
+    def holds(self, region: Region) -> bool:
+        """Whether this is plainly a face that is held already."""
+        return any(track.fit.region.distance_to(region) < _PLAINLY_THE_SAME for track in self.held)
 
     def least_radius(self) -> float:
         """How large a newcomer must be to be followed: zero while there is room, or a person is awaited."""
@@ -201,8 +205,7 @@ class TrackManager:
             self._reclaim(track, person) if person else self.people.new(),
             not person,
         )
-        track.person.remember(track.fit)
-        track.complexion = complexion(frame, track.fit)
+        track.remember(frame)
         track.remember_at = self.now + _REMEMBER_EVERY[0]
         self.held.append(track)
 
@@ -222,5 +225,4 @@ class TrackManager:
         if unsure and track.is_newcomer and (known := self.people.recognise(track.fit, track.born)):
             self.primary.rename(track.id, known.id)
             track.person, track.is_newcomer = self._reclaim(track, known), False
-        track.person.remember(track.fit)
-        track.complexion = complexion(frame, track.fit)
+        track.remember(frame)

@@ -18,8 +18,9 @@ class Search:
             area = sum(tile.area for tile in tiles)
             seconds = min(max(area / _AREA_RATE, _QUICK_SWEEP), _SLOW_SWEEP) if level else _SLOW_SWEEP
             self._rates.append((len(tiles) / seconds, len(tiles) / min(area / _HURRIED_AREA_RATE, seconds)))
-        # In tiles. Levels start apart, so that they seldom fall due in one frame.
-        self._progress = [level / len(self._levels) for level in range(len(self._levels))]
+        # In tiles. Levels of one rate fall due together, since waking the detector costs as much as they do.
+        self._progress = [0.0] * len(self._levels)
+        self._pace = self._idle_for = self._wait = 0.0
         self.left_out: list[Region] = []
         """The faces that were found with no room for them, until their tiles are searched again."""
 
@@ -29,12 +30,19 @@ class Search:
 
     def due(self, seconds: float, pace: float, least_radius: float) -> list[Tile]:
         """The tiles to search now, at `pace` times the usual rate."""
+        self._idle_for += seconds
+        if self._idle_for < self._wait and pace == self._pace:
+            return []
+        seconds = self._idle_for if pace == self._pace else seconds
+        self._pace, self._idle_for, self._wait = pace, 0.0, _QUICK_SWEEP
         due, least_face = [], least_radius * FACE_WIDTH / 2
         for level, tiles in enumerate(self._levels):
             begin, (rate, most) = self._progress[level], self._rates[level]
             if least_face:
                 rate *= _FULL if tiles[0].face >= least_face else _TOO_SMALL
-            self._progress[level] = end = begin + min(seconds * min(rate * pace, most), len(tiles))
+            rate = min(rate * pace, most)
+            self._progress[level] = end = begin + min(seconds * rate, len(tiles))
+            self._wait = min(self._wait, (1 - end % 1) / rate)
             for turn in range(int(begin), int(end)):
                 sweep, index = divmod(turn, len(tiles))
                 self._forget(tile := tiles[index], smallest=level == 0)

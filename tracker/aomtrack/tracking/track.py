@@ -169,6 +169,12 @@ class Track:
         old, new = ((each.shape - each.region.centre) / each.region.radius for each in (self.fit, fit))
         return float((old - new).std())
 
+    def remember(self, frame: NDArray[np.uint8]) -> None:
+        """Learn the person's looks from the last fit."""
+        assert self.person
+        self.person.remember(self.fit)
+        self.complexion = complexion(frame, self.fit)
+
     def has_complexion(self, frame: NDArray[np.uint8], fit: ScoredFit) -> bool:
         return self.complexion is not None and are_alike(self.complexion, complexion(frame, fit))
 

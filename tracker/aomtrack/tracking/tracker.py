@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.analysis.geometry import HeadGeometry
+from aomtrack.analysis.head_fit import adapted_to
 from aomtrack.analysis.rest import calibration_of
 from aomtrack.calibration import Calibration
 from aomtrack.config import TrackerConfig
@@ -88,6 +89,7 @@ class Tracker:
         self._manager.set_model(loaded)
         self.model, self._geometry = loaded, HeadGeometry.average(loaded, self._geometry.camera)
         self.config, self._fitter, self._proposer = replace(config, model=loaded), fitter, proposer
+        adapted_to(self._geometry.shape.average)  # Or a frame would wait for it.
         self._cascade, self._smoother = cascade_for(loaded), Smoother(loaded.cascade.shape, config.smoothing)
 
     def set_config(self, config: TrackerConfig) -> None:
@@ -233,7 +235,7 @@ class Tracker:
             proposals = ranked_proposals(self._proposer, frame, tiles)
             if manager.held and not (whole or self.config.thorough):
                 proposals = [proposal for proposal in proposals if proposal.bonus > _WORTH_A_LIVE_FRAME]
-            if proposals:
+            if proposals := [each for each in proposals if not manager.holds(each.region)]:
                 self._admit(frame, proposals, _MAX_REJECTED_PROPOSALS + len(tiles))
 
     def _admit(
