@@ -16,7 +16,7 @@ from aomtrack.kernels.reading import read_box
 from aomtrack.kernels.shapes import extent, nearest_view, simplify
 from aomtrack.kernels.smoothing import smooth
 from aomtrack.kernels.templates import cell_map, match_templates
-from aomtrack.landmarks import as_complex
+from aomtrack.landmarks import as_complex, as_points
 from aomtrack.model.layout import CONTRAST_FLOOR
 from aomtrack.sources.demo import DemoSource
 from plain_numpy import descriptors, halved, level_of, patch
@@ -205,5 +205,7 @@ def test_smoothing():
     head = share(np.hypot(abs(origin - old_origin), abs(axis - old_axis)) / abs(axis), *settings[-1])
     expected = old_origin + head * (origin - old_origin) + (old_axis + head * (axis - old_axis)) * upright
     np.testing.assert_allclose(
-        smooth(MODES, SHAPE, measured, 0.04, np.array([0, 30, 68], np.int32), settings), expected, atol=1e-4
+        smooth(MODES, as_points(SHAPE), measured, 0.04, np.array([0, 30, 68], np.int32), settings),
+        as_points(expected),
+        atol=1e-4,
     )

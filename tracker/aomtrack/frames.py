@@ -19,9 +19,11 @@ def checked_frame(image: object) -> NDArray[np.uint8]:
     """`image` as a (height, width, channels) view, or a FrameError that says what is wrong with it."""
     if not isinstance(image, np.ndarray):
         raise FrameError(f"An image must be a NumPy array, not {type(image).__name__}.")
-    if image.dtype != np.uint8:
+    if image.dtype.char != "B":
         raise FrameError(f"An image must have dtype uint8 (0 to 255), not {image.dtype}.")
-    frame = np.asarray(image[:, :, None] if image.ndim == 2 else image)
+    frame = image if type(image) is np.ndarray else np.asarray(image)
+    if frame.ndim == 2:
+        frame = frame[:, :, None]
     if frame.ndim != 3 or frame.shape[2] not in (1, 3, 4) or not frame.size:
         raise FrameError(
             f"An image must be grey, BGR or BGRA, shaped (height, width[, 3 or 4]), not {image.shape}."

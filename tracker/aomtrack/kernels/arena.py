@@ -8,6 +8,7 @@ Tree = TypeVar("Tree")
 
 _CACHE_LINE = 64
 _HUGE_PAGE = 2 << 20
+_LARGE = 40_000  # Bytes.
 
 
 def side_by_side(tree: Tree) -> Tree:
@@ -20,11 +21,18 @@ def side_by_side(tree: Tree) -> Tree:
     block = np.empty(sum(sizes) + 2 * _HUGE_PAGE, np.uint8)
     used = -block.ctypes.data % _HUGE_PAGE
 
+    large: list[np.ndarray] = []
+
     def place(array: np.ndarray) -> np.ndarray:
         nonlocal used
+        for other in large:  # The two eyes' networks share their largest matrix.
+            if np.array_equal(array, other):
+                return other
         copy = np.ndarray(array.shape, array.dtype, block.data, used)
         copy[...] = array
         used += array.nbytes + -array.nbytes % _CACHE_LINE
+        if array.nbytes > _LARGE:
+            large.append(copy)
         return copy
 
     moved: Tree = _mapped(tree, place)

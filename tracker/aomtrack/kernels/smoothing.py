@@ -4,8 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel
+from aomtrack.kernels.lanes import on_stack
 from aomtrack.kernels.shapes import Shape, ShapeBasis, inverse, placement
-from aomtrack.landmarks import POINT_COUNT
+from aomtrack.landmarks import POINT_COUNT, Points
+
+
+@inlined
+def _squared(vector: complex) -> float:
+    return vector.real**2 + vector.imag**2
 
 
 @inlined
@@ -17,34 +23,38 @@ def _share(distance: float, seconds: float, lag: float, noise: float) -> float:
 @kernel
 def smooth(
     modes: ShapeBasis,
-    previous: Shape,
+    previous_points: Points,
     measured: Shape,
     seconds: float,
     parts: NDArray[np.int32],
     settings: NDArray[np.float64],
-) -> Shape:
-    """The next smoothed shape. `parts` has the bounds of each run of points that moves as one.
+) -> Points:
+    """The next smoothed points. `parts` has the bounds of each run of points that moves as one.
 
     `settings` has a lag in seconds and a noise in rms for each part, and lastly for the head.
     """
-    smoothed = np.empty(POINT_COUNT, np.complex128)
+    points, previous = np.empty((POINT_COUNT, 2)), on_stack(POINT_COUNT, np.complex128)
+    changes = on_stack(POINT_COUNT, np.complex128)
+    for point in range(POINT_COUNT):
+        previous[point] = complex(previous_points[point, 0], previous_points[point, 1])
     (origin, axis), (old_origin, old_axis) = placement(modes, measured), placement(modes, previous)
     back, old_back = inverse(axis), inverse(old_axis)
-    head_move = np.hypot(abs(origin - old_origin), abs(axis - old_axis)) / abs(axis)
+    head_move = np.sqrt((_squared(origin - old_origin) + _squared(axis - old_axis)) * _squared(back))
     share = _share(head_move, seconds, settings[-1, 0], settings[-1, 1])
     new_origin, new_axis = old_origin + share * (origin - old_origin), old_axis + share * (axis - old_axis)
     for part in range(len(parts) - 1):
         squares = 0.0
         for point in range(parts[part], parts[part + 1]):
             change = (measured[point] - origin) * back - (previous[point] - old_origin) * old_back
-            smoothed[point], squares = change, squares + change.real**2 + change.imag**2
+            changes[point], squares = change, squares + _squared(change)
         distance = np.sqrt(squares / (parts[part + 1] - parts[part]))
         share = _share(distance, seconds, settings[part, 0], settings[part, 1])
         for point in range(parts[part], parts[part + 1]):
-            smoothed[point] = new_origin + new_axis * (
-                (previous[point] - old_origin) * old_back + share * smoothed[point]
+            placed = new_origin + new_axis * (
+                (previous[point] - old_origin) * old_back + share * changes[point]
             )
-    return smoothed
+            points[point, 0], points[point, 1] = placed.real, placed.imag
+    return points
 
 
 @kernel

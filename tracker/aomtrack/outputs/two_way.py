@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from aomtrack.config import TrackerConfig
 from aomtrack.face import Face
-from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import as_complex, as_points
+from aomtrack.landmarks import Points
 from aomtrack.model.file import load_model
 from aomtrack.outputs.base import Output, Result
 from aomtrack.sources.base import Source
@@ -52,9 +51,9 @@ class TwoWaySmoothing(Output):
             )
         self._held = held[count:]
 
-    def _backward(self, results: Sequence[Result]) -> list[dict[int, Shape]]:
+    def _backward(self, results: Sequence[Result]) -> list[dict[int, Points]]:
         """Each frame's shapes by id. A track starts afresh at a gap."""
-        shapes: list[dict[int, Shape]] = [{}]
+        shapes: list[dict[int, Points]] = [{}]
         later_time = 0.0
         for result in reversed(results):
             later, seconds = shapes[-1], max(later_time - result.frame.timestamp, _SHORTEST_INTERVAL)
@@ -68,5 +67,5 @@ class TwoWaySmoothing(Output):
         return shapes[:0:-1]
 
 
-def _mean(face: Face, backward: Shape) -> Face:
-    return replace(face, points=as_points((as_complex(face.points) + backward) / 2))
+def _mean(face: Face, backward: Points) -> Face:
+    return replace(face, points=(face.points + backward) / 2)

@@ -6,6 +6,7 @@ from aomtrack import landmarks, signals
 from aomtrack.kernels.compiler import bound
 from aomtrack.kernels.shapes import Shape
 from aomtrack.kernels.smoothing import smooth, smooth_signals
+from aomtrack.landmarks import Points
 from aomtrack.model.shape import ShapeModel
 from aomtrack.signals import Signals
 
@@ -32,14 +33,14 @@ class Smoother:
         self._modes, self._strength = shape.packed(), strength
         self._settings = np.array([*_PARTS.values(), _HEAD]) * (strength, strength**0.5)
         any_shape = landmarks.as_complex(shape.mean).copy()
-        self._smooth = bound(smooth, self._modes, any_shape, any_shape, 1.0, _BOUNDS, self._settings)
+        self._smooth = bound(smooth, self._modes, shape.mean.copy(), any_shape, 1.0, _BOUNDS, self._settings)
         self._signal_settings, any_signals = _SIGNALS * (strength, strength**0.5, 1), signals.UNKNOWN.copy()
         self._smooth_signals = bound(smooth_signals, any_signals, any_signals, 1.0, self._signal_settings)
 
-    def step(self, previous: Shape | None, measured: Shape, seconds: float) -> Shape:
-        """A new array: the smoothed shape `seconds` after `previous`."""
+    def step(self, previous: Points | None, measured: Shape, seconds: float) -> Points:
+        """A new array: the smoothed points `seconds` after `previous`."""
         if previous is None or not self._strength:
-            return measured.copy()
+            return landmarks.as_points(measured.copy())
         return self._smooth(self._modes, previous, measured, seconds, _BOUNDS, self._settings)
 
     def step_signals(self, previous: Signals | None, measured: Signals, seconds: float) -> Signals:

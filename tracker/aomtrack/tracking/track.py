@@ -10,8 +10,8 @@ from aomtrack.analysis.geometry import HeadLearner
 from aomtrack.detection.proposals import Proposal, Proposer, Region, Tile, ranked_proposals
 from aomtrack.fitting.confirmation import KEEP, Candidate
 from aomtrack.fitting.protocol import DROP, Fitter, ScoredFit
-from aomtrack.kernels.shapes import Shape
 from aomtrack.kernels.signatures import signature_product
+from aomtrack.landmarks import Points
 from aomtrack.tracking.complexion import are_alike, complexion
 from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, Person
 
@@ -58,7 +58,7 @@ class Track:
         self.is_newcomer = False  # Whether that person's id was made for this track.
         self.fit, self.trust = candidate  # The trust is the recent mean of the score.
         self.born = self.remember_at = now
-        self.smoothed: Shape | None = None
+        self.smoothed: Points | None = None
         self.signals: NDArray[np.float32] | None = None  # Smoothed too.
         self.head = HeadLearner()
         self.complexion: NDArray[np.float64] | None = None

@@ -23,7 +23,6 @@ from aomtrack.fitting.confirmation import Candidate, confirm
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.fitting.refinement import refiner_for
 from aomtrack.frames import checked_frame
-from aomtrack.landmarks import POINT_COUNT
 from aomtrack.limits import MAX_FACES
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.pose import Camera
@@ -184,9 +183,9 @@ class Tracker:
 
     def _report(self, track: Track, seconds: float) -> Face:
         fit = track.fit
-        track.smoothed = shape = self._smoother.step(track.smoothed, fit.shape, seconds)
+        track.smoothed = points = self._smoother.step(track.smoothed, fit.shape, seconds)
         track.signals = self._smoother.step_signals(track.signals, fit.signals, seconds)
-        points, primary = shape.view(np.float64).reshape(POINT_COUNT, 2), track.id == self._manager.primary.id
+        primary = track.id == self._manager.primary.id
         geometry = track.head.update(self._geometry, points, fit.visibility, fit.view, self._manager.now)
         return Face(
             track.id,
