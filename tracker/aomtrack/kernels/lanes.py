@@ -441,3 +441,23 @@ def total(_, lanes):
         return builder.extract_element(sums, ir.IntType(32)(0))
 
     return types.float32(lanes), emit
+
+
+@intrinsic
+def totals(_, first, second, third, fourth):
+    """`total` of four vectors, in half the work of four calls."""
+
+    def emit(context, builder, signature, values):
+        def halved(left, right, width):
+            """Both vectors in one, with the two halves of each run of `width` lanes added."""
+            lower = [lane for lane in range(2 * LANES) if lane % width < width // 2]
+            upper = [lane + width // 2 for lane in lower]
+            return builder.fadd(_shuffle(builder, left, right, lower), _shuffle(builder, left, right, upper))
+
+        sums = halved(halved(*values[:2], LANES), halved(*values[2:], LANES), LANES // 2)
+        for width in (4, 2):
+            sums = halved(sums, sums, width)
+        lanes = [builder.extract_element(sums, ir.IntType(32)(lane)) for lane in range(4)]
+        return context.make_tuple(builder, signature.return_type, lanes)
+
+    return types.UniTuple(types.float32, 4)(*[_FLOATS] * 4), emit

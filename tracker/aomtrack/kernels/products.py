@@ -17,12 +17,12 @@ from aomtrack.kernels.lanes import (
     to_floats,
     to_integers,
     total,
+    totals,
 )
 
 ALIGNMENT = 4 * LANES
 
 _PAIRS = 2 * LANES
-_BLOCK = 4 * LANES
 _CHUNK = 4096  # Columns that are rounded with one scale.
 _LARGEST = 32767
 
@@ -58,7 +58,7 @@ def multiply(
     The vector is rounded to int16, whose products take a third of the instructions.
     """
     rows, stride = codes.shape
-    rounded, partial = on_stack(_CHUNK, np.uint16), on_stack(_BLOCK, np.float32)
+    rounded = on_stack(_CHUNK, np.uint16)
     for row in range(rows):
         out[row] = 0
     for first in range(0, len(vector), _CHUNK):
@@ -74,10 +74,25 @@ def multiply(
                 sum_2 += pair_products(load_pairs(codes, second * stride + at), values)
                 sum_3 += pair_products(load_pairs(codes, third * stride + at), values)
                 sum_4 += pair_products(load_pairs(codes, fourth * stride + at), values)
-            for offset, sums in enumerate((sum_1, sum_2, sum_3, sum_4)):
-                store(partial, offset * LANES, to_floats(sums) * unit)
-            for offset in range(min(4, rows - row)):
-                products, target = load(partial, offset * LANES), np.uintp(row + offset)
-                if size % _PAIRS:
-                    products += load(codes, (row + offset) * stride + last) * load(vector, last)
-                out[target] += total(products) * scales[target]
+            a, b, c, d = to_floats(sum_1), to_floats(sum_2), to_floats(sum_3), to_floats(sum_4)
+            if size % _PAIRS:
+                rest = load(vector, last) * (1 / unit)
+                a, b = (
+                    a + load(codes, row * stride + last) * rest,
+                    b + load(codes, second * stride + last) * rest,
+                )
+                c, d = (
+                    c + load(codes, third * stride + last) * rest,
+                    d + load(codes, fourth * stride + last) * rest,
+                )
+            sums = totals(a, b, c, d)
+            # Each row is read before any is written, so one that was done again counts once.
+            i, j, k, m = np.uintp(row), np.uintp(second), np.uintp(third), np.uintp(fourth)
+            out[i], out[j], out[k], out[m] = (
+                out[i] + sums[0] * unit,
+                out[j] + sums[1] * unit,
+                out[k] + sums[2] * unit,
+                out[m] + sums[3] * unit,
+            )
+    for row in range(rows):
+        out[row] *= scales[row]
