@@ -13,15 +13,8 @@ import aomtrack
 from aomtrack.config import FITTER_NAMES
 from aomtrack.fitting import fitter_for
 from aomtrack.frames import checked_frame
-from aomtrack.kernels.lanes import (
-    gather_pairs,
-    load,
-    load_one,
-    load_pairs,
-    load_pixels,
-    splat,
-    store,
-)
+from aomtrack.kernels.lanes import splat
+from aomtrack.kernels.memory import gather_pairs, load, load_one, load_pairs, load_pixels, store
 from aomtrack.landmarks import as_complex
 from aomtrack.sources.demo import DemoSource
 

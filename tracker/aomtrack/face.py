@@ -104,7 +104,7 @@ class Face:
             calibration=calibration,
         )
         for array in (points, visibility, signals):
-            array.setflags(False)
+            array.setflags(write=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """The mesh is large, and can be fitted again."""
@@ -128,7 +128,7 @@ class Face:
     def points_3d(self) -> NDArray[np.float64]:
         """(68, 3) mm in the camera's axes, read-only. `camera.project` gives `points` back."""
         points = self.geometry.points_3d(self.points, self.pose)
-        points.setflags(False)
+        points.setflags(write=False)
         return points
 
     @lazy

@@ -7,7 +7,7 @@ Value = TypeVar("Value")
 
 
 class lazy(Generic[Value]):
-    """`functools.cached_property` without the lock that it has in Python 3.11, which all faces would share."""
+    """`functools.cached_property` without its lock in Python 3.11, which all faces would share."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__

@@ -48,8 +48,8 @@ class Pose:
     _fitted: NDArray[np.float64] | None = None
 
     def __post_init__(self) -> None:
-        self.matrix.setflags(False)
-        self.fitted_matrix.setflags(False)
+        self.matrix.setflags(write=False)
+        self.fitted_matrix.setflags(write=False)
 
     @classmethod
     def from_angles(cls, angles: tuple[float, float, float], position: tuple[float, float, float]) -> "Pose":

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from aomtrack.analysis import head_fit
 from aomtrack.analysis.expression import measure_expression
 from aomtrack.analysis.head_mesh import shipped_mesh
-from aomtrack.analysis.head_pose import estimate_pose, frontal_points, points_3d, pose_axes
+from aomtrack.analysis.head_pose import blended, estimate_pose, frontal_points, points_3d, pose_axes
 from aomtrack.analysis.head_shape import HeadShape, KeyView
 from aomtrack.face import Expression, Mesh
 from aomtrack.landmarks import Points
@@ -55,8 +55,7 @@ class HeadGeometry(NamedTuple):
             return self.shape.head
         if self.share == 0:
             return self.earlier.head
-        earlier = self.earlier.head.points
-        return Head(earlier + self.share * (self.shape.head.points - earlier))
+        return blended(self.earlier.head, self.shape.head, self.share)
 
     def pose(self, points: Points, visibility: Visibility) -> Pose:
         return estimate_pose(points, self.head, self.camera, None if self.rigid else visibility)

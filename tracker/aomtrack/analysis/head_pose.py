@@ -65,6 +65,10 @@ def pose_axes(points: Points, head: Head, camera: Camera, pose: Pose) -> Points:
     return projected - projected[0] + points[NOSE_TIP]
 
 
+def blended(first: Head, second: Head, share: float) -> Head:
+    return Head(_kernels().blend(first.points, second.points, share))
+
+
 def _checked(
     values: ArrayLike, dtype: type = np.float64, shape: tuple[int, ...] = (POINT_COUNT, 2)
 ) -> NDArray[Any]:

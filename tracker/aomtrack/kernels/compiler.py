@@ -46,7 +46,7 @@ class _SelfContainedLibrary(JITCodeLibrary):
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):
-    """For a function that only kernels call. Each optimises its own copy, so this one needs no machine code."""
+    """For a function that only kernels call. Each optimises its own copy, so it needs no machine code."""
 
     def _optimize_final_module(self) -> None:
         pass

@@ -8,23 +8,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.kernels.compiler import inlined, kernel, shared, view
+from aomtrack.kernels.compiler import kernel, shared, view
 from aomtrack.kernels.lanes import (
     LANES,
     clamp,
     lane_numbers,
-    load,
-    load_one_pair,
-    load_pairs,
     pair_products,
     rectify,
     splat,
     sqrt,
-    store,
     to_floats,
     to_integers,
     total,
 )
+from aomtrack.kernels.memory import load, load_one_pair, load_pairs, store
 from aomtrack.kernels.pyramid import CropPyramid, level_for, sample
 from aomtrack.kernels.reading import read_box
 from aomtrack.model.detector import FILTER_SIDE
@@ -47,7 +44,7 @@ class Layers(NamedTuple):
     weights: Map
     """For each layer, each 16 output channels and each pair of inputs in turn: (16, 2)."""
     affines: Floats
-    """For each 16 output channels in turn: the scales and the biases that take their sums to a map's levels."""
+    """For each 16 output channels in turn: the scales and biases that take their sums to a map's levels."""
     table: NDArray[np.int32]
     """(layers, 5): where each starts in those two, its side, and its channels in and out."""
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared, view
-from aomtrack.kernels.lanes import LANES, lane_numbers, load, splat, sqrt, store, total
+from aomtrack.kernels.lanes import LANES, lane_numbers, splat, sqrt, total
+from aomtrack.kernels.memory import load, store
 from aomtrack.kernels.mesh import affine
 from aomtrack.kernels.orientation import difference, soft_orientation
 from aomtrack.kernels.products import aligned

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared
 from aomtrack.kernels.grid import Workspace, describe, new_workspace, warp
-from aomtrack.kernels.lanes import on_stack
 from aomtrack.kernels.linearisation import (
     Adaptation,
     Floats,
@@ -16,6 +15,7 @@ from aomtrack.kernels.linearisation import (
     linearise,
     new_linearisation,
 )
+from aomtrack.kernels.memory import on_stack
 from aomtrack.kernels.mesh import cross
 from aomtrack.kernels.products import multiply
 from aomtrack.kernels.pyramid import CropPyramid, level_for

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared, view
-from aomtrack.kernels.lanes import LANES, load, load_one, splat, store
+from aomtrack.kernels.lanes import LANES, splat
+from aomtrack.kernels.memory import load, load_one, store
 from aomtrack.kernels.products import aligned, multiply
 from aomtrack.model.reference import Stencil
 

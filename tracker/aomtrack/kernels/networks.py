@@ -6,19 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import kernel, shared, view
-from aomtrack.kernels.lanes import (
-    LANES,
-    address_of,
-    clamp,
-    load,
-    load_pairs,
-    on_stack,
-    pair_products,
-    splat,
-    store,
-    to_floats,
-    to_integers,
-)
+from aomtrack.kernels.lanes import LANES, clamp, pair_products, splat, to_floats, to_integers
+from aomtrack.kernels.memory import address_of, load, load_pairs, on_stack, store
 from aomtrack.kernels.patches import DESCRIPTORS_SIZE, NOTHING, describe_patches, place_of
 from aomtrack.kernels.products import aligned, multiply
 from aomtrack.kernels.pyramid import CropPyramid

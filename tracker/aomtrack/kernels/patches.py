@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, shared
-from aomtrack.kernels.lanes import LANES, Lanes, join, load, load_wide, on_stack, prefetch, splat, sqrt, store
+from aomtrack.kernels.lanes import LANES, Lanes, join, splat, sqrt
+from aomtrack.kernels.memory import load, load_wide, on_stack, prefetch, store
 from aomtrack.kernels.orientation import difference, soft_orientation
 from aomtrack.kernels.pyramid import CropPyramid, Floats, level_for, sample
 from aomtrack.model.layout import CELLS, CHANNELS, DESCRIPTOR_SIZE, PITCH

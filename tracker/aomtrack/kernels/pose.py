@@ -7,7 +7,8 @@ from numba import types
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel_for
-from aomtrack.kernels.lanes import LANES, clamp, load, splat, store, total
+from aomtrack.kernels.lanes import LANES, clamp, splat, total
+from aomtrack.kernels.memory import load, store
 from aomtrack.landmarks import JAW, POINT_COUNT
 
 Array = NDArray[np.float64]
@@ -242,3 +243,13 @@ def lift(points: Array, head: Array, pose: Array, lens: Lens, gains: Floats) -> 
         depth = max(lifted[i, 2] + pose[2, 2] * back, _NEAREST_MM)
         lifted[i, 0], lifted[i, 1], lifted[i, 2] = lifted[i, 0] * depth, lifted[i, 1] * depth, depth
     return lifted
+
+
+@kernel_for(_GIVEN_POINTS, _GIVEN_POINTS, types.float64)
+def blend(first: Array, second: Array, share: float) -> Array:
+    """first + share·(second - first). With cold caches, NumPy takes longer over it than a pose takes."""
+    blended = np.empty(first.shape)
+    for point in range(len(first)):
+        for axis in range(first.shape[1]):
+            blended[point, axis] = first[point, axis] + share * (second[point, axis] - first[point, axis])
+    return blended

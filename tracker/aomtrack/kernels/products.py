@@ -4,21 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, shared, view
-from aomtrack.kernels.lanes import (
-    LANES,
-    address_of,
-    clamp,
-    load,
-    load_pairs,
-    on_stack,
-    pair_products,
-    splat,
-    store,
-    to_floats,
-    to_integers,
-    total,
-    totals,
-)
+from aomtrack.kernels.lanes import LANES, clamp, pair_products, splat, to_floats, to_integers, total, totals
+from aomtrack.kernels.memory import address_of, load, load_pairs, on_stack, store
 
 ALIGNMENT = 4 * LANES
 

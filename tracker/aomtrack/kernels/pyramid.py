@@ -7,17 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, shared
-from aomtrack.kernels.lanes import (
-    LANES,
-    clamp,
-    gather_pairs,
-    load,
-    on_stack,
-    store,
-    to_floats,
-    to_integers,
-    where_equal,
-)
+from aomtrack.kernels.lanes import LANES, clamp, to_floats, to_integers, where_equal
+from aomtrack.kernels.memory import gather_pairs, load, on_stack, store
 
 Floats = NDArray[np.float32]
 

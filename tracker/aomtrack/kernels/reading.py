@@ -5,13 +5,11 @@ from numba import types
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, kernel_for, shared
-from aomtrack.kernels.lanes import (
-    LANES,
-    Lanes,
+from aomtrack.kernels.lanes import LANES, Lanes, lane_numbers, to_integers
+from aomtrack.kernels.memory import (
     address_of,
     as_flat,
     gather_pairs,
-    lane_numbers,
     load,
     load_pairs,
     load_pixels,
@@ -19,7 +17,6 @@ from aomtrack.kernels.lanes import (
     on_stack,
     prefetch,
     store,
-    to_integers,
 )
 from aomtrack.kernels.pyramid import LEVELS, CropPyramid
 from aomtrack.kernels.shapes import Shape, extent

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared
-from aomtrack.kernels.lanes import load_wide, on_stack, store, total
+from aomtrack.kernels.lanes import total
+from aomtrack.kernels.memory import load_wide, on_stack, store
 from aomtrack.landmarks import POINT_COUNT
 
 Shape = NDArray[np.complex128]

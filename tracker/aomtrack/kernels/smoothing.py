@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel
-from aomtrack.kernels.lanes import on_stack
+from aomtrack.kernels.memory import on_stack
 from aomtrack.kernels.shapes import Shape, ShapeBasis, inverse, placement
 from aomtrack.landmarks import POINT_COUNT, Points
 

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared
-from aomtrack.kernels.lanes import LANES, load, on_stack, splat, store
+from aomtrack.kernels.lanes import LANES, splat
+from aomtrack.kernels.memory import load, on_stack, store
 from aomtrack.kernels.patches import DESCRIPTORS_SIZE, NOTHING, SIDE, describe_patches, place_of
 from aomtrack.kernels.pyramid import CropPyramid
 from aomtrack.model.layout import CELLS, TEMPLATE_CELLS, TEMPLATE_CHANNELS, TEMPLATES
