@@ -8,7 +8,7 @@ NOISE_FLOOR = 0.25  # Squared grey levels; it also keeps a flat image from divid
 
 @inlined
 def inverse_root(square: Lanes) -> Lanes:
-    """1/√square to 0.07%, by a guess from the exponent and a Newton step. A root and a division are slower."""
+    """1/√square to 0.07%, by a guess from the exponent and a Newton step, which beats dividing by a root."""
     guess = reinterpret(0x5F1FFFF9 - (reinterpret(square) >> 1))
     return guess * (1.68191391 - square * 0.70395225 * (guess * guess))
 
