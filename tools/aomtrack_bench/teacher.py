@@ -55,9 +55,15 @@ _EYE_SPAN, _EYEBALL_RADIUS, _EYEBALL_DEPTH, _EYEBALL_OFFSETS = 90.0, 11.3, 7.5, 
 # Its pupils hardly move up and down, so an eye's pitch in the head is taken from eyeLookDown - eyeLookUp.
 _RADIANS_PER_LOOK, _LEVEL_LOOK = 0.9, -0.08
 
-_COPIES, _MOST_COPIES, _STUDIO_COPIES, _SHUT_COPIES = 3, 14, 12, 9
+_COPIES, _MOST_COPIES, _STUDIO_COPIES, _SHUT_COPIES, _WARPED_COPIES, _GAPING_COPIES = 3, 14, 18, 9, 2, 7
 _ACTIVE = 0.3
-_WARPS, _MOST_WARPED_YAW, _LEAST_WARPED_SIZE = 3, math.radians(25), 30.0
+_WARPED_SETS = ("faces", "turned", "diverse")
+_WARPS, _MOST_WARPED_YAW, _LEAST_WARPED_SIZE = 4, math.radians(30), 28.0
+_JAW, _GAPING, _GAPING_WARPS = (
+    INDICES["jawOpen"],
+    0.15,
+    8,
+)  # Real gapes are few, so all their copies are kept.
 _CHANGES = (0.05, 0.05, 0.1)  # In `_gaps`. A copy that changed less than this teaches nothing new.
 
 
@@ -68,7 +74,7 @@ def label_all(data: Path, peers: Path, cache: Path) -> dict[str, dict[Path, Read
         saved, folder = cache / f"teacher-{VERSION}-{name}.npz", data if name in _PHOTOS else cache
         if not saved.exists():
             cache.mkdir(parents=True, exist_ok=True)
-            paths = _photos(name, data) if name in _PHOTOS else _warp(sets["faces"], data, cache / name)
+            paths = _photos(name, data) if name in _PHOTOS else _warp(sets, data, cache / name)
             with contextlib.closing(Peers(peers, data / "peers")) as process:
                 found = dict(_read(paths, process, border=name in _TIGHT_CROPS))
             _, meshes, weights = zip(*found.values(), strict=True)
@@ -90,18 +96,20 @@ def _read(paths: Iterable[Path], peers: Peers, border: bool) -> Iterator[tuple[P
             yield path, reading._replace(mesh=reading.mesh - (pad, pad, 0))
 
 
-def _warp(readings: Mapping[Path, Reading], data: Path, folder: Path) -> Iterator[Path]:
+def _warp(sets: Mapping[str, Mapping[Path, Reading]], data: Path, folder: Path) -> Iterator[Path]:
     """Write copies of the frontal photos that gape, blink, wink or stare, which few photos do."""
     model, random, ones = aomtrack.load_model(), np.random.default_rng(0), np.ones(POINT_COUNT, np.float32)
     warper, mesh_map = Warper(model.shape, model.head.depth), np.load(data / "peers" / MESH_MAP)
     folder.mkdir(exist_ok=True)
-    for number, (path, reading) in enumerate(readings.items()):
+    for number, (path, reading) in enumerate(item for name in _WARPED_SETS for item in sets[name].items()):
         if abs(yaw := head_pose(reading.mesh).angles[1]) < _MOST_WARPED_YAW:
             shape = as_complex(to_68(reading.mesh, mesh_map))
             example = reduced(Example(read_grey(path), shape, ones, ones, yaw, Convention.MODEL_LABELLED))
-            for attempt in range(_WARPS):
+            gaping = reading.weights[_JAW] > _GAPING
+            for attempt in range(_GAPING_WARPS if gaping else _WARPS):
                 copy = warper.warp(example, random)
-                if copy.size > _LEAST_WARPED_SIZE and (abs(_gaps(copy) - _gaps(example)) > _CHANGES).any():
+                changed = (abs(_gaps(copy) - _gaps(example)) > _CHANGES).any()
+                if copy.size > _LEAST_WARPED_SIZE and (changed or gaping):
                     Image.fromarray(copy.frame[:, :, 0]).save(
                         saved := folder / f"{number}-{attempt}.jpg", quality=95
                     )
@@ -130,7 +138,9 @@ def portraits(readings: Mapping[str, Mapping[Path, Reading]], data: Path) -> lis
     sets = {name: [portrait(*item) for item in each.items()] for name, each in readings.items()}
     posed = _studio(_photos("studio", data), {each.image: each for each in sets.pop("studio")})
     shut = [_with_shut_eyes(each) for each in sets.pop("shut")]
-    return [*posed, *shut, *_favouring_rare_shapes([each for group in sets.values() for each in group])]
+    warped = [each._replace(copies=_WARPED_COPIES) for each in sets.pop("warped")]
+    others = _favouring_rare_shapes([each for group in sets.values() for each in group])
+    return [*posed, *shut, *warped, *others]
 
 
 def _photos(name: str, data: Path) -> list[Path]:
@@ -187,9 +197,10 @@ def _with_shut_eyes(portrait: Portrait) -> Portrait:
 
 
 def _favouring_rare_shapes(portraits: Sequence[Portrait]) -> list[Portrait]:
-    active = np.array([each.weights for each in portraits]) > _ACTIVE
+    weights = np.array([each.weights for each in portraits])
+    active, least = weights > _ACTIVE, np.where(weights[:, _JAW] > _GAPING, _GAPING_COPIES, _COPIES)
     rarity = (active / np.sqrt(np.maximum(active.mean(axis=0), 1e-9))).max(axis=1)
-    copies = rarity.clip(_COPIES, _MOST_COPIES).round().astype(int)
+    copies = rarity.clip(least, _MOST_COPIES).round().astype(int)
     return [each._replace(copies=count) for each, count in zip(portraits, copies.tolist(), strict=True)]
 
 

@@ -27,6 +27,7 @@ GAZE = PUPIL + 2
 EYE_SIZE = GAZE + 2
 MOUTH_SHAPES = tuple(name for name in NAMES if name.startswith(("jaw", "mouth")) and name != "jawForward")
 MOUTH = 2 * EYE_SIZE
+"""The square roots of their weights. Most weights are small, and their roots are learned better."""
 AXIS = MOUTH + len(MOUTH_SHAPES)
 """The face's x axis in the picture, one rms long."""
 SIZE = AXIS + 2
@@ -52,6 +53,7 @@ def _sources() -> tuple[NDArray[np.intp], NDArray[np.intp]]:
 
 _SOURCES, _OWNERS = _sources()
 _ALWAYS_ZERO = _SOURCES == SIZE
+_ROOTS = slice(INDICES[MOUTH_SHAPES[0]], INDICES[MOUTH_SHAPES[-1]] + 1)
 _CEILINGS = np.where(_ALWAYS_ZERO, 0.0, 1.0)
 _INNER_BROW, _INNER_BROW_SIGNAL = INDICES["browInnerUp"], EYE_SHAPES.index("browInnerUp")
 
@@ -80,6 +82,7 @@ def eyes_closed(signals: Signals, seen: Seen) -> tuple[bool, bool]:
 def weights(signals: Signals, seen: Seen, rest: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
     """(52,) blendshapes, each stretched so that it is zero at its `rest`."""
     found = signals.take(_SOURCES, mode="clip").astype(np.float64)
+    found[_ROOTS] *= abs(found[_ROOTS])
     brows = [signals.item(eye * EYE_SIZE + _INNER_BROW_SIGNAL) for eye in (0, 1) if seen[eye]]
     if not all(seen):
         found[~np.array(seen)[_OWNERS]] = np.nan

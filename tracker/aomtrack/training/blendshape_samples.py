@@ -13,16 +13,18 @@ from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.frames import face_crop
 from aomtrack.kernels.pyramid import CropPyramid
 from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import MIRROR, as_points, mirrored_shape
+from aomtrack.landmarks import JAW, LOWER_LIP, MIRROR, UPPER_LIP, as_points, mirrored_shape
 from aomtrack.model.shape import ShapeModel
 from aomtrack.training.examples import Image, read_grey
 from aomtrack.training.occlusion import draw_beard, draw_glasses, shade_lips
 from aomtrack.training.photometric import degrade
+from aomtrack.training.warping import JAW_DROP
 
 _SIDE = 4.2  # Of a copy, in rms.
 _RESOLUTIONS, _TINY_RESOLUTIONS, _TINY_SHARE = (26.0, 66.0), (13.0, 26.0), 0.15
 _CLEAN_SHARE = 0.45
 _MOST_ERROR = 0.12  # In rms: a fit this far from the labels is on something else.
+_WIDE_GAP, _HALF_OPENED_SHARE, _SHORTFALLS = 0.22, 0.5, (0.15, 0.7)
 _EYE_SHAPES = [blendshapes.INDICES[name] for name in signals.EYE_SHAPES]
 _MOUTH_SHAPES = [blendshapes.INDICES[name] for name in signals.MOUTH_SHAPES]
 
@@ -68,8 +70,22 @@ def samples_of(
         fit = fitter.follow(frame, labels.shape)
         if fit.logit > 0 and abs(fit.shape - labels.shape)[17:].mean() < _MOST_ERROR * fit.region.radius:
             labels, flipped = labels._replace(shape=fit.shape), cv2.flip(frame, 1).reshape(frame.shape)
-            yield _sample(frame, labels, fit.visibility, model)
-            yield _sample(np.asarray(flipped), labels.mirrored(len(frame)), fit.visibility[MIRROR], model)
+            for sample in (
+                _sample(frame, labels, fit.visibility, model),
+                _sample(np.asarray(flipped), labels.mirrored(len(frame)), fit.visibility[MIRROR], model),
+            ):
+                yield sample
+                yield from _half_opened(sample, random)
+
+
+def _half_opened(sample: Sample, random: np.random.Generator) -> Iterator[Sample]:
+    """A fit can stop short on a wide mouth, as on the tongue, so the picture must count for more than it."""
+    gap = sample.shape[LOWER_LIP] - sample.shape[UPPER_LIP]
+    if abs(gap) > _WIDE_GAP * sample.shape.std() and random.random() < _HALF_OPENED_SHARE:
+        moves = JAW_DROP * gap * random.uniform(*_SHORTFALLS)
+        moves[JAW] *= random.random()
+        eye, mouth = sample.targets
+        yield Sample(sample.crop, sample.shape - moves, (eye * np.nan, mouth))
 
 
 def _sample(frame: Image, labels: Portrait, visibility: NDArray[np.float32], model: ShapeModel) -> Sample:
@@ -78,7 +94,8 @@ def _sample(frame: Image, labels: Portrait, visibility: NDArray[np.float32], mod
     gaze = labels.gaze[0] * abs(axis) / axis
     eye = np.r_[labels.weights[_EYE_SHAPES], labels.shut[0], pupil.real, pupil.imag, gaze.real, gaze.imag]
     eye_seen, _, mouth_seen = signals.parts_seen(visibility)
-    targets = np.where(eye_seen, eye, np.nan), np.where(mouth_seen, labels.weights[_MOUTH_SHAPES], np.nan)
+    mouth = np.sqrt(labels.weights[_MOUTH_SHAPES])
+    targets = np.where(eye_seen, eye, np.nan), np.where(mouth_seen, mouth, np.nan)
     return Sample(face_crop(frame, shape), shape, targets)
 
 

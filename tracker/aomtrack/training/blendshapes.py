@@ -21,8 +21,9 @@ from aomtrack.training.learner import Learner, Weights
 from aomtrack.training.networks import Architecture, GatedNetwork
 
 _BATCH, _EPOCHS = 256, 10
-_RATE, _DECAY = 0.04, 0.12  # There are few photos, so the decay is strong.
+_RATE, _DECAY = 0.04, 0.1  # There are few photos, so the decay is strong.
 _SHUT_BIAS = 1.5  # Added to the logit, since shut eyes are rare in training.
+_SMILE_BIAS = 0.05  # Added to the root, since regression shrinks a faint smile.
 _DROPOUT = 0.1
 _PORTRAITS_AT_ONCE = 500
 _MAGNIFICATION = 2.0
@@ -35,27 +36,31 @@ class _Part(NamedTuple):
     scales: NDArray[np.float64]
     """The usual size of each output,"""
     importances: NDArray[np.float64]
-    """and its weight in the loss."""
+    """its weight in the loss,"""
+    biases: NDArray[np.float64]
+    """and how far it is to lie above its labels."""
 
 
 _STEADY = [0, 16, *landmarks.NOSE_BRIDGE, *landmarks.NOSE_BASE, 42, 45]
-_STRONG_MOUTH_SHAPES = ("jawOpen", "mouthSmileLeft", "mouthSmileRight")
+_SMILES = ("mouthSmileLeft", "mouthSmileRight")
 # fmt: off
 _EYE = _Part(
-    Architecture((*landmarks.LEFT_EYE, *landmarks.LEFT_BROW, 22, 27, 28, 29, 31), (36.0,), 16, 128),
+    Architecture((*landmarks.LEFT_EYE, *landmarks.LEFT_BROW, 22, 27, 28, 29, 31), (36.0,), 8, 64),
     [*landmarks.LEFT_EYE, *landmarks.LEFT_BROW, 48, 54, *_STEADY],
     np.array([*[0.2] * len(signals.EYE_SHAPES), 4, 0.03, 0.03, 0.2, 0.2]),
     np.array([3, *[1] * (len(signals.EYE_SHAPES) - 1), 6, 1.5, 1.5, 1.5, 1.5]),
+    _SHUT_BIAS * (np.arange(signals.EYE_SIZE) == signals.SHUT),
 )
 _MOUTH = _Part(
     Architecture(
         (*landmarks.OUTER_LIPS, 61, 63, 65, 67,
-         4, 6, 8, 10, 12, 31, 33, 35, 48, 50, 52, 54, 56, 58, 62, 66),
-        (40.0, 20.0), 8, 128,
+         3, 5, 7, 8, 9, 11, 13, 33, 48, 54, 51, 57, 62, 66, 30, 27),
+        (40.0, 11.0), 4, 128,
     ),
     [*range(48, POINT_COUNT), 4, 6, 8, 10, 12, 36, 39, *_STEADY],
     np.full(len(signals.MOUTH_SHAPES), 0.2),
-    np.array([3 if name in _STRONG_MOUTH_SHAPES else 1 for name in signals.MOUTH_SHAPES]),
+    np.array([3 if name in ("jawOpen", *_SMILES) else 1 for name in signals.MOUTH_SHAPES]),
+    _SMILE_BIAS * np.isin(signals.MOUTH_SHAPES, _SMILES),
 )
 # fmt: on
 
@@ -90,6 +95,7 @@ class _Lessons:
 
     def _loss(self, weights: Weights, descriptors: Any, parameters: Any, kept: Any, targets: Any) -> Any:
         outputs = self.network(weights, descriptors.astype(jnp.float32).swapaxes(0, 1), parameters, kept)
+        outputs -= self.part.biases
         known, targets = jnp.isfinite(targets), jnp.nan_to_num(targets)
         is_eye, columns = self.part is _EYE, np.arange(len(self.part.scales))
         # Weights are clipped when they are read, so going past a target of 0 or 1 is no error.
@@ -97,7 +103,7 @@ class _Lessons:
         beyond = bounded & (((targets <= 0) & (errors < 0)) | ((targets >= 1) & (errors > 0)))
         losses = optax.huber_loss(jnp.where(beyond, 0, errors) / self.part.scales)
         if is_eye:
-            entropies = optax.sigmoid_binary_cross_entropy(outputs - _SHUT_BIAS, targets)
+            entropies = optax.sigmoid_binary_cross_entropy(outputs, targets)
             losses = jnp.where(columns == signals.SHUT, entropies, losses)
         return (losses * known * self.part.importances).sum(axis=1).mean(), 0
 
