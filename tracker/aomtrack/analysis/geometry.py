@@ -70,11 +70,10 @@ class HeadGeometry(NamedTuple):
         return pose_axes(points, self.head, self.camera, pose)
 
     def points_3d(self, points: Points, pose: Pose) -> NDArray[np.float64]:
-        gains = head_fit.adapted_to(self.shape.average).depth_gains
-        return points_3d(points, self.head, self.camera, pose, gains)
+        return points_3d(points, self.head, self.camera, pose, self.shape.adapted.depth_gains)
 
     def mesh(self, points: Points, visibility: Visibility, pose: Pose) -> Mesh:
-        adapted, mesh = head_fit.adapted_to(self.shape.average), shipped_mesh()
+        adapted, mesh = self.shape.adapted, shipped_mesh()
         identity = self.earlier.identity + self.share * (self.shape.identity - self.earlier.identity)
         at_rest, placement = self.shape.at_rest(identity)
         seen = head_fit.Observation(points, visibility, self.camera, pose.fitted)

@@ -56,12 +56,16 @@ class HeadShape:
     def head(self) -> Head:
         return Head(self.at_rest(self.identity)[0][:POINT_COUNT]) if self.identity.any() else self.average
 
+    @cached_property
+    def adapted(self) -> head_fit.AdaptedHead:
+        return head_fit.adapted_to(self.average)
+
     def at_rest(self, identity: Array) -> tuple[Array, Array]:
         """The morphable head's vertices, and the (3, 4) similarity that they were moved by.
 
         That keeps the average head's size, centre and axes, so that learning a head hardly moves its pose.
         """
-        mean, modes = head_fit.adapted_to(self.average).morphable
+        mean, modes = self.adapted.morphable
         vertices = mean + np.einsum("m,mva->va", identity, modes[:IDENTITY_MODES])
         placement = head_fit.similarity(vertices[:POINT_COUNT], self.average.points)
         return head_fit.transformed(vertices, placement), placement

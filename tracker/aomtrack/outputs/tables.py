@@ -5,7 +5,7 @@ import os
 import time
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from io import BufferedWriter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.outputs.cells import path_text, plain_text, quoted
 from aomtrack.outputs.columns import Column, Row, columns_of
 from aomtrack.outputs.lines import RecordFile
-from aomtrack.outputs.numbers import format_cells
+from aomtrack.outputs.numbers import format_cells, json_values
 
 WRITE_INTERVAL = 0.025
 """Seconds: under a camera's frame interval, so that live rows do not wait."""
@@ -28,16 +28,6 @@ BEFORE_FILE = "primary"
 
 def _text(path: Path) -> str:
     return os.fsencode(path).decode(errors="replace")
-
-
-def _json_value(column: Column, value: Any) -> Any:
-    if column.json_object:
-        return dict(zip(column.cells, np.asarray(value).round(column.decimals).tolist(), strict=True))
-    if not column.is_float:
-        return value
-    if column.shape:
-        return np.ascontiguousarray(value).round(column.decimals)
-    return round(value, column.decimals)
 
 
 class _Entry(NamedTuple):
@@ -139,17 +129,26 @@ class JsonLinesOutput(_Table):
         self._face_columns = [column for column in columns if not column.per_frame]
 
     def _format(self, entries: Sequence[_Entry]) -> bytes:
-        return b"".join(map(self._line, entries))
+        rows = [row for entry in entries for row in entry.rows]
+        faces = _objects(self._face_columns, lambda column: [column.read(row) for row in rows])
+        frames = _objects(
+            self._frame_columns, lambda column: [each.frame_values[column.key] for each in entries]
+        )
+        lines = []
+        for entry, record in zip(entries, frames, strict=True):
+            if entry.path:
+                record["file"] = _text(entry.path)
+            record["faces"] = [next(faces) for _ in entry.rows]
+            lines.append(orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE))
+        return b"".join(lines)
 
-    def _line(self, entry: _Entry) -> bytes:
-        record = {each.key: _json_value(each, entry.frame_values[each.key]) for each in self._frame_columns}
-        if entry.path:
-            record["file"] = _text(entry.path)
-        record["faces"] = [
-            {column.key: _json_value(column, column.read(row)) for column in self._face_columns}
-            for row in entry.rows
-        ]
-        return orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
+
+def _objects(columns: Sequence[Column], read: Callable[[Column], list[Any]]) -> Iterator[dict[str, Any]]:
+    keys, values = (
+        [column.key for column in columns],
+        [json_values(column, read(column)) for column in columns],
+    )
+    return (dict(zip(keys, each, strict=True)) for each in zip(*values, strict=True))
 
 
 class NpzOutput(Output):

@@ -60,7 +60,7 @@ _MOUTH = _Part(
     [*range(48, POINT_COUNT), 4, 6, 8, 10, 12, 36, 39, *_STEADY],
     np.full(len(signals.MOUTH_SHAPES), 0.2),
     np.array([3 if name in ("jawOpen", *_SMILES) else 1 for name in signals.MOUTH_SHAPES]),
-    _SMILE_BIAS * np.isin(signals.MOUTH_SHAPES, _SMILES),
+    np.where(np.isin(signals.MOUTH_SHAPES, _SMILES), _SMILE_BIAS, 0.0),
 )
 # fmt: on
 
