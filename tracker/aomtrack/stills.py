@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,10 +11,10 @@ from aomtrack.analysis.geometry import HeadGeometry
 from aomtrack.boxes import fit_boxes
 from aomtrack.config import TrackerConfig
 from aomtrack.detection import proposer_for
-from aomtrack.detection.proposals import all_tiles, ranked_proposals
+from aomtrack.detection.proposals import Tile, all_tiles, distant_tiles, ranked_proposals
 from aomtrack.face import Face
 from aomtrack.fitting import cascade_for, fitter_for
-from aomtrack.fitting.confirmation import CONFIRM_SLOWLY, confirm
+from aomtrack.fitting.confirmation import CONFIRM_SLOWLY, Candidate, confirm
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.fitting.refinement import refiner_for
 from aomtrack.frames import checked_frame
@@ -51,10 +52,17 @@ def find_faces(
     if boxes is not None:
         in_boxes = fit_boxes(loaded, proposer, chosen, frame, boxes, max_faces)
         return _faces(in_boxes, geometry)
-    tiles = all_tiles(height, width, config.smallest_face(height, width, SMALLEST_FACE))
+    smallest = config.smallest_face(height, width, SMALLEST_FACE)
+    tiles = all_tiles(height, width, smallest)
     tiles += [tile._replace(face=tile.face * math.sqrt(2)) for tile in tiles if tile.area < _SMALL_TILE]
-    proposals = ranked_proposals(proposer, frame, tiles)
-    candidates = confirm(cascade, frame, proposals, (), _MAX_REJECTED_PROPOSALS + len(tiles))
+
+    def search(tiles: Sequence[Tile]) -> list[Candidate]:
+        proposals = ranked_proposals(proposer, frame, tiles)
+        return list(confirm(cascade, frame, proposals, (), _MAX_REJECTED_PROPOSALS + len(tiles)))
+
+    candidates = search(tiles)
+    if not (min_face or any(fit.region.is_wider_than(smallest) for fit, _ in candidates)):
+        candidates += search(distant_tiles(height, width, smallest))
     fits: list[ScoredFit] = []
     for rough, score in sorted(candidates, key=lambda candidate: -candidate.fit.region.radius):
         if len(fits) == (max_faces or math.inf) or not rough.region.is_wider_than(min_face):

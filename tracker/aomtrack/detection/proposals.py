@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.shapes import Shape
+from aomtrack.limits import MIN_FACE
 
 FACE_WIDTH = 2.9  # In rms.
 _TILE_SIDE = 17  # At most, in the widths of its smallest face. It bounds the time and memory of one step.
 _LAST_LEVEL = 1.15  # Its smallest face, at most, over the frame's shorter side.
+_WORTH_AN_OCTAVE = 1.25
+_MOST_DISTANT_AREA = 600  # In `Tile.area`'s units: a frame of 640×360.
 _NEAR = 2.2  # In rms: how far a face that was just lost is looked for.
 SAME_FACE = 1.1  # The distance between centres, in the larger face's rms.
 
@@ -97,6 +100,13 @@ def search_levels(height: int, width: int, min_face: float) -> tuple[tuple[Tile,
 
 def all_tiles(height: int, width: int, min_face: float) -> list[Tile]:
     return [tile for level in search_levels(height, width, min_face) for tile in level]
+
+
+def distant_tiles(height: int, width: int, min_face: float) -> tuple[Tile, ...]:
+    """The octave under `min_face`, in a frame small enough to afford it, for when no nearer face is seen."""
+    face = max(min_face / 2, MIN_FACE)
+    affordable = min_face > _WORTH_AN_OCTAVE * face and height * width <= _MOST_DISTANT_AREA * face**2
+    return search_levels(height, width, face)[0] if affordable else ()
 
 
 def ranked_proposals(proposer: Proposer, frame: NDArray[np.uint8], tiles: Iterable[Tile]) -> list[Proposal]:

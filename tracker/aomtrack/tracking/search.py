@@ -1,6 +1,8 @@
 """Spreading the search for newcomers over time: large faces often, and small ones a tile at a time."""
 
-from aomtrack.detection.proposals import FACE_WIDTH, Region, Tile, search_levels
+from collections.abc import Sequence
+
+from aomtrack.detection.proposals import FACE_WIDTH, Region, Tile
 
 _QUICK_SWEEP, _SLOW_SWEEP = 0.4, 1.5  # Seconds in which a level is searched whole. The finest is slow.
 _AREA_RATE = 375  # `Tile.area` in a second, past which a large level slows down,
@@ -11,8 +13,8 @@ _ZOOMS = (1.0, 1.26, 0.8)  # A hurried search can afford to see a face at anothe
 
 
 class Search:
-    def __init__(self, height: int, width: int, min_face: float) -> None:
-        self._levels, self._height, self._width = search_levels(height, width, min_face), height, width
+    def __init__(self, height: int, width: int, levels: Sequence[Sequence[Tile]]) -> None:
+        self._levels, self._height, self._width = levels, height, width
         self._rates = []  # Tiles in a second: at the usual pace, and at most.
         for level, tiles in enumerate(self._levels):
             area = sum(tile.area for tile in tiles)

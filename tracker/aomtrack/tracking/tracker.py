@@ -15,7 +15,15 @@ from aomtrack.analysis.rest import calibration_of
 from aomtrack.calibration import Calibration
 from aomtrack.config import TrackerConfig
 from aomtrack.detection import proposer_for
-from aomtrack.detection.proposals import Proposal, Region, Tile, ranked_proposals
+from aomtrack.detection.proposals import (
+    FACE_WIDTH,
+    Proposal,
+    Region,
+    Tile,
+    distant_tiles,
+    ranked_proposals,
+    search_levels,
+)
 from aomtrack.errors import AomtrackError
 from aomtrack.face import Face
 from aomtrack.fitting import cascade_for, fitter_for
@@ -75,7 +83,9 @@ class Tracker:
 
     def reset(self) -> None:
         """Forget every face and every person, as for a new video."""
-        self._manager, self._search = TrackManager(self.config.max_faces, self.model), Search(1, 1, math.inf)
+        self._manager, self._search = TrackManager(self.config.max_faces, self.model), Search(1, 1, ())
+        self._distant: Search | None = None
+        self._distant_radius = 0.0
         self._timestamp: float | None = None
         self._first_face: Face | None = None
         self._frame_size, self._searched_whole = (0, 0), -math.inf
@@ -217,7 +227,11 @@ class Tracker:
         smallest = self.config.smallest_face(
             height, width, max(_SMALLEST_FACE, min(height, width) / _MOST_FACES_ACROSS)
         )
-        self._frame_size, self._search = (height, width), Search(height, width, smallest)
+        self._frame_size = height, width
+        self._search = Search(height, width, search_levels(height, width, smallest))
+        distant = () if self.config.min_face else distant_tiles(height, width, smallest)
+        self._distant = Search(height, width, [distant]) if distant else None
+        self._distant_radius = smallest / FACE_WIDTH
         self._geometry = HeadGeometry.average(self.model, Camera.for_frame(width, height, self.config.fov))
 
     def _find_faces(self, frame: NDArray[np.uint8], seconds: float, whole: bool) -> None:
@@ -226,11 +240,15 @@ class Tracker:
             if track in manager.hidden:
                 self._admit(frame, track.proposals(self._proposer, frame, seconds), math.inf, most=1)
         if whole:
-            tiles, self._searched_whole = self._search.everything(), manager.now
-        else:
-            pace = _EMPTY_PACE if not manager.held else _THOROUGH_PACE if self.config.thorough else 1.0
-            tiles = self._search.due(seconds, pace, manager.least_radius())
-        if tiles:
+            self._searched_whole = manager.now
+        self._sweep(self._search, frame, seconds, whole)
+        if self._distant and all(track.fit.region.radius < self._distant_radius for track in manager.held):
+            self._sweep(self._distant, frame, seconds, whole)
+
+    def _sweep(self, search: Search, frame: NDArray[np.uint8], seconds: float, whole: bool) -> None:
+        manager = self._manager
+        pace = _EMPTY_PACE if not manager.held else _THOROUGH_PACE if self.config.thorough else 1.0
+        if tiles := search.everything() if whole else search.due(seconds, pace, manager.least_radius()):
             proposals = ranked_proposals(self._proposer, frame, tiles)
             if manager.held and not (whole or self.config.thorough):
                 proposals = [proposal for proposal in proposals if proposal.bonus > _WORTH_A_LIVE_FRAME]
