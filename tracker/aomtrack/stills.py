@@ -25,6 +25,7 @@ from aomtrack.pose import Camera
 
 SMALLEST_FACE = 32
 _SMALL_TILE = 100  # In `Tile.area`'s units. Large faces cost little to search for, so they get half octaves.
+_LONG_SHOT = -4.5  # A proposal with less of a bonus is tried only if no face has been found.
 _MAX_REJECTED_PROPOSALS = 16  # And one more for each tile.
 
 
@@ -58,7 +59,13 @@ def find_faces(
 
     def search(tiles: Sequence[Tile]) -> list[Candidate]:
         proposals = ranked_proposals(proposer, frame, tiles)
-        return list(confirm(cascade, frame, proposals, (), _MAX_REJECTED_PROPOSALS + len(tiles)))
+        likely, patience = (
+            sum(each.bonus > _LONG_SHOT for each in proposals),
+            _MAX_REJECTED_PROPOSALS + len(tiles),
+        )
+        return list(confirm(cascade, frame, proposals[:likely], (), patience)) or list(
+            confirm(cascade, frame, proposals[likely:], (), patience)
+        )
 
     candidates = search(tiles)
     if not (min_face or any(fit.region.is_wider_than(smallest) for fit, _ in candidates)):
