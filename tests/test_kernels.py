@@ -8,12 +8,15 @@ from aomtrack import load_model
 from aomtrack.detection.network import packed
 from aomtrack.fitting import cascade_for
 from aomtrack.frames import checked_frame, face_crop
+from aomtrack.kernels.arena import side_by_side
+from aomtrack.kernels.colour import median_colour
 from aomtrack.kernels.convolution import find_peaks, resample, run_detector
 from aomtrack.kernels.fit import NO_FINISH
 from aomtrack.kernels.mesh import rasterise
 from aomtrack.kernels.networks import describe_at
 from aomtrack.kernels.reading import read_box
 from aomtrack.kernels.shapes import extent, nearest_view, simplify
+from aomtrack.kernels.signatures import best_likeness
 from aomtrack.kernels.smoothing import smooth
 from aomtrack.kernels.templates import cell_map, match_templates
 from aomtrack.landmarks import as_complex, as_points
@@ -209,3 +212,32 @@ def test_smoothing():
         as_points(expected),
         atol=1e-4,
     )
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1, 16), (6, 48), (8, 592), (3, 9008)])
+def test_a_product_in_int16(rows, columns):
+    random = np.random.default_rng(columns)
+    codes = random.integers(-127, 128, (rows, columns), np.int8)
+    scales, vector = random.random(rows, np.float32), random.standard_normal(columns, np.float32)
+    expected = codes @ vector * scales
+    found = [
+        best_likeness(codes[row:], scales[row:], sign * vector) for row in range(rows) for sign in (1, -1)
+    ]
+    wanted = [max(-1, *sign * expected[row:]) for row in range(rows) for sign in (1, -1)]
+    np.testing.assert_allclose(found, wanted, atol=0.3 * columns**0.5)
+
+
+def test_weights_keep_their_values_side_by_side():
+    moved = side_by_side([MODEL.verifier, MODEL.verifier])
+    np.testing.assert_equal(moved, [MODEL.verifier] * 2)
+    assert moved[0].first is moved[1].first
+    assert all(each.ctypes.data % 64 == 0 for each in moved[1] if isinstance(each, np.ndarray))
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_a_median_colour(channels):
+    frame = np.random.default_rng(0).integers(256, size=(30, 40, channels), dtype=np.uint8)
+    places = np.array([5.2 + 7j, 20 + 11.6j, 300 + 28j])
+    at = (places[:, None] + 2.5 * np.array([0, 1, -1, 1j, -1j])).ravel()
+    seen = frame[at.imag.clip(0, 29).astype(int), at.real.clip(0, 39).astype(int), :3]
+    np.testing.assert_array_equal(median_colour(frame, places, 2.5), np.median(seen, axis=0))

@@ -192,3 +192,22 @@ def test_real_clips(shared_data, clip):
             frame = source.read()
             errors = [nme(face.points, truth) for face in tracker.update(frame.image, frame.timestamp)]
             assert errors == [] if np.isnan(truth).any() else len(errors) == 1 and errors[0] < 8
+
+
+def test_the_verifier_rests_while_a_face_looks_the_same_and_wakes_when_it_is_covered():
+    tracker, covered = Tracker(1), PORTRAIT.copy()
+    seen = [tracker.update(frame)[0].visibility for frame in noisy(30)]
+    assert 5 < len(set(map(id, seen))) < 12
+    cv2.rectangle(covered, (POINTS[48] - 25).astype(int), (POINTS[54] + (25, 45)).astype(int), (200,) * 3, -1)
+    for wait in range(3, 8):
+        watch(tracker, PORTRAIT, wait)
+        assert tracker.update(covered)[0].visibility[48:].mean() < 0.5
+
+
+def test_distant_faces_are_found_in_a_small_frame_that_has_no_nearer_one():
+    frame = paste(EMPTY[:270, :480].copy(), 100, 130, 18 / FACE_WIDTH)
+    assert len(Tracker().update(frame)) == len(find_faces(frame)) == 1
+    assert Tracker(min_face=40).update(frame) == find_faces(frame, min_face=40) == []
+    later = Tracker()
+    later.update(EMPTY[:270, :480])
+    assert len(watch(later, frame, 30)) == 1

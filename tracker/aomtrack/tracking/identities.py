@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from aomtrack.fitting.cascade import FINISH_LEVEL
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.kernels.linearisation import Subspace
-from aomtrack.kernels.signatures import best_likeness, signature_of
+from aomtrack.kernels.signatures import best_likeness, signature_of, signature_product
 from aomtrack.model.model import Model
 from aomtrack.model.quantising import quantise
 
@@ -23,6 +23,7 @@ MATCH_AT_A_CUT = 0.33
 
 _MATCH_OF_A_HALF = 0.38
 _NOVEL = 0.8  # A signature this like one in the gallery adds nothing to it.
+_SAME_LOOK = 0.9  # One this like the last that was offered is not even compared.
 _GALLERY_SIZE = 16  # For each view.
 _MOST_PEOPLE = 256  # Of those who have left; the one who left first is forgotten.
 _CLEAR_LEAD = 0.08  # Over the next most alike, unless the likeness is beyond doubt.
@@ -33,6 +34,13 @@ _BEYOND_DOUBT = 0.6
 def _subspaces(model: Model) -> list[Subspace]:
     appearances = (view.appearances[FINISH_LEVEL] for view in model.views)
     return [Subspace(*quantise(appearance.components.astype(np.float32))) for appearance in appearances]
+
+
+def likeness_between(fit: ScoredFit, other: ScoredFit) -> float | None:
+    """Of two fits' signatures, roughly, if they are in the same view."""
+    if fit.view != other.view:
+        return None
+    return signature_product(fit.features, fit.coefficients, other.features, other.coefficients)
 
 
 class Signatures:
@@ -61,6 +69,7 @@ class Person:
         self.id, self.last_seen, self.signatures = number, 0.0, signatures
         self.looks = Counter[int]()
         """How many signatures of each view were offered."""
+        self.compared: ScoredFit | None = None  # The last fit that was held against the gallery.
         self._galleries: dict[int, tuple[NDArray[np.int8], NDArray[np.float32]]] = {}
 
     def likeness(self, fit: ScoredFit) -> float | None:
@@ -70,6 +79,9 @@ class Person:
 
     def remember(self, fit: ScoredFit) -> None:
         self.looks[fit.view] += 1
+        if self.compared and (likeness_between(fit, self.compared) or 0) > _SAME_LOOK:
+            return
+        self.compared = fit
         if (self.likeness(fit) or 0) < _NOVEL:
             codes, scales = quantise(self.signatures.of(fit)[None])
             old_codes, old_scales = self._galleries.get(fit.view, (codes[:0], scales[:0]))
@@ -84,6 +96,7 @@ class Person:
 
     def forget_looks(self) -> None:
         self._galleries.clear()
+        self.compared = None
 
 
 class People:
@@ -98,7 +111,7 @@ class People:
         return Person(next(self._ids), self.signatures)
 
     def left(self, person: Person, pinned: int | None) -> None:
-        self.absent[person.id] = person
+        self.absent[person.id], person.compared = person, None
         if len(self.absent) > _MOST_PEOPLE:
             del self.absent[next(number for number in self.absent if number != pinned)]
 

@@ -10,10 +10,9 @@ from aomtrack.analysis.geometry import HeadLearner
 from aomtrack.detection.proposals import Proposal, Proposer, Region, Tile, ranked_proposals
 from aomtrack.fitting.confirmation import KEEP, Candidate
 from aomtrack.fitting.protocol import DROP, Fitter, ScoredFit
-from aomtrack.kernels.signatures import signature_product
 from aomtrack.landmarks import Points
-from aomtrack.tracking.complexion import are_alike, complexion
-from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, Person
+from aomtrack.tracking.complexion import Complexion, are_alike, complexion
+from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, Person, likeness_between
 
 BRIEF_GAP = 0.7
 """Seconds across which a face of the same complexion, in the same place, is taken for the same person."""
@@ -45,13 +44,6 @@ Redetector = Callable[[NDArray[np.uint8], Region], tuple[float, ScoredFit | None
 """Gives the detector's support for a face in a region, and a fit that owes nothing to earlier frames."""
 
 
-def _likeness(fit: ScoredFit, last: ScoredFit) -> float | None:
-    """Of their signatures, if they are in the same view."""
-    if fit.view != last.view:
-        return None
-    return signature_product(fit.features, fit.coefficients, last.features, last.coefficients)
-
-
 class Track:
     def __init__(self, candidate: Candidate, now: float) -> None:
         self.person: Person | None = None  # None while the track is tentative.
@@ -61,7 +53,7 @@ class Track:
         self.smoothed: Points | None = None
         self.signals: NDArray[np.float32] | None = None  # Smoothed too.
         self.head = HeadLearner()
-        self.complexion: NDArray[np.float64] | None = None
+        self.complexion: Complexion | None = None
         self.frames = 0  # In which it was followed.
         self.unseen_for = 0.0  # Seconds; zero while the face is held.
         self.surprise = 0.0  # How far the last fit ended from where it was expected, in rms.
@@ -88,7 +80,7 @@ class Track:
         self._since_verified += seconds
         verdict = last if self._is_calm and self._since_verified < _VERIFY_EVERY else None
         fit = fitter.follow(frame, last.convergence.shapes[-1], move, last.view, verdict)
-        likeness = _likeness(fit, last)
+        likeness = likeness_between(fit, last)
         self._is_calm = (
             likeness is not None and likeness > _UNCHANGED and fit.logit > _AMPLE and fit.closeness > 0
         )
@@ -100,7 +92,7 @@ class Track:
         self._since_retry += seconds
         if surprise > _LARGE_MOVE or fit.logit < _AMPLE:
             fit = self._best_fit(fitter, redetect, frame, fit, move, surprise)
-            likeness = _likeness(fit, last)
+            likeness = likeness_between(fit, last)
         score = fit.logit + self._support if self.person else fit.merit + self._bonus
         trust = score + (self.trust - score) * math.exp(-seconds / _MEMORY)
         # A face may fade slowly behind a hand, but a weak fit straight after a strong one is a cut or a slip.
