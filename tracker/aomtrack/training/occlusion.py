@@ -37,7 +37,7 @@ def draw_glasses(image: FloatImage, shape: Shape, size: float, random: np.random
     _blend(image, np.float32(random.uniform(0, 60)), mask)
 
 
-def _region(image: FloatImage, outline: Shape, softness: float) -> FloatImage:
+def soft_region(image: FloatImage, outline: Shape, softness: float) -> FloatImage:
     mask = np.zeros(image.shape, np.uint8)
     cv2.fillPoly(mask, [np.round(as_points(outline) * 16).astype(np.int32)], (255,), cv2.LINE_AA, 4)
     return np.asarray(cv2.GaussianBlur(mask, (0, 0), softness) * np.float32(1 / 255), np.float32)
@@ -45,10 +45,10 @@ def _region(image: FloatImage, outline: Shape, softness: float) -> FloatImage:
 
 def shade_lips(image: FloatImage, shape: Shape, size: float, random: np.random.Generator) -> None:
     """Lips are darker than the skin in most photos, but in grey they can as well match it or be paler."""
-    lips = _region(image, shape[landmarks.OUTER_LIPS], 0.012 * size)
-    lips = np.maximum(lips - _region(image, shape[landmarks.INNER_LIPS], 0.012 * size), 0)
-    around = _region(image, shape[[31, 35, 12, 8, 4]], 0.02 * size) * (
-        1 - _region(image, shape[landmarks.OUTER_LIPS], 0.03 * size)
+    lips = soft_region(image, shape[landmarks.OUTER_LIPS], 0.012 * size)
+    lips = np.maximum(lips - soft_region(image, shape[landmarks.INNER_LIPS], 0.012 * size), 0)
+    around = soft_region(image, shape[[31, 35, 12, 8, 4]], 0.02 * size) * (
+        1 - soft_region(image, shape[landmarks.OUTER_LIPS], 0.03 * size)
     )
     lip, skin = ((np.vdot(image, mask) + 1) / (mask.sum() + 1) for mask in (lips, around))
     image *= 1 + lips * np.float32(np.clip(skin / lip * random.uniform(0.9, 1.25), 0.6, 1.6) - 1)
@@ -64,10 +64,10 @@ def draw_beard(image: FloatImage, shape: Shape, size: float, random: np.random.G
     )
     droop, style = 1j * across * random.uniform(0, 0.25), random.integers(3)
     below = ([right + droop, *lip[::-1], left + droop], shape[10:5:-1], shape[14:1:-1])[style]
-    hair = _region(image, np.r_[left, top, right, below], size * random.uniform(0.015, 0.04))
+    hair = soft_region(image, np.r_[left, top, right, below], size * random.uniform(0.015, 0.04))
     lips = shape[landmarks.OUTER_LIPS]
     bare = lips + 1j * across * random.uniform(0, 0.25) * (np.array(landmarks.OUTER_LIPS) > 54)
-    hair *= 1 - _region(image, bare, 0.015 * size)
+    hair *= 1 - soft_region(image, bare, 0.015 * size)
     grain = cv2.blur(random.standard_normal(image.shape, np.float32), (1, 3)) * random.uniform(0, 0.3)
     shade = random.uniform(0.15, 0.65) if random.random() < 0.85 else random.uniform(1.1, 1.4)
     image *= 1 + hair * (shade * np.exp(grain) - 1)
@@ -81,10 +81,12 @@ def occlude(
     resized = cv2.resize(other[:, :, 0], image.shape[::-1])
     cover = np.roll(resized, random.integers(0, len(image), 2), (0, 1)).astype(np.float32)
     mask = np.zeros(image.shape, np.uint8)
-    if random.random() < 0.6:
+    if random.random() < 0.72:
         skin = np.median(cv2.getRectSubPix(image, (9, 9), (shape[29].real, shape[29].imag)))
         shading = _draw_hand(mask, centre, size, random)
         cover = shading * np.float32(skin * random.uniform(0.7, 1.25)) * (0.9 + cover * np.float32(1 / 1200))
+        if random.random() < 0.4:
+            _cast_shadow(image, mask, size, random)
     else:
         box = (
             (centre.real, centre.imag),
@@ -147,27 +149,35 @@ def _draw_hand(
 ) -> FloatImage:
     """Draw an arm, a palm and fingers, most often from below, into `mask`. Returns their shading."""
     direction = np.exp(1j * random.normal(-np.pi / 2, 1.1))
-    thickness, spread = size * random.uniform(0.24, 0.4), random.uniform(0, 0.18)
-    palm = centre - direction * size * random.uniform(0.5, 1.3)
-    strokes = []
-    for finger in np.arange(4)[: random.integers(1, 9)] - 1.5:
-        root = palm + 1j * direction * finger * thickness
-        strokes.append(
-            (
-                root,
-                root + direction * np.exp(1j * finger * spread) * size * random.uniform(1.1, 1.8),
-                thickness,
-            )
-        )
-    strokes.append(
-        (palm - direction * thickness, palm - direction * size * 3, thickness * random.uniform(3, 4.2))
-    )
+    thickness, spread = size * random.uniform(0.24, 0.46), 0.25 * random.random() ** 2
+    palm = centre - direction * size * random.uniform(0.2, 1.4)
+
+    def finger(root: complex, angle: float, length: float) -> tuple[complex, complex, float]:
+        return root, root + direction * np.exp(1j * angle) * thickness * length, thickness
+
+    strokes = [
+        finger(palm + 1j * direction * place * thickness, place * spread, random.uniform(3.4, 5.4))
+        for place in np.arange(4)[: random.integers(1, 12)] - 1.5
+    ]
+    if random.random() < 0.5:  # A thumb.
+        side = random.choice([-1, 1])
+        root = palm + direction * thickness * (1.5j * side - 2.5)
+        strokes.append(finger(root, side * random.uniform(0.3, 1.1), 3.5))
+    wrist = palm - direction * thickness * 3
+    strokes.append((wrist, wrist - direction * size * 3, thickness * random.uniform(2.6, 3.4)))
+    strokes.append((palm - direction * thickness, wrist, thickness * random.uniform(3.4, 4.4)))
     shading, edge = np.ones(mask.shape, np.float32), random.uniform(0.3, 0.8)
     for start, end, width in strokes:
         cv2.line(mask, pixel(start), pixel(end), (255,), max(1, round(width)))
         cv2.line(shading, pixel(start), pixel(end), (edge,), max(1, round(width * 1.1)))
         cv2.line(shading, pixel(start), pixel(end), (1,), max(1, round(width - 0.25 * thickness)))
     return np.asarray(cv2.GaussianBlur(shading, (0, 0), thickness * random.uniform(0.04, 0.2)), np.float32)
+
+
+def _cast_shadow(image: FloatImage, mask: Coverage, size: float, random: np.random.Generator) -> None:
+    shifted = np.roll(mask, np.round(random.normal(0, 0.12 * size, 2)).astype(int), (0, 1))
+    blur = 1 + int(size * random.uniform(0.08, 0.35))
+    image *= 1 - cv2.blur(shifted, (blur, blur)) * np.float32(random.uniform(0.1, 0.5) / 255)
 
 
 def _blend(image: FloatImage, cover: FloatImage | np.float32, mask: NDArray[np.uint8]) -> None:

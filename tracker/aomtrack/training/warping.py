@@ -14,11 +14,12 @@ from aomtrack.landmarks import as_complex, as_points
 from aomtrack.model.reference import with_ring
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.examples import Example
+from aomtrack.training.mouths import draw_open_mouth
 from aomtrack.training.shapes import triangulate
 
 _SIDE = 5.0  # Of a warped copy, in rms.
 _RESOLUTIONS = (18.0, 64.0)
-_TINY_SHARE, _TINY_RESOLUTIONS = 0.1, (9.0, 20.0)
+_TINY_SHARE, _TINY_RESOLUTIONS = 0.11, (5.5, 20.0)
 _MESH_YAW = np.radians(35)
 _FIELD_KNOTS = 7
 _RING = 1.3
@@ -65,7 +66,7 @@ class Warper:
             source, positions[..., None].view(np.float32), None, cv2.INTER_LINEAR, None, border
         )  # type: ignore[call-overload]
         if drop:
-            _paint_open_mouth(grey, shape, drop * resolution, random)
+            draw_open_mouth(grey, shape, drop * resolution, random)
         return example._replace(frame=grey[:, :, None], shape=shape)
 
     def _by_mesh(
@@ -80,7 +81,9 @@ class Warper:
         drop = random.uniform(0.05, 0.75) * room if random.random() < 0.3 else 0
         if random.random() < (0.7 if drop else 0.3):
             _move_lips_and_brows(changed, drop, random)
-        changed += (1j + random.normal(0, 0.2)) * drop * JAW_DROP
+        changed += 1j * drop * JAW_DROP
+        if drop:
+            _skew_jaw(changed, drop, random)
         if random.random() < 0.6:
             wobble = random.normal(0, 0.45, 24) * self._model.deviations[:24]
             wobble[: SIMILARITY_MODES + 3] = 0  # The first modes are pose, which is turned below.
@@ -160,41 +163,9 @@ def _move_lips_and_brows(shape: Shape, drop: float, random: np.random.Generator)
     shape[_BROWS] -= 1j * random.uniform(-0.04, 0.1)
 
 
-def _paint_open_mouth(
-    grey: NDArray[np.uint8], shape: Shape, drop: float, random: np.random.Generator
-) -> None:
-    """Fill the gap that a dropped jaw opens, where the warp has only stretched the lips or the teeth."""
-    upper, lower = shape[landmarks.UPPER_INNER_LIP], shape[landmarks.LOWER_INNER_LIP]
-    skin = float(np.median(cv2.getRectSubPix(grey, (9, 9), (shape[29].real, shape[29].imag))))
-    painted = grey.copy()
-
-    def fill(
-        image: NDArray[np.uint8], top: float, bottom: float, value: float, corners: bool = False
-    ) -> None:
-        above, below = upper + (lower - upper) * top, upper + (lower - upper) * bottom
-        widen = (shape[64] - shape[60]) * 0.15
-        left, right = (
-            (shape[60], shape[64])
-            if corners
-            else ((above[0] + below[0]) / 2 - widen, (above[2] + below[2]) / 2 + widen)
-        )
-        outline = as_points(np.r_[left, above, right, below[::-1]])
-        cv2.fillPoly(image, [np.round(outline * 16).astype(np.int32)], (min(value, 255),), cv2.LINE_AA, 4)
-
-    gap = abs(lower[1] - upper[1]) + 1e-6
-    tooth = min(0.07 * abs(shape[45] - shape[36]) / gap, 0.45)
-    shown = (1 - min(drop / gap, 1)) * 0.8  # What the photo showed between the lips stays, as upper teeth.
-    fill(painted, shown, 1, skin * random.uniform(0.05, 0.35), corners=True)
-    if random.random() < 0.75:  # A tongue.
-        fill(
-            painted,
-            max(random.uniform(0.15, 0.8), shown + 0.1),
-            random.uniform(0.85, 1),
-            skin * random.uniform(0.4, 1.2),
-        )
-    if shown < tooth / 2 and random.random() < 0.6:
-        fill(painted, 0.02, tooth * random.uniform(0.5, 1.2), skin * random.uniform(0.7, 1.3))
-    if random.random() < 0.5:
-        fill(painted, 1 - tooth * random.uniform(0.4, 0.9), 0.97, skin * random.uniform(0.6, 1.2))
-    change = painted.astype(np.float32) - grey
-    grey[:] = np.clip(grey + cv2.GaussianBlur(change, (0, 0), 0.012 * abs(shape[45] - shape[36])), 0, 255)
+def _skew_jaw(shape: Shape, drop: float, random: np.random.Generator) -> None:
+    """An open jaw can swing aside, and one half of the lower lip can be pulled further down."""
+    shape += random.laplace(0, 0.17) * drop * JAW_DROP
+    mouth = slice(landmarks.OUTER_LIPS[0], None)
+    across = (shape[mouth] - shape[mouth].mean()).real
+    shape[mouth] += 1j * across * JAW_DROP[mouth] * np.clip(random.laplace(0, 0.4), -1.2, 1.2) * drop
