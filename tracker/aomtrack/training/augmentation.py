@@ -15,6 +15,7 @@ _SHARES = {Convention.COMPLETE: 1.0, Convention.PARTIAL: 1.0, Convention.MODEL_L
 _RARE_YAWS = np.radians([25, 62])  # Collections hold frontal faces and profiles, and little between.
 _ONE_SIDED_SHARE = 0.6
 _WIDE_MOUTH = 0.3  # In rms between the lips.
+_OCCLUDED_SHARE = 0.35
 _COVERED = 0.3  # Of a face's points, as by a mask.
 
 
@@ -25,8 +26,12 @@ def augment(
     count: int,
     random: np.random.Generator,
     clean_share: float = 0.27,
+    mask_share: float = 0.14,
 ) -> list[Example]:
-    """`count` copies, in a random order. The clean ones are only warped, and `scenes` cover the rest."""
+    """`count` copies, in a random order.
+
+    The clean ones are only warped. Of the rest, `mask_share` get a mask, and `scenes` cover some others.
+    """
     shares = np.cumsum([_share(example) for example in originals])
     sources = random.permutation(
         np.searchsorted(shares, (np.arange(count) + random.random()) * shares[-1] / count)
@@ -35,7 +40,8 @@ def augment(
     def copy(index: int, random: np.random.Generator) -> Example:
         example = warper.warp(originals[sources[index]], random)
         if random.random() > clean_share:
-            example = _covered_and_degraded(example, scenes[int(random.integers(len(scenes)))], random)
+            scene = scenes[int(random.integers(len(scenes)))]
+            example = _covered_and_degraded(example, scene, mask_share, random)
         return _cut(example, random)
 
     return each_random(copy, count, random)
@@ -50,13 +56,15 @@ def _share(example: Example) -> float:
     return share * (4 if covered else 3 if wide else 2 if rare else 1)
 
 
-def _covered_and_degraded(example: Example, scene: Image, random: np.random.Generator) -> Example:
+def _covered_and_degraded(
+    example: Example, scene: Image, mask_share: float, random: np.random.Generator
+) -> Example:
     image, shape, size = example.frame[:, :, 0].astype(np.float32), example.shape, example.size
     for draw, chance in ((shade_lips, 0.2), (draw_beard, 0.14), (draw_glasses, 0.06)):
         if random.random() < chance:
             draw(image, shape, size, random)
-    if (luck := random.random()) < 0.5:
-        coverage = (draw_mask if luck < 0.24 else occlude)(image, shape, size, scene, random)
+    if (luck := random.random()) < mask_share + _OCCLUDED_SHARE:
+        coverage = (draw_mask if luck < mask_share else occlude)(image, shape, size, scene, random)
         rows, columns = (
             np.round(part).astype(int).clip(0, len(image) - 1) for part in (shape.imag, shape.real)
         )

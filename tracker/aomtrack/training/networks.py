@@ -29,7 +29,7 @@ DENSE = tuple(point for point in range(POINT_COUNT) if point not in (28, 33, 60,
 
 _WHITENING = 0.25  # The power of the descriptors' variances by which they are divided. Full whitening is 0.5.
 _LEAST_DEVIATION = 0.1
-_RATE, _DECAY = 0.04, 0.0025  # For weights of unit size: each layer is divided by the root of its inputs.
+_RATE = 0.035  # For weights of unit size: each layer is divided by the root of its inputs.
 
 
 class Architecture(NamedTuple):
@@ -40,8 +40,8 @@ class Architecture(NamedTuple):
     gates: int
 
 
-def optimiser() -> optax.GradientTransformation:
-    return optax.adamw(_RATE, b2=0.99, weight_decay=_DECAY)
+def optimiser(decay: float) -> optax.GradientTransformation:
+    return optax.adamw(_RATE, b2=0.99, weight_decay=decay)
 
 
 class GatedNetwork:

@@ -32,9 +32,10 @@ from aomtrack.training.warping import Warper
 DRAFT_ROUNDS, FINAL_ROUNDS = 2, 10
 _FULL_EFFORT_FACES = 3000  # With fewer, every count below shrinks in proportion.
 _LEAST_EFFORT = 0.012
-_COPIES, _SCENES = 24_000, 1500  # Made afresh for each round.
-_STAGE_STEPS, _DETECTOR_STEPS = 1500, 2100  # In each round.
+_COPIES, _SCENES = 30_000, 1500  # Made afresh for each round.
+_STAGE_STEPS, _DETECTOR_STEPS = 1400, 2100  # In each round.
 _VERIFIER_COPIES, _VERIFIER_SCENES = 60_000, 12_000
+_VERIFIER_MASKS = 0.26  # More than the stages see, since a masked face is the hardest to accept.
 _DRAFT_VERIFIER = 0.25  # Its share of those.
 _REFINEMENT_COPIES, _REFINEMENT_STEPS = 36_000, 2200
 _SAMPLES = 4000  # Of the copies, for the shape models and the descriptors' statistics.
@@ -170,7 +171,7 @@ class Training:
             self._detector.export(self._examples),
         )
         copies, scenes = (
-            self._copies(share * _VERIFIER_COPIES, random),
+            self._copies(share * _VERIFIER_COPIES, random, mask_share=_VERIFIER_MASKS),
             self._scenes(share * _VERIFIER_SCENES, random),
         )
         self._verifier.train(model, copies, scenes, random, report)
@@ -186,8 +187,10 @@ class Training:
     def _count(self, at_full_effort: float) -> int:
         return round(at_full_effort * self._effort)
 
-    def _copies(self, at_full_effort: float, random: np.random.Generator) -> list[Example]:
-        return augment(self._examples, self._textures, self._warper, self._count(at_full_effort), random)
+    def _copies(self, at_full_effort: float, random: np.random.Generator, **shares: float) -> list[Example]:
+        return augment(
+            self._examples, self._textures, self._warper, self._count(at_full_effort), random, **shares
+        )
 
     def _scenes(self, at_full_effort: float, random: np.random.Generator) -> list[Image]:
         return varied_scenes(self._photos, self._count(at_full_effort), random)

@@ -20,20 +20,25 @@ from aomtrack.training.starts import displaced, next_starts, recovered, rough_st
 BATCH = 128
 _ARCHITECTURES = (
     Architecture(MEDIUM, (8,), rank=12, gates=192),
-    Architecture(MEDIUM, (19,), rank=12, gates=128),
-    Architecture(DENSE, (30,), rank=8, gates=96),
-    Architecture(DENSE, (44,), rank=8, gates=64),
+    Architecture(MEDIUM, (19,), rank=12, gates=96),
+    Architecture(DENSE, (30,), rank=8, gates=48),
+    Architecture(DENSE, (44,), rank=8, gates=32),
 )
 _ERRORS = (0.25, 0.1, 0.045, 0.035)  # In rms: about what each stage is left with.
 _COARSE, _TRACKING = (0, 0, 1), (1, 2, 3)
-_STEADINESS = (0, 0.4, 1, 1.8)  # The weight, against the error, of the gap between a copy's two fits.
+_ASTRAY = (1.0, 0.6, 0.3)  # In rms, after each stage of the coarse route.
+_CHANCES = {Convention.COMPLETE: 1.0, Convention.PARTIAL: 0.7, Convention.MODEL_LABELLED: 0.5}
+_DECAY = 0.01
+_STEADINESS = (0, 0, 0.5, 1.8)  # The weight, against the error, of the gap between a copy's two fits.
+# Of the way to an unrelated start. Stages that must ignore their start are easily led off by a hand.
+_TWIN_SPREAD = 0.25
 _GAPE_GAIN = 1.12  # Regression shrinks a mouth's opening by about this much, so the labels overstate it.
 # Lids and lips move most, and expressions are read from them.
 _IMPORTANCE = np.ones(POINT_COUNT, np.float32)
 _IMPORTANCE[[37, 38, 40, 41, 43, 44, 46, 47, *range(55, 60)]] = 1.5
 _IMPORTANCE[UPPER_INNER_LIP + LOWER_INNER_LIP] = 2
 _OFFSET_SCALE = 0.003
-_OFFSET_YAWS = 0.5, 1.0  # Radians over which the offsets fade, since complete labels have no profiles.
+_OFFSET_YAWS = 0.4, 0.7  # Radians over which the offsets fade, since complete labels have no profiles.
 
 
 class Batch(NamedTuple):
@@ -77,7 +82,7 @@ class StageLearner:
         self._model, self._network = model, GatedNetwork(model, architecture, scales, samples.crops, starts)
         weights = self._network.initial_weights(random)
         weights["offsets"] = np.zeros((3, 2 * POINT_COUNT), np.float32)
-        self.learner = Learner(weights, _loss_of(model, self._network, error), optimiser())
+        self.learner = Learner(weights, _loss_of(model, self._network, error), optimiser(_DECAY))
 
     def learn(self, batch: Batch, shapes: Shapes, share: float, steadiness: float = 0) -> Shapes:
         """One step from these starts, this share of the way through training. Returns where they moved to."""
@@ -104,30 +109,40 @@ class StageTrainer:
         self.learners = [stage.learner for stage in self._stages]
 
     def train(self, copies: Sequence[Example], shares: np.ndarray, random: np.random.Generator) -> None:
-        """One step at each of these shares of the phase."""
-        for share in shares:
-            self._step(copies, share, random)
+        """One batch at each of these shares of the phase: from a detection to a fit, and through a frame."""
+        copies = [copy._replace(shape=_gaping(copy), weights=copy.weights * _IMPORTANCE) for copy in copies]
+        chances = np.array([_CHANCES[copy.convention] for copy in copies])
+        batches = random.choice(len(copies), (len(shares), BATCH), p=chances / chances.sum())
+        followed = np.full((len(copies), POINT_COUNT), np.nan, complex)
+        for share, indices in zip(shares, batches, strict=True):
+            chosen = [copies[index] for index in indices]
+            batch = Batch.of(chosen)
+            found = self._learn_to_find(batch, share, random)
+            # A copy goes on from its last fit, so that the stages meet the mistakes that build up in a track.
+            fits = np.where(np.isnan(followed[indices]), found, followed[indices])
+            for half in (slice(BATCH // 2), slice(BATCH // 2, None)):
+                fits[half] = self._learn_to_follow(chosen[half], fits[half], share, random)
+            followed[indices] = recovered(self._model, fits, batch.truths, _ASTRAY[-1], random)
 
-    def _step(self, copies: Sequence[Example], share: float, random: np.random.Generator) -> None:
-        """One batch goes from a detection to a fit, and then through the next frame.
+    def _learn_to_find(self, batch: Batch, share: float, random: np.random.Generator) -> Shapes:
+        shapes = rough_starts(self._model, batch.truths, random)
+        for stage, limit in zip(_COARSE, _ASTRAY, strict=True):
+            shapes = self._stages[stage].learn(batch, shapes, share)
+            shapes = recovered(self._model, shapes, batch.truths, limit, random)
+        return shapes
 
-        Each copy is in it twice, with other noise and other starts, as in two frames of a face at rest.
-        """
-        model, (first, second, *_) = self._model, self._stages
-        twins = [copies[index] for index in random.integers(len(copies), size=BATCH // 2)] * 2
+    def _learn_to_follow(
+        self, copies: list[Example], fits: Shapes, share: float, random: np.random.Generator
+    ) -> Shapes:
+        """Each copy is fitted twice, with other noise and a nearby start, as a face at rest is."""
         batch = Batch.of(
-            [
-                copy._replace(frame=self._noise.added_to(copy.frame, random), shape=_gaping(copy))
-                for copy in twins
-            ]
+            [copy._replace(frame=self._noise.added_to(copy.frame, random)) for copy in copies * 2]
         )
-        batch, truths = batch._replace(trust=batch.trust * _IMPORTANCE), batch.truths
-        shapes = first.learn(batch, rough_starts(model, truths, random), share)
-        shapes = first.learn(batch, recovered(model, shapes, truths, 1.0, random), share)
-        shapes = second.learn(batch, recovered(model, shapes, truths, 0.6, random), share)
-        shapes = next_starts(model, recovered(model, shapes, truths, 0.3, random), random)
+        one, other = (next_starts(self._model, fits, random) for _ in range(2))
+        shapes = np.r_[one, one + _TWIN_SPREAD * (other - one)]
         for stage in _TRACKING:
             shapes = self._stages[stage].learn(batch, shapes, share, _STEADINESS[stage])
+        return shapes[: len(copies)]
 
     def export(self) -> Cascade:
         """Its refinement route is the tracking route, until `learn_refinement` has run."""
@@ -171,6 +186,6 @@ def _loss_of(model: ShapeModel, network: GatedNetwork, error: float) -> Any:
         misses = shapes + as_shapes(conventions @ weights["offsets"] * _OFFSET_SCALE) - truths
         errors = (length(misses) * trust).sum(axis=1) / trust.sum(axis=1)
         jitter = length(misses * rolls - jnp.roll(misses * rolls, BATCH // 2, axis=0)).mean(axis=1)
-        return jnp.log(errors + steadiness * jitter + 1.2 * error).mean(), shapes
+        return jnp.log(errors + steadiness * jitter + 0.5 * error).mean(), shapes
 
     return loss

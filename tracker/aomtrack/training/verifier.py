@@ -29,7 +29,7 @@ from aomtrack.training.parallel import each_random
 from aomtrack.training.starts import rough_starts
 
 _ARCHITECTURE = Architecture((*SPARSE, *MEDIUM), (10, 20, 20), rank=8, gates=64)
-_BATCH, _DROPOUT = 256, 0.12
+_BATCH, _DROPOUT, _DECAY = 256, 0.12, 0.0025
 _CLOSE, _ON_FACE, _ASTRAY = 0.136, 0.22, 0.4  # A fit's mean error in rms. The first is an NME of 8.
 _ON_THIS_HEAD = 1.9  # In rms. A fit further off may have found someone else, whom nobody labelled.
 _LEAST_PROPOSAL, _PROPOSALS, _KEPT = -5.5, 14, 8  # In each scene. The most face-like fits are kept.
@@ -54,7 +54,7 @@ class VerifierTrainer:
             np.array([each.shape for each in samples]),
         )
         self._network = GatedNetwork(model, _ARCHITECTURE, np.full(VERIFIER_OUTPUTS, 2.0), crops, shapes)
-        self.learner = Learner(self._network.initial_weights(random), self._loss, optimiser())
+        self.learner = Learner(self._network.initial_weights(random), self._loss, optimiser(_DECAY))
 
     def export(self) -> Network:
         return self._network.export(self.learner.weights)
@@ -132,11 +132,11 @@ class _Collector:
         return [sample for shape in shapes if (sample := _labelled(face, shape))]
 
     def in_scene(self, scene: Image, random: np.random.Generator) -> list[_Sample]:
-        tiles = all_tiles(len(scene), scene.shape[1], random.uniform(20, 48))
+        tiles = all_tiles(len(scene), scene.shape[1], random.uniform(17, 48))
         starts = [proposal.start for proposal in ranked_proposals(self._proposer, scene, tiles)[:_PROPOSALS]]
         # A track that has lost its face starts from anywhere, and so do these.
         places = random.random((2, 2)) @ (scene.shape[1], 1j * len(scene))
-        starts += [place + random.uniform(12, 70) * random.choice(self._typical) for place in places]
+        starts += [place + 6 * 12 ** random.random() * random.choice(self._typical) for place in places]
         fits = [self._fit(scene, start, int(random.integers(4))) for start in starts]
         hardest = sorted((fit for fit in fits if _is_sane(fit.shape)), key=lambda fit: -fit.logit)
         return [_Sample(scene, fit.shape.copy(), _NO_FACE) for fit in hardest[:_KEPT] + hardest[_KEPT:][-1:]]
