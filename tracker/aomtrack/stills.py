@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,9 +10,10 @@ from aomtrack.analysis.geometry import HeadGeometry
 from aomtrack.boxes import fit_boxes
 from aomtrack.config import TrackerConfig
 from aomtrack.detection import proposer_for
-from aomtrack.detection.proposals import Tile, all_tiles, distant_tiles, ranked_proposals
+from aomtrack.detection.proposals import Proposal, Proposer, Tile, all_tiles, distant_tiles, ranked_proposals
 from aomtrack.face import Face
 from aomtrack.fitting import cascade_for, fitter_for
+from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.fitting.confirmation import CONFIRM_SLOWLY, Candidate, confirm
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.fitting.refinement import refiner_for
@@ -26,6 +26,7 @@ from aomtrack.pose import Camera
 SMALLEST_FACE = 32
 _SMALL_TILE = 100  # In `Tile.area`'s units. Large faces cost little to search for, so they get half octaves.
 _LONG_SHOT = -4.5  # A proposal with less of a bonus is tried only if no face has been found.
+_SECOND_CHANCE = 1.5  # In logits: a search at other sizes gives clutter one too.
 _MAX_REJECTED_PROPOSALS = 16  # And one more for each tile.
 
 
@@ -53,23 +54,7 @@ def find_faces(
     if boxes is not None:
         in_boxes = fit_boxes(loaded, proposer, chosen, frame, boxes, max_faces)
         return _faces(in_boxes, geometry)
-    smallest = config.smallest_face(height, width, SMALLEST_FACE)
-    tiles = all_tiles(height, width, smallest)
-    tiles += [tile._replace(face=tile.face * math.sqrt(2)) for tile in tiles if tile.area < _SMALL_TILE]
-
-    def search(tiles: Sequence[Tile]) -> list[Candidate]:
-        proposals = ranked_proposals(proposer, frame, tiles)
-        likely, patience = (
-            sum(each.bonus > _LONG_SHOT for each in proposals),
-            _MAX_REJECTED_PROPOSALS + len(tiles),
-        )
-        return list(confirm(cascade, frame, proposals[:likely], (), patience)) or list(
-            confirm(cascade, frame, proposals[likely:], (), patience)
-        )
-
-    candidates = search(tiles)
-    if not (min_face or any(fit.region.is_wider_than(smallest) for fit, _ in candidates)):
-        candidates += search(distant_tiles(height, width, smallest))
+    candidates = _search(cascade, proposer, frame, config)
     fits: list[ScoredFit] = []
     for rough, score in sorted(candidates, key=lambda candidate: -candidate.fit.region.radius):
         if len(fits) == (max_faces or math.inf) or not rough.region.is_wider_than(min_face):
@@ -82,6 +67,37 @@ def find_faces(
             fits.append(fit if chosen is cascade else chosen.follow(frame, fit.shape, 0j, fit.view))
     fits.sort(key=lambda fit: -fit.region.radius)
     return _faces(dict(enumerate(fits)), geometry)
+
+
+def _search(
+    cascade: CascadeFitter, proposer: Proposer, frame: NDArray[np.uint8], config: TrackerConfig
+) -> list[Candidate]:
+    """The search goes deeper only while it has found no face."""
+    height, width, _ = frame.shape
+    smallest, found = config.smallest_face(height, width, SMALLEST_FACE), list[Candidate]()
+    tiles = all_tiles(height, width, smallest)
+
+    def zoomed(*octaves: float) -> list[Tile]:
+        small = [tile for tile in tiles if tile.area < _SMALL_TILE]
+        return [tile._replace(face=tile.face * 2**octave) for octave in octaves for tile in small]
+
+    def add(proposals: list[Proposal]) -> None:
+        sure = [fit.seen for fit, score in found if score > CONFIRM_SLOWLY]
+        found.extend(confirm(cascade, frame, proposals, sure, _MAX_REJECTED_PROPOSALS + len(tiles)))
+
+    def has_found(least_width: float = 0) -> bool:
+        return any(score > CONFIRM_SLOWLY and fit.region.is_wider_than(least_width) for fit, score in found)
+
+    proposals = ranked_proposals(proposer, frame, tiles + zoomed(1 / 2))
+    add([each for each in proposals if each.bonus > _LONG_SHOT])
+    if not has_found():
+        add([each for each in proposals if each.bonus <= _LONG_SHOT])
+    if not has_found():
+        retried = ranked_proposals(proposer, frame, zoomed(1 / 4, -1 / 4))
+        add([each._replace(bonus=each.bonus - _SECOND_CHANCE) for each in retried])
+    if not (config.min_face or has_found(smallest)):
+        add(ranked_proposals(proposer, frame, distant_tiles(height, width, smallest)))
+    return found
 
 
 def _faces(fits: dict[int, ScoredFit], geometry: HeadGeometry) -> list[Face]:
