@@ -18,7 +18,7 @@ def ensure_compiled(notify: Callable[[str], None] | None = None) -> None:
         if is_complete():
             return
         if notify:
-            notify("Compiling the tracker for this computer. This happens once, and takes about 25 seconds.")
+            notify("Compiling the tracker for this computer. This happens once, and takes about 20 seconds.")
         environment = os.environ | {FOLDER_VARIABLE: str(cache_folder())}
         child = subprocess.run(
             [sys.executable, "-P", "-m", __name__],
