@@ -29,14 +29,7 @@ class CoarseToFine:
         pairs = zip(grey_appearances if self._grey else appearances, self._schedules, strict=True)
         return [GaussNewton(shape, *pair, self._method) for pair in pairs]
 
-    def follow(
-        self,
-        frame: NDArray[np.uint8],
-        last: Shape,
-        move: complex = 0j,
-        view: int = -1,
-        verdict: ScoredFit | None = None,
-    ) -> ScoredFit:
+    def follow(self, frame: NDArray[np.uint8], last: Shape, move: complex = 0j, view: int = -1) -> ScoredFit:
         return self.fit(frame, last + move, view)
 
     def fit(self, frame: NDArray[np.uint8], start: Shape, view: int = -1) -> ScoredFit:

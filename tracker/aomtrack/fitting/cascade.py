@@ -79,15 +79,12 @@ class CascadeFitter:
     def fit(self, frame: NDArray[np.uint8], start: Shape) -> ScoredFit:
         return self.run(self.whole, frame, start)
 
-    def follow(
-        self,
-        frame: NDArray[np.uint8],
-        last: Shape,
-        move: complex = 0j,
-        view: int = -1,
-        verdict: ScoredFit | None = None,
-    ) -> ScoredFit:
-        return self.run(self._unverified if verdict else self.tracking, frame, last, move, view, verdict)
+    def follow(self, frame: NDArray[np.uint8], last: Shape, move: complex = 0j, view: int = -1) -> ScoredFit:
+        return self.run(self.tracking, frame, last, move, view)
+
+    def follow_unverified(self, frame: NDArray[np.uint8], last: ScoredFit, move: complex) -> ScoredFit:
+        """Like `follow`, but the logits and the visibility are those of the `last` fit."""
+        return self.run(self._unverified, frame, last.convergence.shapes[-1], move, last.view, last)
 
     def run(
         self,

@@ -63,15 +63,5 @@ class Fitter(Protocol):
     def fit(self, frame: NDArray[np.uint8], start: Shape) -> ScoredFit:
         """Fit a checked frame from a rough start."""
 
-    def follow(
-        self,
-        frame: NDArray[np.uint8],
-        last: Shape,
-        move: complex = 0j,
-        view: int = -1,
-        verdict: ScoredFit | None = None,
-    ) -> ScoredFit:
-        """Warm-start from an earlier fit's shape, moved by `move`. That fit's `view` is favoured.
-
-        With a `verdict`, the verifier may be spared, and that fit's logits and visibility given again.
-        """
+    def follow(self, frame: NDArray[np.uint8], last: Shape, move: complex = 0j, view: int = -1) -> ScoredFit:
+        """Warm-start from an earlier fit's shape, moved by `move`. That fit's `view` is favoured."""

@@ -8,7 +8,7 @@ Tree = TypeVar("Tree")
 
 _CACHE_LINE = 64
 _HUGE_PAGE = 2 << 20
-_LARGE = 40_000  # Bytes.
+_LARGE = 20_000  # Bytes.
 
 
 def side_by_side(tree: Tree) -> Tree:
@@ -20,13 +20,12 @@ def side_by_side(tree: Tree) -> Tree:
     _mapped(tree, lambda array: sizes.append(array.nbytes + _CACHE_LINE))
     block = np.empty(sum(sizes) + 2 * _HUGE_PAGE, np.uint8)
     used = -block.ctypes.data % _HUGE_PAGE
-
     large: list[np.ndarray] = []
 
     def place(array: np.ndarray) -> np.ndarray:
         nonlocal used
         for other in large:  # The two eyes' networks share their largest matrix.
-            if np.array_equal(array, other):
+            if array.dtype == other.dtype and np.array_equal(array, other):
                 return other
         copy = np.ndarray(array.shape, array.dtype, block.data, used)
         copy[...] = array

@@ -51,6 +51,7 @@ def multiply(
     for first in range(0, len(vector), _CHUNK):
         size = min(_CHUNK, len(vector) - first)
         unit, last = _round(vector[first : first + size], rounded), first + size - LANES
+        rest = load(vector, last) * (size % _PAIRS // LANES)  # What the pairs leave over, or zeros.
         for row in range(0, rows, 4):
             # Four rows at once hide the latency of the additions. Past the end, the last row is done again.
             second, third, fourth = min(row + 1, rows - 1), min(row + 2, rows - 1), min(row + 3, rows - 1)
@@ -61,25 +62,19 @@ def multiply(
                 sum_2 += pair_products(load_pairs(codes, second * stride + at), values)
                 sum_3 += pair_products(load_pairs(codes, third * stride + at), values)
                 sum_4 += pair_products(load_pairs(codes, fourth * stride + at), values)
-            a, b, c, d = to_floats(sum_1), to_floats(sum_2), to_floats(sum_3), to_floats(sum_4)
-            if size % _PAIRS:
-                rest = load(vector, last) * (1 / unit)
-                a, b = (
-                    a + load(codes, row * stride + last) * rest,
-                    b + load(codes, second * stride + last) * rest,
-                )
-                c, d = (
-                    c + load(codes, third * stride + last) * rest,
-                    d + load(codes, fourth * stride + last) * rest,
-                )
-            sums = totals(a, b, c, d)
+            sums = totals(
+                to_floats(sum_1) * unit + load(codes, row * stride + last) * rest,
+                to_floats(sum_2) * unit + load(codes, second * stride + last) * rest,
+                to_floats(sum_3) * unit + load(codes, third * stride + last) * rest,
+                to_floats(sum_4) * unit + load(codes, fourth * stride + last) * rest,
+            )
             # Each row is read before any is written, so one that was done again counts once.
             i, j, k, m = np.uintp(row), np.uintp(second), np.uintp(third), np.uintp(fourth)
             out[i], out[j], out[k], out[m] = (
-                out[i] + sums[0] * unit,
-                out[j] + sums[1] * unit,
-                out[k] + sums[2] * unit,
-                out[m] + sums[3] * unit,
+                out[i] + sums[0],
+                out[j] + sums[1],
+                out[k] + sums[2],
+                out[m] + sums[3],
             )
     for row in range(rows):
         out[row] *= scales[row]

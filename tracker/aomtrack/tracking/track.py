@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from aomtrack.analysis.geometry import HeadLearner
 from aomtrack.detection.proposals import Proposal, Proposer, Region, Tile, ranked_proposals
+from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.fitting.confirmation import KEEP, Candidate
 from aomtrack.fitting.protocol import DROP, Fitter, ScoredFit
 from aomtrack.landmarks import Points
@@ -77,17 +78,7 @@ class Track:
         move = self._velocity * min(seconds, _LONGEST_GUESS)
         if abs(move) < _SLOW * radius:
             move = 0j
-        self._since_verified += seconds
-        verdict = last if self._is_calm and self._since_verified < _VERIFY_EVERY else None
-        fit = fitter.follow(frame, last.convergence.shapes[-1], move, last.view, verdict)
-        likeness = likeness_between(fit, last)
-        self._is_calm = (
-            likeness is not None and likeness > _UNCHANGED and fit.logit > _AMPLE and fit.closeness > 0
-        )
-        if not (verdict and self._is_calm):
-            self._since_verified = 0.0
-            if verdict:
-                fit = fitter.follow(frame, last.shape, move, last.view)
+        fit, likeness = self._warm_fit(fitter, frame, move, seconds)
         surprise = (abs(fit.region.centre - centre - move) + abs(fit.region.radius - radius)) / radius
         self._since_retry += seconds
         if surprise > _LARGE_MOVE or fit.logit < _AMPLE:
@@ -108,6 +99,20 @@ class Track:
         self._drift += (self._velocity - self._drift) * -math.expm1(-seconds / _DRIFT_MEMORY)
         self.fit, self.trust, self.surprise, self.frames = fit, trust, surprise, self.frames + 1
         return True
+
+    def _warm_fit(
+        self, fitter: Fitter, frame: NDArray[np.uint8], move: complex, seconds: float
+    ) -> tuple[ScoredFit, float | None]:
+        """The fit from the last shape, and its likeness to the last fit."""
+        last, self._since_verified = self.fit, self._since_verified + seconds
+        if self._is_calm and self._since_verified < _VERIFY_EVERY and isinstance(fitter, CascadeFitter):
+            fit = fitter.follow_unverified(frame, last, move)
+            if (likeness := likeness_between(fit, last) or 0) > _UNCHANGED:
+                return fit, likeness
+        fit, self._since_verified = fitter.follow(frame, last.shape, move, last.view), 0.0
+        alike = likeness_between(fit, last)
+        self._is_calm = (alike or 0) > _UNCHANGED and fit.logit > _AMPLE and fit.closeness > 0
+        return fit, alike
 
     def _best_fit(
         self,
