@@ -99,7 +99,7 @@ class Person:
         self.compared = None
 
 
-class People:
+class Identities:
     """Gives out ids, and knows the people who are not in view."""
 
     def __init__(self, model: Model) -> None:

@@ -7,7 +7,7 @@ from aomtrack.detection.proposals import SAME_FACE, Region
 from aomtrack.fitting.cascade import FINISH_LEVEL
 from aomtrack.fitting.confirmation import CONFIRM, CONFIRM_SLOWLY, KEEP
 from aomtrack.model.model import Model
-from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, People, Person
+from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, Identities, Person
 from aomtrack.tracking.primary import CLEARLY_LARGER, HIDING_TIME, PrimaryChoice
 from aomtrack.tracking.track import BRIEF_GAP, Track
 
@@ -32,7 +32,7 @@ class TrackManager:
         self.held: list[Track] = []
         self.tentative: list[Track] = []
         self.hidden: list[Track] = []
-        self.people, self.primary = People(model), PrimaryChoice()
+        self.people, self.primary = Identities(model), PrimaryChoice()
         self.now, self._max_faces = 0.0, max_faces
 
     def set_max_faces(self, count: int) -> None:

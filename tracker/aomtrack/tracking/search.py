@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from aomtrack.detection.proposals import FACE_WIDTH, Region, Tile
 
 _QUICK_SWEEP, _SLOW_SWEEP = 0.4, 1.5  # Seconds in which a level is searched whole. The finest is slow.
-_AREA_RATE = 375  # `Tile.area` in a second, past which a large level slows down,
+_AREA_RATE = 205  # `Tile.area` in a second, past which a large level slows down,
 _HURRIED_AREA_RATE = 1100  # and the same in a hurry.
 _FULL = 0.6  # The pace when there is no room: a larger face must then wait a second anyway,
 _TOO_SMALL = 0.1  # and a smaller one is only counted.
