@@ -9,7 +9,7 @@ from aomtrack.training.examples import Image
 from aomtrack.training.occlusion import FloatImage, pixel
 
 _NOISE_SIDE = 512  # More than any copy's.
-_MOST_NOISE = 2.5  # Grey levels.
+_MOST_NOISE = 5.5  # Grey levels. Most copies get far less.
 
 
 def degrade(image: Any, size: float, random: np.random.Generator) -> Image:
@@ -51,7 +51,7 @@ class SensorNoise:
         noise = field[int(top * (_NOISE_SIDE - height)) :, int(left * (_NOISE_SIDE - width)) :][
             :height, :width
         ]
-        noisy = cv2.addWeighted(frame, 1, noise, _MOST_NOISE * strength / 16, 0, dtype=cv2.CV_8U)
+        noisy = cv2.addWeighted(frame, 1, noise, _MOST_NOISE * strength**2 / 16, 0, dtype=cv2.CV_8U)
         return np.asarray(noisy, np.uint8).reshape(frame.shape)
 
 
