@@ -110,3 +110,9 @@ def test_a_face_pickles_without_its_mesh_and_fits_it_again():
     assert pickle.loads(pickle.dumps(face)).mesh.vertices == pytest.approx(face.mesh.vertices)
     tracker.update(demo.render(5), 9.0)
     assert np.array_equal(unread.pose.matrix, face.pose.matrix)
+
+
+@pytest.mark.parametrize("aside", [-200, 100])
+def test_a_head_that_only_moves_aside_gains_no_yaw(average, aside):
+    points = CAMERA.project(np.add(average.head.points, (aside, 0, 400)))
+    assert average.pose(points, VISIBLE).degrees == pytest.approx((0, 0, 0), abs=0.2)

@@ -211,3 +211,19 @@ def test_distant_faces_are_found_in_a_small_frame_that_has_no_nearer_one():
     later = Tracker()
     later.update(EMPTY[:270, :480])
     assert len(watch(later, frame, 30)) == 1
+
+
+def test_a_point_that_has_slid_out_of_the_frame_is_at_once_not_visible():
+    tracker, outside = Tracker(1, smoothing=0), 0
+    for shift in range(180, 300, 3):
+        (face,) = tracker.update(cv2.warpAffine(PORTRAIT, np.array([[1.0, 0, shift], [0, 1, 0]]), (640, 480)))
+        assert not face.visibility[face.points[:, 0] > 640].any()
+        outside += face.box[2] > 640
+    assert outside > 5
+
+
+def test_distant_faces_that_are_left_out_stay_counted():
+    frame, tracker = EMPTY[:270, :480].copy(), Tracker(1)
+    for x in (100, 300):
+        paste(frame, x, 130, 19 / FACE_WIDTH)
+    assert {(len(tracker.update(frame)), tracker.left_out) for _ in range(150)} == {(1, 1)}

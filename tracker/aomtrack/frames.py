@@ -9,9 +9,7 @@ from aomtrack.kernels.reading import face_box, read_box
 from aomtrack.kernels.shapes import Shape
 from aomtrack.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
 
-FACE_RESOLUTION = (
-    35.0  # A crop has at least this many pixels per rms, if the frame has: the finest stage needs no more.
-)
+FACE_RESOLUTION = 35.0  # The least pixels per rms in a crop. The finest tracking stage needs no more.
 FACE_MARGIN = 0.7  # In rms: room for the patches, and for the shape to move.
 
 

@@ -1,7 +1,7 @@
 """Head pose in OpenFace's conventions: millimetres, +X to the image's right, +Y down, +Z away."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -45,11 +45,17 @@ class Pose:
 
     matrix: NDArray[np.float64]
     """(3, 4) [R | t], read-only."""
-    _fitted: NDArray[np.float64] | None = None
+    _fitted: NDArray[np.float64] | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         self.matrix.setflags(write=False)
-        self.fitted_matrix.setflags(write=False)
+
+    @classmethod
+    def corrected(cls, matrix: NDArray[np.float64], fitted: NDArray[np.float64]) -> "Pose":
+        pose = cls(matrix)
+        fitted.setflags(write=False)
+        object.__setattr__(pose, "_fitted", fitted)
+        return pose
 
     @classmethod
     def from_angles(cls, angles: tuple[float, float, float], position: tuple[float, float, float]) -> "Pose":

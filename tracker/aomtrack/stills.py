@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,8 +26,8 @@ from aomtrack.pose import Camera
 
 SMALLEST_FACE = 32
 _SMALL_TILE = 100  # In `Tile.area`'s units. Large faces cost little to search for, so they get half octaves.
-_LONG_SHOT = -4.5  # A proposal with less of a bonus is tried only if no face has been found.
-_SECOND_CHANCE = 1.5  # In logits: a search at other sizes gives clutter one too.
+_WEAK_BONUS = -4.5
+_RETRY_PENALTY = 1.5  # In logits, since a search at other sizes gives clutter another chance too.
 _MAX_REJECTED_PROPOSALS = 16  # And one more for each tile.
 
 
@@ -72,32 +73,33 @@ def find_faces(
 def _search(
     cascade: CascadeFitter, proposer: Proposer, frame: NDArray[np.uint8], config: TrackerConfig
 ) -> list[Candidate]:
-    """The search goes deeper only while it has found no face."""
+    """It goes deeper only while it has found no face, and to distant faces while it has no nearer one."""
     height, width, _ = frame.shape
     smallest, found = config.smallest_face(height, width, SMALLEST_FACE), list[Candidate]()
     tiles = all_tiles(height, width, smallest)
-
-    def zoomed(*octaves: float) -> list[Tile]:
-        small = [tile for tile in tiles if tile.area < _SMALL_TILE]
-        return [tile._replace(face=tile.face * 2**octave) for octave in octaves for tile in small]
-
-    def add(proposals: list[Proposal]) -> None:
-        sure = [fit.seen for fit, score in found if score > CONFIRM_SLOWLY]
-        found.extend(confirm(cascade, frame, proposals, sure, _MAX_REJECTED_PROPOSALS + len(tiles)))
-
-    def has_found(least_width: float = 0) -> bool:
-        return any(score > CONFIRM_SLOWLY and fit.region.is_wider_than(least_width) for fit, score in found)
-
-    proposals = ranked_proposals(proposer, frame, tiles + zoomed(1 / 2))
-    add([each for each in proposals if each.bonus > _LONG_SHOT])
-    if not has_found():
-        add([each for each in proposals if each.bonus <= _LONG_SHOT])
-    if not has_found():
-        retried = ranked_proposals(proposer, frame, zoomed(1 / 4, -1 / 4))
-        add([each._replace(bonus=each.bonus - _SECOND_CHANCE) for each in retried])
-    if not (config.min_face or has_found(smallest)):
-        add(ranked_proposals(proposer, frame, distant_tiles(height, width, smallest)))
+    max_rejected = _MAX_REJECTED_PROPOSALS + len(tiles)
+    for proposals in _ever_weaker_proposals(proposer, frame, tiles):
+        found += confirm(cascade, frame, proposals, (), max_rejected)
+        if sure := [fit.seen for fit, score in found if score > CONFIRM_SLOWLY]:
+            break
+    if not (config.min_face or any(region.is_wider_than(smallest) for region in sure)):
+        distant = ranked_proposals(proposer, frame, distant_tiles(height, width, smallest))
+        found += confirm(cascade, frame, distant, sure, max_rejected)
     return found
+
+
+def _ever_weaker_proposals(
+    proposer: Proposer, frame: NDArray[np.uint8], tiles: list[Tile]
+) -> Iterator[list[Proposal]]:
+    proposals = ranked_proposals(proposer, frame, tiles + _zoomed(tiles, 1 / 2))
+    yield [each for each in proposals if each.bonus > _WEAK_BONUS]
+    yield [each for each in proposals if each.bonus <= _WEAK_BONUS]
+    retried = ranked_proposals(proposer, frame, _zoomed(tiles, 1 / 4) + _zoomed(tiles, -1 / 4))
+    yield [each._replace(bonus=each.bonus - _RETRY_PENALTY) for each in retried]
+
+
+def _zoomed(tiles: list[Tile], octaves: float) -> list[Tile]:
+    return [tile._replace(face=tile.face * 2**octaves) for tile in tiles if tile.area < _SMALL_TILE]
 
 
 def _faces(fits: dict[int, ScoredFit], geometry: HeadGeometry) -> list[Face]:

@@ -34,7 +34,7 @@ class Posture(NamedTuple):
     @classmethod
     def of(cls, face: "Face") -> "Posture":
         """The avatar faces the viewer when the person faces the lens, or sits as they were calibrated."""
-        pose = face.pose.fitted
+        pose = face.pose if face.calibration else face.pose.fitted
         rest = face.calibration.pose.rotation if face.calibration else pose.line_of_sight()
         return cls(rest.T @ pose.rotation, _weights(face), _look(face))
 

@@ -14,7 +14,7 @@ from aomtrack.model.head import RIGID_POINTS, STEADY_POINTS, Head
 from aomtrack.pose import AssumedCamera, Camera, Pose
 
 AXIS_LENGTH_MM = 60.0
-_SWING_MM = 80.0  # From the middle of the head, which people keep in the middle of a picture, to the face.
+_PIVOT_MM = 80.0  # From the middle of the head, which people keep in the middle of a picture, to the face.
 
 
 def _weights() -> NDArray[np.float64]:
@@ -39,11 +39,13 @@ def estimate_pose(
     With no `visibility` it is solved on the steady points alone, as format 1 models need.
     """
     if visibility is None:
-        weights, seen, swing = _STEADY_WEIGHTS, _ALL_VISIBLE, 0.0
+        weights, seen, reach = _STEADY_WEIGHTS, _ALL_VISIBLE, 0.0
     else:
         weights, seen = _WEIGHTS, _checked(visibility, np.float32, (POINT_COUNT,))
-        swing = _SWING_MM if isinstance(camera, AssumedCamera) else 0.0
-    return Pose(*_kernels().solve_pose(_checked(points), head.points, weights, seen, _lens(camera), swing))
+        reach = _PIVOT_MM if isinstance(camera, AssumedCamera) else 0.0
+    return Pose.corrected(
+        *_kernels().solve_pose(_checked(points), head.points, weights, seen, _lens(camera), reach)
+    )
 
 
 def points_3d(

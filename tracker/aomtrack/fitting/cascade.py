@@ -27,7 +27,6 @@ FINISH_LEVEL = 1  # Of a view's appearance models.
 
 _FINISH = Schedule(parameters=24, iterations=2, tolerance=0.4, anchor=10)
 _SCREENING_RESOLUTION, _ROUGH_MARGIN = 18.0, 1.1
-_STAGES_MARGIN = 0.5  # The verifier's patches are the widest.
 _NO_FACE, _SURELY_A_FACE = 0.45, 0.7  # Correlations. Noise gives 0.1, and a clear face 0.8.
 _SETTLED_STEP = 1.5  # In % of the eye span.
 
@@ -66,7 +65,7 @@ class CascadeFitter:
         )
         self._parts = parts._replace(networks=typed_list(parts.networks), solvers=typed_list(parts.solvers))
         self.tracking = Plan(cascade.tracking, _FINISH.iterations, WARM_MODES, FACE_RESOLUTION, FACE_MARGIN)
-        self._unverified = self.tracking._replace(margin=_STAGES_MARGIN, verified=False)
+        self._unverified = self.tracking._replace(verified=False)
         whole = np.r_[cascade.coarse, cascade.tracking]
         self.whole = self.tracking._replace(route=whole, start_modes=0, margin=_ROUGH_MARGIN)
         self.screening = Plan(cascade.coarse, NO_FINISH, 0, _SCREENING_RESOLUTION, _ROUGH_MARGIN)
@@ -83,7 +82,7 @@ class CascadeFitter:
         return self.run(self.tracking, frame, last, move, view)
 
     def follow_unverified(self, frame: NDArray[np.uint8], last: ScoredFit, move: complex) -> ScoredFit:
-        """Like `follow`, but the logits and the visibility are those of the `last` fit."""
+        """Like `follow`, but the logits and the visibility are those of the `last` fit, within the frame."""
         return self.run(self._unverified, frame, last.convergence.shapes[-1], move, last.view, last)
 
     def run(
@@ -93,14 +92,14 @@ class CascadeFitter:
         start: Shape,
         move: complex = 0j,
         view: int = -1,
-        verdict: ScoredFit | None = None,
+        last: ScoredFit | None = None,
     ) -> ScoredFit:
         """`start` must be a contiguous (68,) complex array: nothing checks it."""
         shapes, correlation, last_step, centre, radius, logit, closeness, visibility, *rest = self._fit_face(
             frame, self._parts, plan, start, move, view
         )
-        if verdict:
-            logit, closeness, visibility = verdict.logit, verdict.closeness, verdict.visibility
+        if last and not len(visibility):
+            logit, closeness, visibility = last.logit, last.closeness, last.visibility
         convergence = Convergence(
             shapes, correlation, has_converged(correlation, last_step, logit), len(plan.route)
         )

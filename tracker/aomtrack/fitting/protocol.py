@@ -18,7 +18,7 @@ _LOGITS_PER_CONFIDENCE = 10.0
 
 
 class ScoredFit(NamedTuple):
-    """A fit, and what the verifier and the AOM make of it."""
+    """A fit, and what the verifier and the AOM make of it. In a track, the verifier's part may be older."""
 
     convergence: Convergence
     region: Region

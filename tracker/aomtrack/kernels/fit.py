@@ -35,7 +35,7 @@ class Plan(NamedTuple):
     margin: float
     """In rms round the start."""
     verified: bool = True
-    """Without the verifier the logits are NaN, and there is no visibility."""
+    """If not, the verifier runs only at the frame's edge. Without it there are no logits or visibility."""
 
 
 class Parts(NamedTuple):
@@ -112,10 +112,13 @@ def fit_face(
         for point in range(POINT_COUNT if share else 0):
             rows[done, point] += share * (own[1, point] - rows[done, point])
 
-    shape, visibility = shapes[stages + done], np.empty(POINT_COUNT * plan.verified, np.float32)
-    logit = closeness = np.nan
-    _, _, _, _, centre, radius = extent(shape)
-    if plan.verified:
+    shape, logit, closeness = shapes[stages + done], np.nan, np.nan
+    left, top, right, bottom, centre, radius = extent(shape)
+    verified = plan.verified or not (
+        min(left, top, frame.shape[1] - 1 - right, frame.shape[0] - 1 - bottom) > 0
+    )
+    visibility = np.empty(POINT_COUNT * verified, np.float32)
+    if verified:
         run_network(crop, basis, parts.networks[-1], shape, scratch)
         for point in range(POINT_COUNT):
             x, y = shape[point].real + 0.5, shape[point].imag + 0.5

@@ -87,6 +87,7 @@ def run_network(
     """
     centres, parameters, inputs, rows, outputs = scratch
     descriptors, weights = on_stack(DESCRIPTORS_SIZE, np.float32), address_of(network.projections)
+    # Side by side, its arrays lie in the order of its fields. Each group prefetches a share of them.
     share = (address_of(network.second_scales) - weights) // len(network.anchors)
     origin, axis = placement(basis, shape)
     to_parameters(basis, shape, origin, axis, parameters)

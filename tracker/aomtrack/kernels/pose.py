@@ -30,6 +30,7 @@ _JAW_POINTS = len(JAW)
 _JAW_HIDDEN, _JAW_FADE = 0.5, 0.33  # The yaw's sine at which the far jaw stops counting, and its fade.
 _JAW_SLIDE = 0.5  # In profile, the far jaw's outline is this much nearer to the midline.
 _HIDDEN_WEIGHT = 0.08
+_TURN_GAIN = 1.3  # So that the yaw in the camera's axes, which is understated, limits only small turns.
 _U, _V, _WEIGHT, _JAW_SIDE = range(3, 7)  # The rows of a table of points, after the head's X, Y and Z.
 _ROW = -(-POINT_COUNT // LANES) * LANES
 
@@ -154,29 +155,31 @@ def _linearise(table: Floats, first: int, pose: Array, system: Floats) -> None:
 
 
 @inlined
-def _discount_swing(pose: Array, reach: float) -> None:
+def _correct_yaw(pose: Array, reach: float) -> None:
     """Add to the yaw what was taken from it because the turn has carried the face off the camera's axis.
 
     That angle is large through a wide lens and nil through a long one. Up to `reach` mm of the face's offset
-    towards the side that it faces are put down to the turn, by the share of the yaw's sine.
+    towards the side that it faces are put down to the turn, by the share of the yaw's sine. A head that
+    faces along the camera's axis has only moved aside, and gets none.
     """
     away = _away(pose)
     # The head's +X in the picture, which is square to its vertical axis at any yaw.
     offset = (pose[0, 3] * pose[1, 1] - pose[1, 3] * pose[0, 1]) * math.copysign(1, away)
-    angle = -away * math.atan2(min(max(offset, 0.0), reach), pose[2, 3])
+    turn = min(abs(away), _TURN_GAIN * max(pose[2, 0] * math.copysign(1, away), 0.0))
+    angle = -math.copysign(turn, away) * math.atan2(min(max(offset, 0.0), reach), pose[2, 3])
     _turn(pose, angle * pose[0, 1], angle * pose[1, 1], angle * pose[2, 1])
 
 
 @kernel_for(_GIVEN_POINTS, _GIVEN_POINTS, _GIVEN_WEIGHTS, _GIVEN_VISIBILITY, _LENS, types.float64)
 def solve_pose(
-    points: Array, head: Array, weights: Array, visibility: Floats, lens: Lens, swing: float
+    points: Array, head: Array, weights: Array, visibility: Floats, lens: Lens, reach: float
 ) -> tuple[Array, Array]:
     """The (3, 4) matrix [R | t] that projects `head` (68, 3) nearest to `points` (68, 2).
 
-    It comes first with up to `swing` mm discounted, and then as fitted: by Gauss-Newton on the weighted
-    reprojection error. It keeps no state.
+    It comes first with its yaw corrected for up to `reach` mm, and then as fitted: by Gauss-Newton on
+    the weighted reprojection error. It keeps no state.
     """
-    pose, discounted, system = np.zeros((3, 4)), np.zeros((3, 4)), np.zeros((6, 7))
+    pose, corrected, system = np.zeros((3, 4)), np.zeros((3, 4)), np.zeros((6, 7))
     table, sums = np.zeros((7, _ROW), np.float32), np.zeros((6, 7 * LANES), np.float32)
     count = _gather(points, head, weights, visibility, lens, table)
     _start_pose(points, head, lens, pose)
@@ -198,9 +201,9 @@ def solve_pose(
             break
     for row in range(3):
         for column in range(4):
-            discounted[row, column] = pose[row, column]
-    _discount_swing(discounted, swing)
-    return discounted, pose
+            corrected[row, column] = pose[row, column]
+    _correct_yaw(corrected, reach)
+    return corrected, pose
 
 
 @kernel_for(*[_GIVEN_POINTS] * 3, _LENS)

@@ -144,10 +144,8 @@ class JsonLinesOutput(_Table):
 
 
 def _objects(columns: Sequence[Column], read: Callable[[Column], list[Any]]) -> Iterator[dict[str, Any]]:
-    keys, values = (
-        [column.key for column in columns],
-        [json_values(column, read(column)) for column in columns],
-    )
+    keys = [column.key for column in columns]
+    values = [json_values(column, read(column)) for column in columns]
     return (dict(zip(keys, each, strict=True)) for each in zip(*values, strict=True))
 
 

@@ -45,6 +45,10 @@ Redetector = Callable[[NDArray[np.uint8], Region], tuple[float, ScoredFit | None
 """Gives the detector's support for a face in a region, and a fit that owes nothing to earlier frames."""
 
 
+def _is_clear_and_unchanged(fit: ScoredFit, likeness: float | None) -> bool:
+    return (likeness or 0) > _UNCHANGED and fit.logit > _AMPLE and fit.closeness > 0
+
+
 class Track:
     def __init__(self, candidate: Candidate, now: float) -> None:
         self.person: Person | None = None  # None while the track is tentative.
@@ -63,7 +67,7 @@ class Track:
         self._support = max(self._bonus, 0)  # The detector's, which keeps a face that the verifier doubts.
         self._velocity = self._drift = 0j  # Pixels a second: in the last frame, and lately.
         self._searches, self._since_retry, self._usual_likeness = 0, 0.0, 1.0
-        self._is_calm, self._since_verified = False, 0.0
+        self._is_steady, self._since_verified = False, 0.0
         self._before = self.fit, self._drift
 
     @property
@@ -105,14 +109,14 @@ class Track:
     ) -> tuple[ScoredFit, float | None]:
         """The fit from the last shape, and its likeness to the last fit."""
         last, self._since_verified = self.fit, self._since_verified + seconds
-        if self._is_calm and self._since_verified < _VERIFY_EVERY and isinstance(fitter, CascadeFitter):
+        # The other fitters are slow enough for the verifier to make no difference.
+        if self._is_steady and self._since_verified < _VERIFY_EVERY and isinstance(fitter, CascadeFitter):
             fit = fitter.follow_unverified(frame, last, move)
-            if (likeness := likeness_between(fit, last) or 0) > _UNCHANGED:
+            if _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last)):
                 return fit, likeness
         fit, self._since_verified = fitter.follow(frame, last.shape, move, last.view), 0.0
-        alike = likeness_between(fit, last)
-        self._is_calm = (alike or 0) > _UNCHANGED and fit.logit > _AMPLE and fit.closeness > 0
-        return fit, alike
+        self._is_steady = _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last))
+        return fit, likeness
 
     def _best_fit(
         self,

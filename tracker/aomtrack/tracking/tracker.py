@@ -155,8 +155,10 @@ class Tracker:
     @property
     def left_out(self) -> int:
         """How many faces were seen lately and are not reported, because of `max_faces`."""
-        spare = len(self._manager.held) - self.config.max_faces
-        return spare + len(self._search.left_out) if spare >= 0 else 0
+        spare, distant = len(self._manager.held) - self.config.max_faces, self._distant
+        return (
+            spare + len(self._search.left_out) + len(distant.left_out if distant else ()) if spare >= 0 else 0
+        )
 
     @property
     def state(self) -> Literal["searching", "tracking", "lost"]:
@@ -186,7 +188,7 @@ class Tracker:
         )
         self._find_faces(frame, seconds, whole=resized or cut)
         if let_go := manager.rank(seconds):
-            self._search.leave_out(let_go, let_go)
+            self._leave_out(let_go, let_go)
         faces = [self._report(track, seconds) for track in manager.held[: self.config.max_faces]]
         self._first_face = faces[0] if faces else None
         return faces
@@ -228,8 +230,8 @@ class Tracker:
             height, width, max(_SMALLEST_FACE, min(height, width) / _MOST_FACES_ACROSS)
         )
         self._frame_size = height, width
-        self._search = Search(height, width, search_levels(height, width, smallest))
         distant = () if self.config.min_face else distant_tiles(height, width, smallest)
+        self._search = Search(height, width, search_levels(height, width, smallest))
         self._distant = Search(height, width, [distant]) if distant else None
         self._distant_radius = smallest / FACE_WIDTH
         self._geometry = HeadGeometry.average(self.model, Camera.for_frame(width, height, self.config.fov))
@@ -244,6 +246,15 @@ class Tracker:
         self._sweep(self._search, frame, seconds, whole)
         if self._distant and all(track.fit.region.radius < self._distant_radius for track in manager.held):
             self._sweep(self._distant, frame, seconds, whole)
+        elif self._distant:
+            self._distant.left_out = []
+
+    def _leave_out(self, regions: list[Region], seen: list[Region]) -> None:
+        """Each is counted by the search that would see it again."""
+        limit = self._distant_radius if self._distant else 0
+        self._search.leave_out([each for each in regions if each.radius >= limit], seen)
+        if self._distant:
+            self._distant.leave_out([each for each in regions if each.radius < limit], seen)
 
     def _sweep(self, search: Search, frame: NDArray[np.uint8], seconds: float, whole: bool) -> None:
         manager = self._manager
@@ -270,7 +281,7 @@ class Tracker:
             if most or fit.region.is_wider_than(self.config.min_face)  # A hidden face may have shrunk.
         ]
         if tracks:
-            self._search.leave_out(manager.admit(frame, tracks), [track.fit.region for track in tracks])
+            self._leave_out(manager.admit(frame, tracks), [track.fit.region for track in tracks])
 
     def _redetect(self, frame: NDArray[np.uint8], region: Region) -> tuple[float, ScoredFit | None]:
         proposals = [
