@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from aomtrack.detection.proposals import FACE_WIDTH, Region, Tile
+from aomtrack.detection.proposals import FACE_WIDTH, Region, Tile, distant_tiles, search_levels
+from aomtrack.tracking.track import Track
 
 _QUICK_SWEEP, _SLOW_SWEEP = 0.4, 1.5  # Seconds in which a level is searched whole. The finest is slow.
 _AREA_RATE = 205  # `Tile.area` in a second, past which a large level slows down,
@@ -13,6 +14,34 @@ _ZOOMS = (1.0, 1.26, 0.8)  # A hurried search can afford to see a face at anothe
 
 
 class Search:
+    """The sweep of one size of frame, and in a small frame a second for distant faces."""
+
+    def __init__(self, height: int, width: int, min_face: float, *, distant: bool) -> None:
+        self.near = Sweep(height, width, search_levels(height, width, min_face))
+        tiles = distant_tiles(height, width, min_face) if distant else ()
+        self.distant = Sweep(height, width, [tiles] if tiles else [])
+        self._distant_radius = min_face / FACE_WIDTH if tiles else 0.0
+
+    @property
+    def left_out(self) -> int:
+        return len(self.near.left_out) + len(self.distant.left_out)
+
+    def wants_distant(self, held: Sequence[Track]) -> bool:
+        """Distant faces are neither looked for nor counted while a nearer one is held."""
+        if self._distant_radius and all(track.fit.region.radius < self._distant_radius for track in held):
+            return True
+        self.distant.left_out.clear()
+        return False
+
+    def leave_out(self, regions: list[Region], seen: list[Region]) -> None:
+        """Of the faces just `seen`, there was no room for these. The sweep that can see each counts it."""
+        for sweep in (self.near, self.distant):
+            sweep.left_out = [old for old in sweep.left_out if not any(map(old.overlaps, seen))]
+        for region in regions:
+            (self.distant if region.radius < self._distant_radius else self.near).left_out.append(region)
+
+
+class Sweep:
     def __init__(self, height: int, width: int, levels: Sequence[Sequence[Tile]]) -> None:
         self._levels, self._height, self._width = levels, height, width
         self._rates = []  # Tiles in a second: at the usual pace, and at most.
@@ -50,10 +79,6 @@ class Search:
                 self._forget(tile := tiles[index], smallest=level == 0)
                 due.append(tile._replace(face=tile.face * _ZOOMS[(sweep + 1) % 3]) if pace > 1 else tile)
         return due
-
-    def leave_out(self, regions: list[Region], seen: list[Region]) -> None:
-        """Of the faces just `seen`, there was no room for these."""
-        self.left_out = [old for old in self.left_out if not any(map(old.overlaps, seen))] + regions
 
     def _forget(self, tile: Tile, smallest: bool) -> None:
         def inside(centre: complex, radius: float) -> bool:

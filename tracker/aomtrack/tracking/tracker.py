@@ -16,13 +16,10 @@ from aomtrack.calibration import Calibration
 from aomtrack.config import TrackerConfig
 from aomtrack.detection import proposer_for
 from aomtrack.detection.proposals import (
-    FACE_WIDTH,
     Proposal,
     Region,
     Tile,
-    distant_tiles,
     ranked_proposals,
-    search_levels,
 )
 from aomtrack.errors import AomtrackError
 from aomtrack.face import Face
@@ -35,7 +32,7 @@ from aomtrack.limits import MAX_FACES
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.pose import Camera
 from aomtrack.tracking.manager import TrackManager
-from aomtrack.tracking.search import Search
+from aomtrack.tracking.search import Search, Sweep
 from aomtrack.tracking.smoothing import Smoother
 from aomtrack.tracking.track import Track
 
@@ -83,9 +80,8 @@ class Tracker:
 
     def reset(self) -> None:
         """Forget every face and every person, as for a new video."""
-        self._manager, self._search = TrackManager(self.config.max_faces, self.model), Search(1, 1, ())
-        self._distant: Search | None = None
-        self._distant_radius = 0.0
+        self._manager = TrackManager(self.config.max_faces, self.model)
+        self._search = Search(1, 1, math.inf, distant=False)
         self._timestamp: float | None = None
         self._first_face: Face | None = None
         self._frame_size, self._searched_whole = (0, 0), -math.inf
@@ -155,10 +151,8 @@ class Tracker:
     @property
     def left_out(self) -> int:
         """How many faces were seen lately and are not reported, because of `max_faces`."""
-        spare, distant = len(self._manager.held) - self.config.max_faces, self._distant
-        return (
-            spare + len(self._search.left_out) + len(distant.left_out if distant else ()) if spare >= 0 else 0
-        )
+        spare = len(self._manager.held) - self.config.max_faces
+        return spare + self._search.left_out if spare >= 0 else 0
 
     @property
     def state(self) -> Literal["searching", "tracking", "lost"]:
@@ -188,7 +182,7 @@ class Tracker:
         )
         self._find_faces(frame, seconds, whole=resized or cut)
         if let_go := manager.rank(seconds):
-            self._leave_out(let_go, let_go)
+            self._search.leave_out(let_go, let_go)
         faces = [self._report(track, seconds) for track in manager.held[: self.config.max_faces]]
         self._first_face = faces[0] if faces else None
         return faces
@@ -230,10 +224,7 @@ class Tracker:
             height, width, max(_SMALLEST_FACE, min(height, width) / _MOST_FACES_ACROSS)
         )
         self._frame_size = height, width
-        distant = () if self.config.min_face else distant_tiles(height, width, smallest)
-        self._search = Search(height, width, search_levels(height, width, smallest))
-        self._distant = Search(height, width, [distant]) if distant else None
-        self._distant_radius = smallest / FACE_WIDTH
+        self._search = Search(height, width, smallest, distant=not self.config.min_face)
         self._geometry = HeadGeometry.average(self.model, Camera.for_frame(width, height, self.config.fov))
 
     def _find_faces(self, frame: NDArray[np.uint8], seconds: float, whole: bool) -> None:
@@ -243,23 +234,14 @@ class Tracker:
                 self._admit(frame, track.proposals(self._proposer, frame, seconds), math.inf, most=1)
         if whole:
             self._searched_whole = manager.now
-        self._sweep(self._search, frame, seconds, whole)
-        if self._distant and all(track.fit.region.radius < self._distant_radius for track in manager.held):
-            self._sweep(self._distant, frame, seconds, whole)
-        elif self._distant:
-            self._distant.left_out = []
+        self._sweep(self._search.near, frame, seconds, whole)
+        if self._search.wants_distant(manager.held):
+            self._sweep(self._search.distant, frame, seconds, whole)
 
-    def _leave_out(self, regions: list[Region], seen: list[Region]) -> None:
-        """Each is counted by the search that would see it again."""
-        limit = self._distant_radius if self._distant else 0
-        self._search.leave_out([each for each in regions if each.radius >= limit], seen)
-        if self._distant:
-            self._distant.leave_out([each for each in regions if each.radius < limit], seen)
-
-    def _sweep(self, search: Search, frame: NDArray[np.uint8], seconds: float, whole: bool) -> None:
+    def _sweep(self, sweep: Sweep, frame: NDArray[np.uint8], seconds: float, whole: bool) -> None:
         manager = self._manager
         pace = _EMPTY_PACE if not manager.held else _THOROUGH_PACE if self.config.thorough else 1.0
-        if tiles := search.everything() if whole else search.due(seconds, pace, manager.least_radius()):
+        if tiles := sweep.everything() if whole else sweep.due(seconds, pace, manager.least_radius()):
             proposals = ranked_proposals(self._proposer, frame, tiles)
             if manager.held and not (whole or self.config.thorough):
                 proposals = [proposal for proposal in proposals if proposal.bonus > _WORTH_A_LIVE_FRAME]
@@ -281,7 +263,7 @@ class Tracker:
             if most or fit.region.is_wider_than(self.config.min_face)  # A hidden face may have shrunk.
         ]
         if tracks:
-            self._leave_out(manager.admit(frame, tracks), [track.fit.region for track in tracks])
+            self._search.leave_out(manager.admit(frame, tracks), [track.fit.region for track in tracks])
 
     def _redetect(self, frame: NDArray[np.uint8], region: Region) -> tuple[float, ScoredFit | None]:
         proposals = [
