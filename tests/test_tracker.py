@@ -7,7 +7,8 @@ import pytest
 
 import aomtrack
 from aomtrack import AomtrackError, Tracker, find_faces
-from aomtrack.landmarks import jitter, nme
+from aomtrack.fitting import cascade_for
+from aomtrack.landmarks import as_complex, jitter, nme
 from aomtrack.sources.video import VideoSource
 from scenes import DEMO, EMPTY, FACE_WIDTH, POINTS, PORTRAIT, paste, places, scene, watch
 
@@ -227,3 +228,9 @@ def test_distant_faces_that_are_left_out_stay_counted():
     for x in (100, 300):
         paste(frame, x, 130, 19 / FACE_WIDTH)
     assert {(len(tracker.update(frame)), tracker.left_out) for _ in range(150)} == {(1, 1)}
+
+
+def test_a_fit_that_the_aom_doubts_has_less_merit():
+    fit = cascade_for(aomtrack.load_model()).fit(PORTRAIT, as_complex(POINTS).copy())
+    doubted = fit._replace(convergence=fit.convergence._replace(correlation=0.4))
+    assert fit.merit == fit.logit > doubted.merit + 4

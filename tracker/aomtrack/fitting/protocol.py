@@ -14,6 +14,7 @@ DROP = -3.0
 """The verifier's logit under which tracking stops."""
 
 _LOOSENESS_WEIGHT = 0.7
+_LOW_CORRELATION, _CORRELATION_WEIGHT = 0.5, 60.0  # Fewer than one face in a hundred has less.
 _LOGITS_PER_CONFIDENCE = 10.0
 
 
@@ -47,8 +48,9 @@ class ScoredFit(NamedTuple):
 
     @property
     def merit(self) -> float:
-        """The logit, less something if the fit is loose, as those on animals and clutter are."""
-        return self.logit + _LOOSENESS_WEIGHT * min(self.closeness, 0)
+        """The logit, less something if the fit is loose or the AOM doubts it, as on animals and clutter."""
+        doubt = max(_LOW_CORRELATION - self.convergence.correlation, 0)
+        return self.logit + _LOOSENESS_WEIGHT * min(self.closeness, 0) - _CORRELATION_WEIGHT * doubt
 
     @property
     def confidence(self) -> float:
