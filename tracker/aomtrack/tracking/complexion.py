@@ -27,6 +27,6 @@ def complexion(frame: NDArray[np.uint8], fit: ScoredFit) -> Complexion:
     ]
 
 
-def are_alike(first: Complexion, second: Complexion) -> bool:
-    change = np.subtract(first, second)
+def are_alike(first: Complexion, second: Complexion, tolerance: float = 1) -> bool:
+    change = np.subtract(first, second) / tolerance
     return bool(abs(change.mean()) < _BRIGHTNESS and np.ptp(change) < _HUE)

@@ -17,6 +17,7 @@ _ON_PATH = 1.5  # In rms. This near, after a brief gap, a turned face needs only
 _PLAINLY_THE_SAME = 0.7  # In rms.
 _FRAMES_TO_AGREE, _MOST_FRAMES = 2, 4
 _MOST_TENTATIVE = 8
+_CHANGE_OF_LIGHT = 2.5  # Times the usual tolerance of a complexion.
 _EXPOSURE = 1 / 30  # Seconds.
 _REMEMBER_EVERY = 0.3, 0.8  # Seconds: while a view is new, and after that.
 _LOOKS_TO_RECOGNISE = 6  # Of one view. After them an id is final.
@@ -169,24 +170,23 @@ class TrackManager:
         fit = track.fit
         if person := self.people.recognise(fit, track.born):
             return person
-        for other in sorted(self.hidden, key=lambda other: other.distance_to(fit.region)):
+        distances = sorted(
+            ((other.distance_to(fit.region), other) for other in self.hidden), key=lambda each: each[0]
+        )
+        nearby = [each for each in distances if each[0] < _NEAR_PATH + _WANDER * each[1].unseen_for]
+        for distance, other in nearby:
             assert other.person
-            distance, gap, likeness = (
-                other.distance_to(fit.region),
-                other.unseen_for,
-                other.person.likeness(fit),
-            )
-            if (likeness or 0) > (
-                MATCH_AT_A_CUT if other.replaced else MATCH_IN_PLACE
-            ) and distance < _NEAR_PATH + _WANDER * gap:
+            likeness = other.person.likeness(fit)
+            if (likeness or 0) > (MATCH_AT_A_CUT if other.replaced else MATCH_IN_PLACE):
                 return other.person
-            turned = likeness is None or fit.view != other.fit.view
+            # Blur spoils a signature as a turn does, and whoever moves fast may have moved into other light.
+            blurred = other.is_blurred(_EXPOSURE) and len(nearby) == 1 and track.trust > CONFIRM_SLOWLY
+            turned = distance < _ON_PATH and (likeness is None or fit.view != other.fit.view)
             if (
-                turned
-                and distance < _ON_PATH
-                and gap < BRIEF_GAP
+                (blurred or turned)
+                and other.unseen_for < BRIEF_GAP
                 and not other.replaced
-                and other.has_complexion(frame, fit)
+                and other.has_complexion(frame, fit, _CHANGE_OF_LIGHT if blurred else 1)
             ):
                 return other.person
         return None

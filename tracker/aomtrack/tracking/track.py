@@ -176,8 +176,8 @@ class Track:
         self.person.remember(self.fit)
         self.complexion = complexion(frame, self.fit)
 
-    def has_complexion(self, frame: NDArray[np.uint8], fit: ScoredFit) -> bool:
-        return self.complexion is not None and are_alike(self.complexion, complexion(frame, fit))
+    def has_complexion(self, frame: NDArray[np.uint8], fit: ScoredFit, tolerance: float = 1) -> bool:
+        return self.complexion is not None and are_alike(self.complexion, complexion(frame, fit), tolerance)
 
     def step_back(self) -> None:
         """Undo the last `follow`, which landed on a face that another track has."""
