@@ -67,6 +67,8 @@ class GatedNetwork:
         descriptors = self.inputs(crops, shapes)[0].reshape(-1, DESCRIPTOR_SIZE)
         self._mean = descriptors.mean(axis=0)
         variances, directions = np.linalg.eigh(np.cov(descriptors.T))
+        # Rounding decides their signs, and a run that resumes on other threads needs the same ones.
+        directions *= np.sign(np.cos(np.arange(DESCRIPTOR_SIZE) ** 2) @ directions)
         variances = np.maximum(variances, 1e-9)
         scales = (variances + 1e-3 * variances[-1]) ** -_WHITENING
         self._whitening = (directions * scales / np.sqrt(variances @ scales**2)).astype(np.float32)
