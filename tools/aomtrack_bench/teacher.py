@@ -55,7 +55,7 @@ _EYE_SPAN, _EYEBALL_RADIUS, _EYEBALL_DEPTH, _EYEBALL_OFFSETS = 90.0, 11.3, 7.5, 
 # Its pupils hardly move up and down, so an eye's pitch in the head is taken from eyeLookDown - eyeLookUp.
 _RADIANS_PER_LOOK, _LEVEL_LOOK = 0.9, -0.08
 
-_COPIES, _MOST_COPIES, _STUDIO_COPIES, _SHUT_COPIES, _WARPED_COPIES, _GAPING_COPIES = 3, 14, 18, 9, 2, 7
+_COPIES, _MOST_COPIES, _STUDIO_COPIES, _SHUT_COPIES, _WARPED_COPIES, _GAPING_COPIES = 3, 14, 18, 18, 2, 7
 _ACTIVE = 0.3
 _WARPED_SETS = ("faces", "turned", "diverse")
 _WARPS, _MOST_WARPED_YAW, _LEAST_WARPED_SIZE = 4, math.radians(30), 28.0

@@ -22,7 +22,7 @@ from aomtrack.training.networks import Architecture, GatedNetwork
 
 _BATCH, _EPOCHS = 256, 10
 _RATE, _DECAY = 0.04, 0.1  # There are few photos, so the decay is strong.
-_SHUT_BIAS = 1.5  # Added to the logit, since shut eyes are rare in training.
+_SHUT_BIAS = 2.25  # Added to the logit, since shut eyes are rare in training.
 _SMILE_BIAS = 0.05  # Added to the root, since regression shrinks a faint smile.
 _DROPOUT = 0.1
 _PORTRAITS_AT_ONCE = 500
@@ -48,7 +48,7 @@ _EYE = _Part(
     Architecture((*landmarks.LEFT_EYE, *landmarks.LEFT_BROW, 22, 27, 28, 29, 31), (36.0,), 8, 64),
     [*landmarks.LEFT_EYE, *landmarks.LEFT_BROW, 48, 54, *_STEADY],
     np.array([*[0.2] * len(signals.EYE_SHAPES), 4, 0.03, 0.03, 0.2, 0.2]),
-    np.array([3, *[1] * (len(signals.EYE_SHAPES) - 1), 6, 1.5, 1.5, 1.5, 1.5]),
+    np.array([3, *[1] * (len(signals.EYE_SHAPES) - 1), 12, 1.5, 1.5, 1.5, 1.5]),
     _SHUT_BIAS * (np.arange(signals.EYE_SIZE) == signals.SHUT),
 )
 _MOUTH = _Part(
