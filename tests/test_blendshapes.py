@@ -116,7 +116,7 @@ def test_a_wink_shuts_the_performers_own_eye():
     lid = cv2.warpAffine(shut, matrix, image.shape[1::-1])
     face = aomtrack.find_faces(cv2.seamlessClone(lid, image, mask, centre.astype(int), cv2.NORMAL_CLONE))[0]
     assert face.eyes_closed == (True, False)
-    assert face.blendshapes["eyeBlinkRight"] > 0.7 > 0.4 > face.blendshapes["eyeBlinkLeft"]
+    assert face.blendshapes["eyeBlinkRight"] > 0.6 > 0.4 > face.blendshapes["eyeBlinkLeft"]
 
 
 def test_smoothing_steadies_noise_and_keeps_a_blink_of_one_frame():

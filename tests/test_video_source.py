@@ -64,7 +64,8 @@ def test_every_kind_reads_in_order_and_seeks_exactly(tmp_path, name, codec, pix_
 
 @pytest.mark.parametrize(("name", "codec", "pix_fmt"), KINDS[4:])
 def test_every_kind_gives_the_landmarks_of_a_clean_copy(tmp_path, clean, name, codec, pix_fmt):
-    assert nme(landmarks(write_video(tmp_path / name, faces(2), codec, pix_fmt)), clean) < 1
+    # With fewer frames, x265 sometimes gives them times that cannot be written.
+    assert nme(landmarks(write_video(tmp_path / name, faces(5), codec, pix_fmt)), clean) < 1
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
