@@ -116,7 +116,10 @@ def _exact_rows(bench: Bench) -> Iterator[Row]:
     """Each model is learned from one synthetic performance, and tried on another."""
     shape, plain, covered = bench.model.shape, list[Pair](), list[Pair]()
     for seed, face in enumerate(bench.data.portraits(_PORTRAITS)):
-        model = learn(bench, perform(face, shape, _PERFORMANCE_FRAMES, 2 * seed))
+        try:
+            model = learn(bench, perform(face, shape, _PERFORMANCE_FRAMES, 2 * seed))
+        except aomtrack.AomtrackError:  # The photo is of a turned head, which gives too few frontal frames.
+            continue
         for pairs, waving in ((plain, False), (covered, True)):
             pairs.append(
                 compare(bench, model, perform(face, shape, _PERFORMANCE_FRAMES, 2 * seed + 1, waving=waving))

@@ -126,7 +126,7 @@ def personalise(key_frames: KeyFrames) -> Personalised:
     if len(key_frames) < FEWEST_KEY_FRAMES:
         raise AomtrackError(
             f"The frames are too alike: {FEWEST_KEY_FRAMES} different views are needed, and they give"
-            f" {len(key_frames)}. Turn the head and talk."
+            f" {len(key_frames)}. Face the camera, turn the head a little and talk."
         )
     model = key_frames.model
     ensemble = align(key_frames.crops, model, FORMS["anchored"])
