@@ -56,6 +56,17 @@ def test_a_turn_seen_through_a_longer_lens_than_was_assumed_keeps_its_yaw(averag
     )
 
 
+def test_a_longer_lens_than_was_assumed_does_not_widen_the_head(average):
+    points = Camera(4 * CAMERA.focal, *CAMERA[1:]).project(np.add(average.head.points, (0, 0, 2000)))
+    assumed, told = (
+        abs(
+            average._replace(camera=camera).with_view(points, VISIBLE).head.points - average.head.points
+        ).max()
+        for camera in (CAMERA, Camera(*CAMERA))
+    )
+    assert assumed < told / 2
+
+
 def test_hidden_points_hardly_move_the_pose(average):
     points, visibility = CAMERA.project(posed(average, (0, 0, 0))), VISIBLE.copy()
     points[42:48] += 8

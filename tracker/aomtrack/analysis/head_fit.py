@@ -19,9 +19,10 @@ from aomtrack.analysis.morphable import (
 )
 from aomtrack.landmarks import POINT_COUNT, Points
 from aomtrack.model.head import Head
-from aomtrack.pose import Camera, Pose
+from aomtrack.pose import AssumedCamera, Camera, Pose
 
 _HIDDEN_WEIGHT = 0.3
+_PERSPECTIVE_DEVIATION = 1.0  # Through a lens that is a guess, as a share of the perspective that it gives.
 _IDENTITY = np.arange(IDENTITY_MODES) + POSE_UNKNOWNS
 # Lids and lips move by only a few times a label's noise, so the prior would keep them from closing.
 _FINE = np.isin(range(POINT_COUNT), [*landmarks.LEFT_EYE, *landmarks.RIGHT_EYE, *landmarks.INNER_LIPS])
@@ -76,7 +77,10 @@ def transformed(points: NDArray[np.floating], matrix: Array) -> Array:
 
 
 def identity_evidence(head: MorphableHead, seen: Observation) -> Array:
-    """(modes, modes + 1): one view's normal equations for the identity, whatever its pose and expression."""
+    """(modes, modes + 1): one view's normal equations for the identity, whatever its pose and expression.
+
+    A guessed lens is an unknown too, or everyone who is seen through a longer one would get a wider head.
+    """
     system = np.column_stack(_linearise(head, head.mean, seen, POINT_PRECISIONS))
     # In blocks too small for BLAS to start threads, which stall for many frames on a busy computer.
     blocks = system.reshape(8, -1, system.shape[1])
@@ -92,7 +96,7 @@ def fit_expression(head: MorphableHead, vertices: Array, seen: Observation) -> A
     from scipy.optimize import nnls  # A slow import, which only a mesh needs.
 
     design, residuals = _linearise(head, vertices, seen, POINT_PRECISIONS * _EXPRESSION_GAINS)
-    design = design[:, POSE_UNKNOWNS + IDENTITY_MODES :]
+    design = design[:, POSE_UNKNOWNS + IDENTITY_MODES : -1]
     prior = np.eye(design.shape[1])
     coefficients, _ = nnls(np.vstack([design, prior]), np.pad(residuals, (0, len(prior))), maxiter=1000)
     return np.minimum(coefficients, 1 / EXPRESSION_DEVIATION)
@@ -101,7 +105,7 @@ def fit_expression(head: MorphableHead, vertices: Array, seen: Observation) -> A
 def _linearise(
     head: MorphableHead, vertices: NDArray[np.floating], seen: Observation, precisions: Array
 ) -> tuple[Array, Array]:
-    """The weighted Jacobian and residuals, in mm across the line of sight."""
+    """The weighted Jacobian and residuals, in mm across the line of sight. The lens has the last column."""
     sight = seen.pose.line_of_sight()
     rotation, camera = sight.T @ seen.pose.rotation, seen.camera
     yaw = np.arctan2(-rotation[2, :1], np.hypot(*rotation[2, 1:]))
@@ -112,4 +116,7 @@ def _linearise(
     weights = precisions * np.maximum(seen.visibility, _HIDDEN_WEIGHT)
     residuals = (rays[:, :2] / rays[:, 2:] * placed[:, 2:] - placed[:, :2]) * weights[:, None]
     modes = head.modes[:, chosen].transpose(1, 2, 0)
-    return jacobian(rotation[None], points[None], modes[None], weights[None])[0], residuals.ravel()
+    design = jacobian(rotation[None], points[None], modes[None], weights[None])[0]
+    perspective = placed[:, :2] * (placed[:, 2:] / placed[:, 2].mean() - 1) * weights[:, None]
+    doubt = _PERSPECTIVE_DEVIATION if isinstance(camera, AssumedCamera) else 0
+    return np.column_stack([design, doubt * perspective.ravel()]), residuals.ravel()
