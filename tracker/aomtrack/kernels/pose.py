@@ -30,8 +30,9 @@ _JAW_POINTS = len(JAW)
 _JAW_HIDDEN, _JAW_FADE = 0.5, 0.33  # The yaw's sine at which the far jaw stops counting, and its fade.
 _JAW_SLIDE = 0.5  # In profile, the far jaw's outline is this much nearer to the midline.
 _HIDDEN_WEIGHT = 0.08
+_PROFILE_WEIGHT = 0.27  # Added in profile, where the yaw shows mostly in the guessed far side.
 _TURN_GAIN = 1.3  # So that the yaw in the camera's axes, which is understated, limits only small turns.
-_U, _V, _WEIGHT, _JAW_SIDE = range(3, 7)  # The rows of a table of points, after the head's X, Y and Z.
+_U, _V, _WEIGHT, _SEEN, _JAW_SIDE = range(3, 8)  # The rows of a table of points, after the head's X, Y and Z.
 _ROW = -(-POINT_COUNT // LANES) * LANES
 
 
@@ -41,15 +42,6 @@ def _turned(pose: Array, x: float, y: float, z: float) -> tuple[float, float, fl
         pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z,
         pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z,
         pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z,
-    )
-
-
-@inlined
-def _unturned(pose: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
-    return (
-        pose[0, 0] * x + pose[1, 0] * y + pose[2, 0] * z,
-        pose[0, 1] * x + pose[1, 1] * y + pose[2, 1] * z,
-        pose[0, 2] * x + pose[1, 2] * y + pose[2, 2] * z,
     )
 
 
@@ -123,8 +115,8 @@ def _gather(points: Array, head: Array, weights: Array, visibility: Floats, lens
                 table[axis, count] = head[i, axis]
             table[_U, count] = (points[i, 0] - lens[1]) / lens[0]
             table[_V, count] = (points[i, 1] - lens[2]) / lens[0]
-            # Level over the upper range, so that noise in the visibility does not shake the pose.
-            table[_WEIGHT, count] = weights[i] * min(_HIDDEN_WEIGHT + 1.5 * visibility[i], 1.0)
+            # It is cut off at 1, so that noise in the visibility does not shake the pose.
+            table[_SEEN, count], table[_WEIGHT, count] = 1.5 * visibility[i], weights[i]
             table[_JAW_SIDE, count] = math.copysign(1, head[i, 0]) if i < _JAW_POINTS else 0.0
             count += 1
     return count
@@ -141,7 +133,9 @@ def _linearise(table: Floats, first: int, pose: Array, system: Floats) -> None:
     u, v = (x + pose[0, 3]) * near, (y + pose[1, 3]) * near
     # On the side that is turned away, the jaw's points slide along the cheek.
     fade = clamp((_JAW_HIDDEN - load(table, _JAW_SIDE * _ROW + first) * _away(pose)) * (1 / _JAW_FADE), 0, 1)
-    weight = load(table, _WEIGHT * _ROW + first) * fade * near * near
+    hidden = _HIDDEN_WEIGHT + _PROFILE_WEIGHT * _away(pose) ** 4
+    seen = clamp(load(table, _SEEN * _ROW + first) + hidden, 0, 1)
+    weight = load(table, _WEIGHT * _ROW + first) * seen * fade * near * near
     # Each is [Jacobian | residual], times the depth: millimetres at the face.
     one, zero = splat(1), splat(0)
     du, dv = load(table, _U * _ROW + first) - u, load(table, _V * _ROW + first) - v
@@ -180,7 +174,7 @@ def solve_pose(
     the weighted reprojection error. It keeps no state.
     """
     pose, corrected, system = np.zeros((3, 4)), np.zeros((3, 4)), np.zeros((6, 7))
-    table, sums = np.zeros((7, _ROW), np.float32), np.zeros((6, 7 * LANES), np.float32)
+    table, sums = np.zeros((8, _ROW), np.float32), np.zeros((6, 7 * LANES), np.float32)
     count = _gather(points, head, weights, visibility, lens, table)
     _start_pose(points, head, lens, pose)
     for _ in range(_MAX_ITERATIONS):
@@ -212,11 +206,11 @@ def unproject(points: Array, head: Array, pose: Array, lens: Lens) -> Array:
 
     Towards profile a ray runs along that depth, so the point's X and Y in `head` count too.
     """
-    frontal = np.zeros((len(head), 2))
-    x, y, z = _unturned(pose, -pose[0, 3], -pose[1, 3], -pose[2, 3])  # The camera.
+    frontal, back = np.zeros((len(head), 2)), pose.T
+    x, y, z = _turned(back, -pose[0, 3], -pose[1, 3], -pose[2, 3])  # The camera.
     for i in range(len(head)):
         u, v = (points[i, 0] - lens[1]) / lens[0], (points[i, 1] - lens[2]) / lens[0]
-        a, b, c = _unturned(pose, u, v, 1.0)  # The ray.
+        a, b, c = _turned(back, u, v, 1.0)  # The ray.
         weight = max(_SHALLOW_RAY - c, 0.0)
         along = weight * (a * (head[i, 0] - x) + b * (head[i, 1] - y)) + c * (head[i, 2] - z)
         reach = along / (weight * (a * a + b * b) + c * c)
