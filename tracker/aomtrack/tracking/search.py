@@ -59,13 +59,14 @@ class Sweep:
         self.left_out = []
         return [tile for tiles in self._levels for tile in tiles]
 
-    def due(self, seconds: float, pace: float, least_radius: float) -> list[Tile]:
-        """The tiles to search now, at `pace` times the usual rate."""
-        self._idle_for += seconds
-        if self._idle_for < self._wait and pace == self._pace:
-            return []
-        seconds = self._idle_for if pace == self._pace else seconds
-        self._pace, self._idle_for, self._wait = pace, 0.0, _QUICK_SWEEP
+    def is_due(self, seconds: float, pace: float) -> bool:
+        """Let this much time pass, at `pace` times the usual rate."""
+        self._idle_for = self._idle_for + seconds if pace == self._pace else seconds
+        return self._idle_for >= self._wait or pace != self._pace
+
+    def due(self, pace: float, least_radius: float) -> list[Tile]:
+        """The tiles to search, once `is_due`."""
+        seconds, self._pace, self._idle_for, self._wait = self._idle_for, pace, 0.0, _QUICK_SWEEP
         due, least_face = [], least_radius * FACE_WIDTH / 2
         for level, tiles in enumerate(self._levels):
             begin, (rate, most) = self._progress[level], self._rates[level]

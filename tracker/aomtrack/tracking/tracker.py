@@ -241,7 +241,9 @@ class Tracker:
     def _sweep(self, sweep: Sweep, frame: NDArray[np.uint8], seconds: float, whole: bool) -> None:
         manager = self._manager
         pace = _EMPTY_PACE if not manager.held else _THOROUGH_PACE if self.config.thorough else 1.0
-        if tiles := sweep.everything() if whole else sweep.due(seconds, pace, manager.least_radius()):
+        if not (whole or sweep.is_due(seconds, pace)):
+            return
+        if tiles := sweep.everything() if whole else sweep.due(pace, manager.least_radius()):
             proposals = ranked_proposals(self._proposer, frame, tiles)
             if manager.held and not (whole or self.config.thorough):
                 proposals = [proposal for proposal in proposals if proposal.bonus > _WORTH_A_LIVE_FRAME]
