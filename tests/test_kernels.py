@@ -20,7 +20,7 @@ from aomtrack.kernels.signatures import best_likeness
 from aomtrack.kernels.smoothing import smooth
 from aomtrack.kernels.templates import cell_map, match_templates
 from aomtrack.landmarks import as_complex, as_points
-from aomtrack.model.layout import CONTRAST_FLOOR
+from aomtrack.model.layout import BOTH, CONTRAST_FLOOR, EVEN, ODD
 from aomtrack.sources.demo import DemoSource
 from plain_numpy import descriptors, halved, level_of, patch
 
@@ -32,7 +32,7 @@ SHAPE = as_complex(DemoSource().truth(20))
 
 
 def network_outputs(network, crop, shape):
-    seen = descriptors(crop, POSES, shape, network.anchors, network.resolutions)
+    seen = descriptors(crop, POSES, shape, network.anchors, network.resolutions, network.parities)
     projected = np.einsum("grdl,gdl->grl", network.projections, seen) * network.projection_scales
     projected += network.projection_biases
     projected *= np.clip(1 + projected[:, :1], 0, 2)
@@ -49,11 +49,12 @@ def network_outputs(network, crop, shape):
 def test_reading_a_crop(step, channels):
     frame = np.random.default_rng(step).integers(256, size=(171, 253, channels), dtype=np.uint8)
     crop = read_box(frame, 0, 0, 999, 999, step)
-    grey = frame[..., 0] if channels == 1 else (frame[..., :3] @ [29, 150, 77] + 128) // 256
     rows = [step // 4, step - 1 - step // 4] if 1 < step < 5 else [step // 2]
     columns = [step // 2 - 1, step // 2] if step > 1 else [0]
-    blocks = grey[: 171 // step * step, : 253 // step * step].reshape(171 // step, step, -1, step)
-    expected = np.floor(blocks[:, rows][..., columns].mean(axis=(1, 3)) + 0.5)
+    blocks = frame[: 171 // step * step, : 253 // step * step].reshape(171 // step, step, -1, step, channels)
+    colours = np.ceil(blocks[:, rows].mean(axis=1))
+    grey = colours[..., 0] if channels == 1 else (colours[..., :3] @ [29, 150, 77] + 128) // 256
+    expected = np.floor(grey[..., columns].mean(axis=2))
     assert crop.corner + step * (0.5 + 0.5j) == np.mean(columns) + 1j * np.mean(rows)
     for level in range(4):
         np.testing.assert_array_equal(level_of(crop, level), expected)
@@ -72,11 +73,12 @@ def test_a_view_reads_as_its_copy_does(view, step):
 
 
 @pytest.mark.parametrize("shift", [0, -330.3, 200.7j])
-def test_patch_descriptors(shift):
+@pytest.mark.parametrize("parities", [EVEN, ODD, BOTH])
+def test_patch_descriptors(shift, parities):
     shape, (anchors, resolutions, *_) = SHAPE + shift, MODEL.verifier
     crop, found = face_crop(FRAME, shape), np.empty((anchors.size, 1, 144), np.float32)
-    describe_at(crop, shape[anchors.ravel()], POSES.placement(shape)[1] / resolutions, found, 0)
-    expected = descriptors(crop, POSES, shape, anchors, resolutions)
+    describe_at(crop, shape[anchors.ravel()], POSES.placement(shape)[1] / resolutions, parities, found, 0)
+    expected = descriptors(crop, POSES, shape, anchors, resolutions, parities)
     np.testing.assert_allclose(found.reshape(-1, 16, 144).swapaxes(1, 2), expected, atol=2e-3)
 
 
@@ -87,7 +89,7 @@ def test_every_stage_and_the_verifier(shift):
         np.arange(len(MODEL.cascade.stages), dtype=np.int32),
         SHAPE + shift,
     )
-    fit = cascade.run(cascade.finishing._replace(route=route, iterations=NO_FINISH), FRAME, start)
+    fit = cascade.run(cascade.plan(route)._replace(iterations=NO_FINISH, start_modes=0), FRAME, start)
     crop, shapes = face_crop(FRAME, start), fit.convergence.shapes
     for stage, shape, moved in zip(MODEL.cascade.stages, shapes[:-1], shapes[1:], strict=True):
         step, (origin, axis) = network_outputs(stage, crop, shape), POSES.placement(shape)

@@ -1,4 +1,4 @@
-"""Models saved in format 1 open whole, and fit as they did."""
+"""Models saved in older formats open whole, and fit as they did."""
 
 import numpy as np
 import pandas as pd
@@ -7,13 +7,14 @@ import pytest
 from aomtrack import Tracker, find_faces, load_model, save_model
 from aomtrack.errors import ModelError
 from aomtrack.fitting import cascade_for
-from aomtrack.frames import face_crop
+from aomtrack.frames import FACE_RESOLUTION, face_crop
 from aomtrack.kernels.fit import NO_FINISH
 from aomtrack.landmarks import as_complex, nme
 from aomtrack.model.file import model_digest
+from aomtrack.model.layout import BOTH
 from aomtrack.sources import open_source
 from plain_numpy import descriptors
-from scenes import POINTS, PORTRAIT
+from scenes import POINTS, PORTRAIT, watch
 
 SHAPE = load_model().shape
 
@@ -82,7 +83,11 @@ def gates(shape):
 def test_stages_and_verifier_compute_what_format_1_did(old, tmp_path, turn):
     cascade, (origin, axis) = cascade_for(opened(old, tmp_path)), SHAPE.placement(as_complex(POINTS))
     start = origin + axis * SHAPE.instance(np.array([0, 0, 0, 0, turn, 0.3, 0.5]))
-    fit = cascade.run(cascade.tracking._replace(iterations=NO_FINISH, start_modes=0), PORTRAIT, start)
+    fit = cascade.run(
+        cascade.tracking._replace(iterations=NO_FINISH, start_modes=0, finest=FACE_RESOLUTION),
+        PORTRAIT,
+        start,
+    )
     crop, shapes = face_crop(PORTRAIT, start), fit.convergence.shapes
     assert len(shapes) == 3
     for index, shape in enumerate(shapes[:-1]):
@@ -112,7 +117,7 @@ def test_a_migrated_model_saves_whole(old, tmp_path):
     save_model(model, tmp_path / "new.npz")
     assert model_digest(load_model(tmp_path / "new.npz")) == model_digest(model)
     np.testing.assert_array_equal(model.templates.weights, old["model.detector.weights"])
-    assert [len(route) for route in model.cascade[2:]] == [1, 2, 1]
+    assert [len(route) for route in model.cascade[2:5]] == [1, 2, 1]
     assert len(model.views[0].grey_appearances) == 3
 
 
@@ -126,6 +131,16 @@ def test_a_damaged_format_1_model_is_refused(old, tmp_path, name, missing):
     )
     with pytest.raises(ModelError, match="damaged"):
         opened(damaged, tmp_path)
+
+
+def test_a_format_2_model_reads_whole_patches_and_skips_no_stage(tmp_path):
+    save_model(load_model(), tmp_path / "new.npz")
+    with np.load(tmp_path / "new.npz") as saved:
+        arrays = {name: saved[name] for name in saved if not name.endswith(("parities", "skippable"))}
+    model = opened(arrays | {"aomtrack_format": 2}, tmp_path)
+    assert {network.parities for network in (*model.cascade.stages, model.verifier)} == {BOTH}
+    assert model.cascade.skippable == 0
+    assert nme(watch(Tracker(model=model), PORTRAIT, 5)[0].points, POINTS) < 5
 
 
 def test_the_released_model_gives_the_released_result(shared_data):

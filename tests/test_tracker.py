@@ -8,7 +8,7 @@ import pytest
 import aomtrack
 from aomtrack import AomtrackError, Tracker, find_faces
 from aomtrack.fitting import cascade_for
-from aomtrack.landmarks import as_complex, jitter, nme
+from aomtrack.landmarks import as_complex, as_points, jitter, nme
 from aomtrack.sources.video import VideoSource
 from scenes import DEMO, EMPTY, FACE_WIDTH, POINTS, PORTRAIT, paste, places, scene, watch
 
@@ -198,11 +198,52 @@ def test_real_clips(shared_data, clip):
 def test_the_verifier_rests_while_a_face_looks_the_same_and_wakes_when_it_is_covered():
     tracker, covered = Tracker(1), PORTRAIT.copy()
     seen = [tracker.update(frame)[0].visibility for frame in noisy(30)]
-    assert 5 < len(set(map(id, seen))) < 12
+    assert 3 < len(set(map(id, seen))) < 12
     cv2.rectangle(covered, (POINTS[48] - 25).astype(int), (POINTS[54] + (25, 45)).astype(int), (200,) * 3, -1)
     for wait in range(3, 8):
         watch(tracker, PORTRAIT, wait)
         assert tracker.update(covered)[0].visibility[48:].mean() < 0.5
+
+
+@pytest.mark.parametrize("wait", [4, 5, 6])
+def test_a_patch_over_one_eye_of_a_calm_face_is_noticed_at_once(wait):
+    tracker, covered = Tracker(1), PORTRAIT.copy()
+    cv2.rectangle(covered, (POINTS[36] - 14).astype(int), (POINTS[39] + (8, 14)).astype(int), (150,) * 3, -1)
+    (before,) = watch(tracker, PORTRAIT, wait)
+    assert tracker.update(covered)[0].visibility[36:42].mean() < before.visibility[36:42].mean() - 0.2
+
+
+def repeats_its_first_step(face, earlier):
+    steps = (np.diff(each.convergence.shapes[:2], axis=0) for each in (face, earlier))
+    return np.allclose(*steps, atol=1e-6)
+
+
+def test_a_calm_face_skips_the_first_stages_and_ends_where_they_would_take_it():
+    tracker, cascade, frames = Tracker(1, smoothing=0), cascade_for(aomtrack.load_model()), noisy(30)
+    faces = [tracker.update(frame)[0] for frame in frames]
+    assert 15 < sum(map(repeats_its_first_step, faces[1:], faces)) < 27
+    for face, frame in zip(faces, frames, strict=True):
+        assert (
+            nme(face.points, as_points(cascade.follow(frame[..., None], as_complex(face.points)).shape)) < 1
+        )
+        assert face.convergence.iterations > 0
+
+
+@pytest.mark.parametrize("wait", [4, 5, 6])
+def test_a_calm_face_that_starts_to_move_is_followed_in_that_frame(wait):
+    tracker = Tracker(1, smoothing=0)
+    (before,) = watch(tracker, PORTRAIT, wait)
+    (after,) = tracker.update(np.roll(PORTRAIT, 5, axis=1))
+    assert not repeats_its_first_step(after, before)
+    assert (after.points - before.points).mean(axis=0) == pytest.approx((5, 0), abs=0.3)
+
+
+def test_a_calm_face_does_not_drift_or_fall_behind_a_slow_move():
+    tracker, errors = Tracker(1, smoothing=0), []
+    for shift in np.arange(60) * 0.7:
+        (face,) = tracker.update(cv2.warpAffine(PORTRAIT, np.array([[1, 0, shift], [0, 1, 0]]), (640, 480)))
+        errors.append((face.points - POINTS).mean(axis=0) - (shift, 0))
+    assert np.std(errors[5:], axis=0).max() < 0.1
 
 
 def test_distant_faces_are_found_in_a_small_frame_that_has_no_nearer_one():

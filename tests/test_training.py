@@ -6,13 +6,14 @@ from scipy.spatial.transform import Rotation
 from aomtrack import AomtrackError, Tracker, load_model
 from aomtrack.analysis.morphable import shipped_head
 from aomtrack.fitting import cascade_for
-from aomtrack.landmarks import nme
+from aomtrack.landmarks import as_complex, mirrored_shape, nme
+from aomtrack.model.layout import BOTH
 from aomtrack.sources.demo import DemoSource
 from aomtrack.training.augmentation import augment
 from aomtrack.training.checkpoint import Checkpoint
 from aomtrack.training.completion import completed, fit_heads
 from aomtrack.training.datasets import Labels, find_photos, read_labelled
-from aomtrack.training.examples import facing_camera, load_examples
+from aomtrack.training.examples import facing_camera, load_examples, whole_crop
 from aomtrack.training.labels import LabelledFace
 from aomtrack.training.self_labelling import label_photos, model_labelled_examples
 from aomtrack.training.train import train
@@ -132,3 +133,20 @@ def test_too_few_faces_and_a_missing_extra_are_named(faces, monkeypatch):
     monkeypatch.setattr("aomtrack.training.train.find_spec", lambda name: None)
     with pytest.raises(AomtrackError, match=r"aomtrack\[train\]"):
         train(faces)
+
+
+def test_a_symmetric_stage_takes_the_mirrored_step_on_a_mirrored_face():
+    networks = pytest.importorskip("aomtrack.training.networks", reason=NO_JAX)
+    model, random, frame = load_model().cascade.shape, np.random.default_rng(0), DEMO.render(30)[:, :, 1:2]
+    shape = as_complex(DEMO.truth(30))
+    crops, shapes = (
+        [whole_crop(frame), whole_crop(frame[:, ::-1])],
+        np.array([shape, mirrored_shape(shape, 320)]),
+    )
+    architecture = networks.Architecture(networks.MEDIUM, (19,), rank=4, gates=16, parities=BOTH)
+    network = networks.GatedNetwork(model, architecture, np.ones(80), crops, shapes, symmetric=True)
+    weights = {
+        name: random.normal(0, 0.3, each.shape) for name, each in network.initial_weights(random).items()
+    }
+    plain, mirrored = np.asarray(network(weights, *network.inputs(crops, shapes))) @ as_complex(model.basis)
+    assert abs(plain - mirrored_shape(mirrored, 1)).max() < 0.1 * abs(plain - mirrored).max()

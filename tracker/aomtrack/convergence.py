@@ -16,7 +16,10 @@ class Convergence(NamedTuple):
     converged: bool
     """Whether the correlation is a face's, and the last iteration barely moved the shape."""
     stages: int = 0
-    """How many of the first steps are learned regression stages. Only `cascade` has any."""
+    """How many of the first steps are learned regression stages. Only `cascade` has any.
+
+    On a calm face, the start and the stages before the last are carried over from a recent frame.
+    """
 
     @property
     def iterations(self) -> int:

@@ -9,7 +9,7 @@ from aomtrack.kernels.reading import face_box, read_box
 from aomtrack.kernels.shapes import Shape
 from aomtrack.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
 
-FACE_RESOLUTION = 35.0  # The least pixels per rms in a crop. The finest tracking stage needs no more.
+FACE_RESOLUTION = 35.0  # The least pixels per rms in a crop of a large face.
 FACE_MARGIN = 0.7  # In rms: room for the patches, and for the shape to move.
 
 
@@ -37,4 +37,4 @@ def checked_frame(image: object) -> NDArray[np.uint8]:
 
 def face_crop(frame: NDArray[np.uint8], shape: Shape) -> CropPyramid:
     """The surroundings of a shape in a checked frame; empty for a shape that is not finite."""
-    return read_box(frame, *face_box(shape, FACE_RESOLUTION, FACE_MARGIN))
+    return read_box(frame, *face_box(shape, FACE_RESOLUTION, FACE_RESOLUTION, FACE_MARGIN))

@@ -14,19 +14,22 @@ from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.frames import FACE_MARGIN, FACE_RESOLUTION
 from aomtrack.kernels.arena import side_by_side
 from aomtrack.kernels.compiler import bound
-from aomtrack.kernels.fit import NO_FINISH, Parts, Plan, fit_face, typed_list
-from aomtrack.kernels.networks import for_kernels
+from aomtrack.kernels.fit import NO_FINISH, Parts, Plan, fit_face
+from aomtrack.kernels.networks import finest_resolution, for_kernels
+from aomtrack.kernels.pinned import Pinned
 from aomtrack.kernels.reading import FRAME
 from aomtrack.kernels.shapes import Shape, simplify
-from aomtrack.landmarks import as_complex
+from aomtrack.landmarks import POINT_COUNT, as_complex
 from aomtrack.model.file import load_blendshape_model
 from aomtrack.model.model import Model
 
 WARM_MODES = 14  # Feeding a whole fit back as the next start makes it drift.
 FINISH_LEVEL = 1  # Of a view's appearance models.
 
-_FINISH = Schedule(parameters=24, iterations=2, tolerance=0.4, anchor=10)
-_SCREENING_RESOLUTION, _ROUGH_MARGIN = 18.0, 1.1
+_FINISH = Schedule(parameters=15, iterations=2, tolerance=0.4, anchor=10)
+_SCREENING_RESOLUTION = 18.0
+_ROUGH_MARGIN, _CALM_MARGIN = 1.1, 0.35
+_NO_SHAPES = np.empty((0, POINT_COUNT), complex)
 _NO_FACE, _SURELY_A_FACE = 0.45, 0.7  # Correlations. Noise gives 0.1, and a clear face 0.8.
 _SETTLED_STEP = 1.5  # In % of the eye span.
 
@@ -47,33 +50,52 @@ class CascadeFitter:
             model.cascade,
             zip(*load_blendshape_model().regressors, strict=True),
         )
-        networks = [*cascade.stages, *readers, model.verifier]
+        networks, count = [*cascade.stages, *readers, model.verifier], len(cascade.stages)
         finishes = [GaussNewton(view.shape, view.appearances[FINISH_LEVEL], _FINISH) for view in model.views]
         if model.personal:
             finishes.append(personal_finish(model.shape, model.personal))
         self.view_means = as_complex(np.array([view.shape.mean for view in model.views]))
-        parts = side_by_side(
-            Parts(
+        self._basis, bases, means, arranged, solvers = side_by_side(
+            (
                 cascade.shape.packed(),
-                [for_kernels(network) for network in networks],
-                max(max(network.first.shape) for network in networks),
-                self.view_means,
-                [finish.solver for finish in finishes],
                 np.array(signal_bases),
-                sum(len(reader.second) for reader in readers) + 2,
+                self.view_means,
+                [for_kernels(network) for network in networks],
+                [finish.solver for finish in finishes],
             )
         )
-        self._parts = parts._replace(networks=typed_list(parts.networks), solvers=typed_list(parts.solvers))
-        self.tracking = Plan(cascade.tracking, _FINISH.iterations, WARM_MODES, FACE_RESOLUTION, FACE_MARGIN)
+        parts = Parts(
+            self._basis,
+            Pinned(arranged[:count]),
+            arranged[-1],
+            Pinned(arranged[count:-1]),
+            bases,
+            sum(len(reader.second) for reader in readers) + 2,
+            max(max(network.first.shape) for network in networks),
+            means,
+            Pinned(solvers),
+            model.personal is not None,
+        )
+        self._parts, finest = Pinned([parts]), list(map(finest_resolution, networks))
+        self._finest = [max(own, *finest[count:]) for own in finest[:count]]  # With what runs after it.
+        self.tracking = self.plan(cascade.tracking)
         self._unverified = self.tracking._replace(verified=False)
+        self._calm = self._unverified._replace(start_modes=0, margin=_CALM_MARGIN, skipped=cascade.skippable)
         whole = np.r_[cascade.coarse, cascade.tracking]
-        self.whole = self.tracking._replace(route=whole, start_modes=0, margin=_ROUGH_MARGIN)
-        self.screening = Plan(cascade.coarse, NO_FINISH, 0, _SCREENING_RESOLUTION, _ROUGH_MARGIN)
+        self.whole = self.plan(whole)._replace(start_modes=0, margin=_ROUGH_MARGIN)
+        self.screening = Plan(
+            cascade.coarse, NO_FINISH, 0, _SCREENING_RESOLUTION, _SCREENING_RESOLUTION, _ROUGH_MARGIN
+        )
         self.finishing = self.tracking._replace(route=whole[:0], start_modes=0)
         self._checking = self.finishing._replace(iterations=0)
         self._fit_face: Callable[..., Any] = bound(
-            fit_face, FRAME, self._parts, self.tracking, self.view_means[0], 0j, 0
+            fit_face, FRAME, self._parts, self.tracking, self.view_means[0], 0j, 0, _NO_SHAPES
         )
+
+    def plan(self, route: NDArray[np.int32]) -> Plan:
+        """A warm start along this route."""
+        finest = max((self._finest[stage] for stage in route), default=FACE_RESOLUTION)
+        return Plan(route, _FINISH.iterations, WARM_MODES, FACE_RESOLUTION, finest, FACE_MARGIN)
 
     def fit(self, frame: NDArray[np.uint8], start: Shape) -> ScoredFit:
         return self.run(self.whole, frame, start)
@@ -85,6 +107,19 @@ class CascadeFitter:
         """Like `follow`, but the logits and the visibility are those of the `last` fit, within the frame."""
         return self.run(self._unverified, frame, last.convergence.shapes[-1], move, last.view, last)
 
+    def follow_calm(
+        self, frame: NDArray[np.uint8], last: ScoredFit, move: complex, whole: ScoredFit
+    ) -> ScoredFit | None:
+        """Like `follow_unverified`, with the first stages' steps taken from a recent `whole` fit.
+
+        That holds only while the face hardly moves. Returns None unless both fits are calm.
+        """
+        shapes, _, _, stages = whole.convergence
+        if not (self._calm.skipped and whole.calm and stages == len(self.tracking.route)):
+            return None
+        fit = self.run(self._calm, frame, last.convergence.shapes[-1], move, last.view, last, shapes)
+        return fit if fit.calm else None
+
     def run(
         self,
         plan: Plan,
@@ -93,12 +128,13 @@ class CascadeFitter:
         move: complex = 0j,
         view: int = -1,
         last: ScoredFit | None = None,
+        earlier: NDArray[np.complex128] = _NO_SHAPES,
     ) -> ScoredFit:
         """`start` must be a contiguous (68,) complex array: nothing checks it."""
         shapes, correlation, last_step, centre, radius, logit, closeness, visibility, *rest = self._fit_face(
-            frame, self._parts, plan, start, move, view
+            frame, self._parts, plan, start, move, view, earlier
         )
-        if last and not len(visibility):
+        if last and visibility is None:
             logit, closeness, visibility = last.logit, last.closeness, last.visibility
         convergence = Convergence(
             shapes, correlation, has_converged(correlation, last_step, logit), len(plan.route)
@@ -116,4 +152,4 @@ class CascadeFitter:
         )
 
     def warm_start(self, shape: Shape) -> Shape:
-        return simplify(self._parts.basis, shape, WARM_MODES)
+        return simplify(self._basis, shape, WARM_MODES)

@@ -29,8 +29,8 @@ class Refiner:
     def __init__(self, model: Model) -> None:
         self._cascade = cascade = cascade_for(model)
         self._from_afar = cascade.whole._replace(iterations=NO_FINISH, start_modes=WARM_MODES)
-        tracking = cascade.tracking._replace(iterations=NO_FINISH)
-        self._from_near = tracking, tracking._replace(route=model.cascade.refinement)
+        routes = model.cascade.tracking, model.cascade.refinement
+        self._from_near = [cascade.plan(route)._replace(iterations=NO_FINISH) for route in routes]
         pose = slice(SIMILARITY_MODES, SIMILARITY_MODES + 2)
         turns = as_complex(model.shape.basis[pose]) * _POSE_REACH * model.shape.deviations[pose, None]
         self._shape, self._turns = model.cascade.shape, np.vstack([turns, -turns])

@@ -6,18 +6,18 @@ import numpy as np
 
 Tree = TypeVar("Tree")
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 _HUGE_PAGE = 2 << 20
 _LARGE = 20_000  # Bytes.
 
 
 def side_by_side(tree: Tree) -> Tree:
-    """A copy of nested lists and named tuples, with all their arrays in one block, each on a cache line.
+    """A copy of nested lists and tuples, with all their arrays in one block, each on a cache line.
 
     NumPy asks Linux for huge pages for a block of this size, which spares a frame hundreds of page walks.
     """
     sizes: list[int] = []
-    _mapped(tree, lambda array: sizes.append(array.nbytes + _CACHE_LINE))
+    _mapped(tree, lambda array: sizes.append(array.nbytes + CACHE_LINE))
     block = np.empty(sum(sizes) + 2 * _HUGE_PAGE, np.uint8)
     used = -block.ctypes.data % _HUGE_PAGE
     large: list[np.ndarray] = []
@@ -29,7 +29,7 @@ def side_by_side(tree: Tree) -> Tree:
                 return other
         copy = np.ndarray(array.shape, array.dtype, block.data, used)
         copy[...] = array
-        used += array.nbytes + -array.nbytes % _CACHE_LINE
+        used += array.nbytes + -array.nbytes % CACHE_LINE
         if array.nbytes > _LARGE:
             large.append(copy)
         return copy
@@ -40,5 +40,5 @@ def side_by_side(tree: Tree) -> Tree:
 
 def _mapped(tree: Any, change: Any) -> Any:
     if isinstance(tree, list | tuple):
-        return getattr(tree, "_make", list)(_mapped(each, change) for each in tree)
+        return getattr(tree, "_make", type(tree))(_mapped(each, change) for each in tree)
     return change(tree) if isinstance(tree, np.ndarray) else tree

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from aomtrack.kernels.compiler import kernel, shared, view
 from aomtrack.kernels.lanes import (
     LANES,
+    LARGEST_INT16,
     clamp,
     lane_numbers,
     pair_products,
@@ -31,7 +32,6 @@ Floats = NDArray[np.float32]
 
 _BLOCK = 6  # Pixels at once: as many as hide the additions' latency and still fit in AVX2's registers.
 _LINEAR, _RECTIFIED, _RESIDUAL, _NORMALISED = range(4)
-_LARGEST = 32767
 _SPARSE_STEP = 5  # From this step a block of the frame gives only one row, so a sample takes four blocks.
 IMAGE_LEVELS, MAP_LEVELS = 2048, 128  # For one unit of the input, and of a map.
 
@@ -105,7 +105,7 @@ def _convolve_row(
                     value = rectify(value) + 0.5
                 if ending == _RESIDUAL:
                     value += to_floats(load(source, pitch + channels + target))
-                store(out, target, to_integers(clamp(value, -_LARGEST, _LARGEST)))
+                store(out, target, to_integers(clamp(value, -LARGEST_INT16, LARGEST_INT16)))
         store(out, count * channels + first, to_integers(splat(0)))
 
 
@@ -131,7 +131,7 @@ def run_detector(image: Floats, layers: Layers) -> Floats:
     rounded = np.empty(image.size, np.int16)
     for first in range(0, image.size, LANES):
         at = min(first, image.size - LANES)
-        store(rounded, at, to_integers(clamp(load(image, at) * IMAGE_LEVELS, 0, _LARGEST)))
+        store(rounded, at, to_integers(clamp(load(image, at) * IMAGE_LEVELS, 0, LARGEST_INT16)))
     # The first layer's map would not fit in the cache, so only the three rows that the second needs are kept.
     recent, recent_pitch = _new_map(1, width, LANES)
     channels = layers.table[1, 4]

@@ -1,21 +1,24 @@
 """A whole fit in one call: read the frame, run the stages, finish by project-out, and verify."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.typed import List
 from numpy.typing import NDArray
 
-from aomtrack.kernels.compiler import kernel
+from aomtrack.kernels.compiler import inlined, kernel
 from aomtrack.kernels.iteration import Solver, iterate
 from aomtrack.kernels.networks import Floats, new_scratch, read_signals, run_network, take_step
+from aomtrack.kernels.pinned import Pinned
 from aomtrack.kernels.reading import face_box, read_box
 from aomtrack.kernels.shapes import Shape, ShapeBasis, extent, nearest_view, simplify
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.model.cascade import Network
 
+Shapes = NDArray[np.complex128]
+
 NO_FINISH = -1
 STRANGE, FAMILIAR = 0.7, 0.8  # The correlations between which a personal model's finish is faded in.
+_CALM = 0.025  # In rms: the furthest that any point of a calm face moves in a frame.
 _LEAST_CORRELATION = 0.25  # Under it the AOM overrules the verifier.
 _LEAST_RADIUS, _LARGEST_RADIUS = 2.0, 1e5  # Pixels.
 _NO_FACE = -30.0
@@ -31,80 +34,83 @@ class Plan(NamedTuple):
     start_modes: int
     """The start is cut to this many parameters, unless this is 0."""
     resolution: float
-    """The least that the crop has, in pixels per rms."""
+    finest: float
+    """For the crop, as `face_box` takes them."""
     margin: float
     """In rms round the start."""
     verified: bool = True
     """If not, the verifier runs only at the frame's edge. Without it there are no logits or visibility."""
+    skipped: int = 0
+    """So many of the route's first stages are not run. They repeat the steps of an earlier fit."""
 
 
 class Parts(NamedTuple):
-    """A model as `fit_face` takes it. Its lists cost a call nothing, however many arrays they hold."""
+    """A model as `fit_face` takes it."""
 
     basis: ShapeBasis
-    networks: list[Network]
-    """The stages, then the blendshape model's, and last the verifier."""
-    width: int
-    """The most rows or columns in any of them."""
-    view_means: NDArray[np.complex128]
-    solvers: list[Solver]
-    """One for each view, and then the personal model's if there is one."""
+    stages: Pinned[Network]
+    verifier: Network
+    readers: Pinned[Network]
+    """The blendshape model's networks,"""
     signal_bases: NDArray[np.float32]
-    """The shape model of each of the blendshape model's networks."""
+    """and the shape model of each."""
     signal_count: int
+    width: int
+    """The most rows or columns in any network."""
+    view_means: NDArray[np.complex128]
+    solvers: Pinned[Solver]
+    """One for each view, and then the personal model's if there is one."""
+    is_personal: bool
 
 
-def typed_list(items: list[Any]) -> Any:
-    """Numba's own constructor would compile in every process."""
-    held = _repeat(items[0], len(items))
-    for index, item in enumerate(items):
-        _put(held, index, item)
-    return held
-
-
-@kernel
-def _repeat(item: Any, count: int) -> Any:
-    items = List()
-    for _ in range(count):
-        items.append(item)
-    return items
-
-
-@kernel
-def _put(items: Any, index: int, item: Any) -> None:
-    items[index] = item
+@inlined
+def _is_near(shape: Shape, other: Shape, reach: float) -> bool:
+    near = True
+    for point in range(POINT_COUNT):
+        gap = shape[point] - other[point]
+        near &= gap.real**2 + gap.imag**2 < reach**2
+    return near
 
 
 @kernel
 def fit_face(
-    frame: NDArray[np.uint8], parts: Parts, plan: Plan, start: Shape, move: complex, last_view: int
+    frame: NDArray[np.uint8],
+    model: Pinned[Parts],
+    plan: Plan,
+    start: Shape,
+    move: complex,
+    last_view: int,
+    earlier: Shapes,
 ) -> tuple[
-    NDArray[np.complex128], float, float, complex, float, float, float, Floats, int, Floats, Floats, Floats
+    Shapes, float, float, complex, float, float, float, Floats | None, int, Floats, Floats, Floats, bool
 ]:
-    """Fit from `start` + `move`.
+    """Fit from `start` + `move`. `earlier` has the shapes of the fit that any skipped stages repeat.
 
     Returns the start with the shape after each step, the finish's correlation and last move, the result's
     centroid and radius, and then the other fields of a `ScoredFit`.
     """
-    basis, stages = parts.basis, len(plan.route)
+    parts, stages = model[0], len(plan.route)
+    basis, personal = parts.basis, len(parts.view_means)
     shapes = np.empty((1 + stages + max(plan.iterations, 0), POINT_COUNT), np.complex128)
     cut = simplify(basis, start, plan.start_modes) if plan.start_modes else start
     for point in range(POINT_COUNT):
         shapes[0, point] = cut[point] + move
-    left, top, right, bottom, step = face_box(shapes[0], plan.resolution, plan.margin)
+        for stage in range(plan.skipped + 1 if plan.skipped else 0):
+            shapes[stage, point] = cut[point] + move + (earlier[stage, point] - earlier[-1, point])
+    left, top, right, bottom, step = face_box(shapes[plan.skipped], plan.resolution, plan.finest, plan.margin)
     crop, scratch = read_box(frame, left, top, right, bottom, step), new_scratch(len(basis) - 1, parts.width)
-    for stage in range(stages):
-        origin, axis = run_network(crop, basis, parts.networks[plan.route[stage]], shapes[stage], scratch)
+    for stage in range(plan.skipped, stages):
+        origin, axis = run_network(crop, basis, parts.stages[plan.route[stage]], shapes[stage], scratch)
         take_step(basis, origin, axis, scratch, shapes[stage + 1])
 
     view = nearest_view(parts.view_means, shapes[stages], last_view)
     done, last_move, correlation, features, coefficients = 0, 0.0, 1.0, scratch.rows[:0], scratch.rows[:0]
     if plan.iterations != NO_FINISH:
         rows, own, familiarity = shapes[stages:], np.empty((2, POINT_COUNT), np.complex128), 0.0
-        if view == 0 and plan.iterations and len(parts.solvers) > len(parts.view_means):
+        if view == 0 and plan.iterations and parts.is_personal:
             for point in range(POINT_COUNT):
                 own[0, point] = rows[0, point]
-            familiarity = iterate(crop, parts.solvers[-1], None, own)[2]
+            familiarity = iterate(crop, parts.solvers[personal], None, own)[2]
         share = min(max((familiarity - STRANGE) / (FAMILIAR - STRANGE), 0), 1)
         done, last_move, correlation, features, coefficients = iterate(
             crop, parts.solvers[view], None, rows[:2] if share == 1 else rows
@@ -114,12 +120,11 @@ def fit_face(
 
     shape, logit, closeness = shapes[stages + done], np.nan, np.nan
     left, top, right, bottom, centre, radius = extent(shape)
-    verified = plan.verified or not (
-        min(left, top, frame.shape[1] - 1 - right, frame.shape[0] - 1 - bottom) > 0
-    )
+    in_frame = min(left, top, frame.shape[1] - 1 - right, frame.shape[0] - 1 - bottom) > 0
+    verified, calm = plan.verified or not in_frame, in_frame and _is_near(shape, start, _CALM * radius)
     visibility = np.empty(POINT_COUNT * verified, np.float32)
     if verified:
-        run_network(crop, basis, parts.networks[-1], shape, scratch)
+        run_network(crop, basis, parts.verifier, shape, scratch)
         for point in range(POINT_COUNT):
             x, y = shape[point].real + 0.5, shape[point].imag + 0.5
             inside = 0 <= x <= frame.shape[1] and 0 <= y <= frame.shape[0]
@@ -132,19 +137,19 @@ def fit_face(
             logit = closeness = _NO_FACE
     signals = np.empty(0 if plan.iterations == NO_FINISH else parts.signal_count, np.float32)
     if len(signals):
-        read_signals(crop, parts.signal_bases, parts.networks, shape, scratch, signals)
-    steps = shapes[: stages + done + 1]
+        read_signals(crop, parts.signal_bases, parts.readers, shape, scratch, signals)
     return (
-        steps,
+        shapes[: stages + done + 1],
         correlation,
         last_move,
         centre,
         radius,
         logit,
         closeness,
-        visibility,
+        visibility if verified else None,
         view,
         features,
         coefficients,
         signals,
+        calm,
     )

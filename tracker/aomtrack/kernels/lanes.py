@@ -19,6 +19,8 @@ from aomtrack.model.layout import LANES
 
 intrinsic: Any = numba.extending.intrinsic  # Its typing context is an argument that callers do not pass.
 
+LARGEST_INT16 = 32767
+
 Lanes = Any
 """Sixteen float32 or int32 values; they exist inside kernels only."""
 

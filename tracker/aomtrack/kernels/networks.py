@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 from aomtrack.kernels.compiler import kernel, shared, view
 from aomtrack.kernels.lanes import LANES, clamp, pair_products, splat, to_floats, to_integers
 from aomtrack.kernels.memory import address_of, load, load_pairs, on_stack, store
-from aomtrack.kernels.patches import DESCRIPTORS_SIZE, NOTHING, describe_patches, place_of
+from aomtrack.kernels.patches import DESCRIPTORS_SIZE, NOTHING, SPARSE_STRIDE, describe_patches, place_of
+from aomtrack.kernels.pinned import Pinned
 from aomtrack.kernels.products import aligned, multiply
-from aomtrack.kernels.pyramid import CropPyramid
+from aomtrack.kernels.pyramid import FINEST_STRIDE, CropPyramid
 from aomtrack.kernels.shapes import Shape, ShapeBasis, placement, to_parameters, to_shape
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.model.cascade import Network
-from aomtrack.model.layout import CELLS, CHANNELS
+from aomtrack.model.layout import BOTH, CELLS, CHANNELS
 from aomtrack.model.shape import SIMILARITY_MODES
 
 Floats = NDArray[np.float32]
@@ -51,6 +52,12 @@ def for_kernels(network: Network) -> Network:
     by_cell = network.projections.reshape(groups, rank, CHANNELS, _CELL_COUNT, LANES).swapaxes(2, 3)
     paired = by_cell.reshape(groups, rank, -1, 2, LANES).swapaxes(3, 4)
     return network._replace(projections=paired.reshape(network.projections.shape))
+
+
+def finest_resolution(network: Network) -> float:
+    """The pixels per rms that a crop needs for this network."""
+    stride = FINEST_STRIDE if network.parities == BOTH else FINEST_STRIDE / SPARSE_STRIDE
+    return float(stride * network.resolutions.max())
 
 
 @shared
@@ -98,7 +105,9 @@ def run_network(
         for lane in range(LANES):
             centres[lane] = shape[network.anchors[group, lane]]
         upcoming = weights + group * share, share
-        describe_patches(crop, centres, axis * (1 / network.resolutions[group]), descriptors, upcoming)
+        describe_patches(
+            crop, centres, axis * (1 / network.resolutions[group]), network.parities, descriptors, upcoming
+        )
         _project(descriptors, network, group, inputs[used:])
         used += network.projections.shape[1] * LANES
     multiply(network.first, network.first_scales, inputs[:used], rows)
@@ -130,17 +139,14 @@ def take_step(basis: ShapeBasis, origin: complex, axis: complex, scratch: Scratc
 
 @view
 def read_signals(
-    crop: CropPyramid, bases: Floats, networks: list[Network], shape: Shape, scratch: Scratch, out: Floats
+    crop: CropPyramid, bases: Floats, networks: Pinned[Network], shape: Shape, scratch: Scratch, out: Floats
 ) -> None:
-    """Fill `out` with the outputs of one network for each basis, and then the shape's axis.
-
-    They are the networks just before the last.
-    """
+    """Fill `out` with the outputs of one network for each basis, and then the shape's axis."""
     centres, parameters, inputs, rows, outputs = scratch
     scratch = Scratch(centres, parameters[: bases.shape[1] - 1], inputs, rows, outputs)
     done, axis = 0, 0j
     for part in range(len(bases)):
-        network = networks[len(networks) - 1 - len(bases) + part]
+        network = networks[part]
         _, axis = run_network(crop, bases[part], network, shape, scratch)
         for index in range(len(network.second)):
             out[done + index] = outputs[index]
@@ -150,12 +156,17 @@ def read_signals(
 
 @kernel
 def describe_at(
-    crop: CropPyramid, centres: NDArray[np.complex128], axes: NDArray[np.complex128], out: Floats, row: int
+    crop: CropPyramid,
+    centres: NDArray[np.complex128],
+    axes: NDArray[np.complex128],
+    parities: int,
+    out: Floats,
+    row: int,
 ) -> None:
     """For training: out[patch, row] gets the descriptor at centres[patch]. Each 16 patches share an axis."""
     descriptors = on_stack(DESCRIPTORS_SIZE, np.float32)
     for group in range(len(axes)):
-        describe_patches(crop, centres[group * LANES :], axes[group], descriptors, NOTHING)
+        describe_patches(crop, centres[group * LANES :], axes[group], parities, descriptors, NOTHING)
         for lane in range(LANES):
             descriptor = out[group * LANES + lane, row]
             for channel in range(CHANNELS):

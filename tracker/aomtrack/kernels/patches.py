@@ -1,25 +1,32 @@
-"""Orientation descriptors of small square patches, sixteen at a time with a patch in each lane."""
+"""Orientation descriptors of small square patches, sixteen at a time with a patch in each lane.
+
+The gradients on one colour of a chequerboard need only the samples on the other. So one colour gives a
+noisier copy of the descriptor for half of the work.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.kernels.arena import CACHE_LINE
 from aomtrack.kernels.compiler import inlined, shared
-from aomtrack.kernels.lanes import LANES, Lanes, join, splat, sqrt
+from aomtrack.kernels.lanes import LANES, Lanes, join, splat
 from aomtrack.kernels.memory import load, load_wide, on_stack, prefetch, store
-from aomtrack.kernels.orientation import difference, soft_orientation
-from aomtrack.kernels.pyramid import CropPyramid, Floats, level_for, sample
-from aomtrack.model.layout import CELLS, CHANNELS, DESCRIPTOR_SIZE, PITCH
+from aomtrack.kernels.orientation import difference, inverse_root, soft_orientation
+from aomtrack.kernels.pyramid import CropPyramid, Floats, PyramidLevel, level_for, sample
+from aomtrack.model.layout import BOTH, CELLS, CHANNELS, DESCRIPTOR_SIZE, PITCH
 
 SIDE = CELLS * PITCH
 DESCRIPTORS_SIZE = DESCRIPTOR_SIZE * LANES
+SPARSE_STRIDE = 1.3  # The samples of one colour lie further apart, so they are read from a coarser level.
 
 _SAMPLED = SIDE + 2  # A border for the gradients.
-_ROW = _SAMPLED * LANES
+_ROW = _SAMPLED // 2 * LANES  # Of one colour.
+_TWO_ROWS = 2 * _ROW
 _SAMPLES = _SAMPLED * _ROW
 _PAIR = 2 * LANES
-_ORIENTATIONS = SIDE * SIDE * _PAIR
+_COLUMN = SIDE // 2 * _PAIR
+_GRADIENTS = SIDE * _COLUMN
 _CELL = CHANNELS * LANES
-_CACHE_LINE = 64
 _PARTS = 2 * _SAMPLED + 2 * SIDE  # Two for each row that is sampled, and one in each pass over a column.
 
 Span = tuple[int, int]
@@ -36,30 +43,54 @@ def place_of(channel: int, cell: int) -> int:
 @inlined
 def _fetch(upcoming: Span, first: int, count: int) -> None:
     """Prefetch `count` of a span's _PARTS."""
-    size = (upcoming[1] // (_PARTS * _CACHE_LINE) + 1) * _CACHE_LINE
-    for offset in range(first * size, min((first + count) * size, upcoming[1]), _CACHE_LINE):
+    size = (upcoming[1] // (_PARTS * CACHE_LINE) + 1) * CACHE_LINE
+    for offset in range(first * size, min((first + count) * size, upcoming[1]), CACHE_LINE):
         prefetch(upcoming[0] + offset)
 
 
 @inlined
-def _orient(samples: Floats, orientations: Floats, upcoming: Span) -> None:
-    """The cosine and the sine at each sample inside the border, column by column."""
-    magnitudes = splat(0)
+def _sample_round(
+    crop: CropPyramid,
+    level: PyramidLevel,
+    corners: Floats,
+    step: complex,
+    parity: int,
+    upcoming: Span,
+    out: Floats,
+) -> None:
+    """Row by row, the samples that the gradients of this parity need."""
+    xs, ys = on_stack(_TWO_ROWS, np.float32), on_stack(_TWO_ROWS, np.float32)
+    along, aside = np.float32(step.real), np.float32(step.imag)
+    for upper in range(0, _SAMPLED, 2):
+        _fetch(upcoming, 2 * upper, 4)
+        for lower in range(2):
+            row, column = np.float32(upper + lower), np.float32((lower + parity + 1) % 2)
+            x = load(corners, 0) + (along * column - aside * row)
+            y = load(corners, LANES) + (aside * column + along * row)
+            for at in range(lower * _ROW, (lower + 1) * _ROW, LANES):
+                store(xs, at, x)
+                store(ys, at, y)
+                x, y = x + (along + along), y + (aside + aside)
+        sample(crop.pixels, level, xs, ys, _TWO_ROWS, out[upper * _ROW :])
+
+
+@inlined
+def _differentiate(samples: Floats, parity: int, upcoming: Span, gradients: Floats) -> Lanes:
+    """The gradients of one parity, column by column from the end that has one. Returns their mean size."""
+    sizes = splat(0)
     for column in range(SIDE):
         _fetch(upcoming, 2 * _SAMPLED + column, 1)
-        for row in range(SIDE):
-            at, target = (row + 1) * _ROW + (column + 1) * LANES, (column * SIDE + row) * _PAIR
-            across = difference(load(samples, at + LANES), load(samples, at - LANES))
-            down = difference(load(samples, at + _ROW), load(samples, at - _ROW))
-            store(orientations, target, across)
-            store(orientations, target + LANES, down)
-            if (row + column) % 2 == 0:  # A chequerboard gives the mean well enough.
-                magnitudes += sqrt(across * across + down * down)
-    typical = magnitudes * (2 / SIDE**2)
-    for at in range(0, len(orientations), _PAIR):
-        cosine, sine = soft_orientation(load(orientations, at), load(orientations, at + LANES), typical)
-        store(orientations, at, cosine)
-        store(orientations, at + LANES, sine)
+        upwards = (column + parity) % 2
+        row, stride = (SIDE * _ROW, -_TWO_ROWS) if upwards else (_ROW, _TWO_ROWS)
+        for target in range(column * _COLUMN, (column + 1) * _COLUMN, _PAIR):
+            left, middle = row + column // 2 * LANES, row + (column + 1) // 2 * LANES
+            across = difference(load(samples, left + LANES), load(samples, left))
+            down = difference(load(samples, middle + _ROW), load(samples, middle - _ROW))
+            store(gradients, target, across)
+            store(gradients, target + LANES, down)
+            square = across * across + down * down
+            sizes, row = sizes + square * inverse_root(square), row + stride
+    return sizes * (2 / SIDE**2)
 
 
 @inlined
@@ -72,14 +103,33 @@ def _harmonics(orientations: Floats, at: int) -> Lanes:
 
 
 @inlined
-def _add_to_cells(descriptors: Floats, cell_row: int, column: int, pooled: Lanes) -> None:
+def _add_to_cells(descriptors: Floats, cell_row: int, column: int, pooled: Lanes, weight: float) -> None:
     """Share one column's sum between the cells beside it, by a tent that reaches the next cell's centre."""
     near = column // PITCH
     far, at = near + column % PITCH - 1, (cell_row * CELLS + near) * _CELL
-    store(descriptors, at, load_wide(descriptors, at, _CELL) + pooled * (1 / 27 if far == near else 2 / 81))
+    store(descriptors, at, load_wide(descriptors, at, _CELL) + pooled * (weight * (3 if far == near else 2)))
     if far != near and 0 <= far < CELLS:
         at += (far - near) * _CELL
-        store(descriptors, at, load_wide(descriptors, at, _CELL) + pooled * (1 / 81))
+        store(descriptors, at, load_wide(descriptors, at, _CELL) + pooled * weight)
+
+
+@inlined
+def _pool(orientations: Floats, parity: int, weight: float, upcoming: Span, descriptors: Floats) -> None:
+    """Down a column the tent 1, 2, 3, 2, 1 is summed in registers. One colour has its 2, 2 or its 1, 3, 1."""
+    for column in range(SIDE):
+        _fetch(upcoming, 2 * _SAMPLED + SIDE + column, 1)
+        cell_row, stride = (CELLS - 1, -1) if (column + parity) % 2 else (0, 1)
+        shared_term = _harmonics(orientations, column * _COLUMN)
+        for half in range(2):
+            at = column * _COLUMN + (1 + 3 * half) * _PAIR
+            before, shared_term = shared_term, _harmonics(orientations, at)
+            _add_to_cells(descriptors, cell_row, column, before + shared_term, 2 * weight)
+            pooled = shared_term + _harmonics(orientations, at + _PAIR) * 3
+            if half == 0:
+                shared_term = _harmonics(orientations, at + 2 * _PAIR)
+                pooled = pooled + shared_term
+            _add_to_cells(descriptors, cell_row + stride, column, pooled, weight)
+            cell_row += 2 * stride
 
 
 @shared
@@ -87,6 +137,7 @@ def describe_patches(
     crop: CropPyramid,
     centres: NDArray[np.complex128],
     axis: complex,
+    parities: int,
     descriptors: Floats,
     upcoming: Span,
 ) -> None:
@@ -95,36 +146,26 @@ def describe_patches(
     `axis` is the step in the frame from a sample to the next on its right: it turns and scales the patches.
     This work leaves the memory idle, so it fetches the `upcoming` weights into the cache meanwhile.
     """
-    level, samples = level_for(crop, abs(axis)), on_stack(_SAMPLES, np.float32)
-    xs, ys = on_stack(_ROW, np.float32), on_stack(_ROW, np.float32)
+    level, corners = (
+        level_for(crop, abs(axis) * (1 if parities == BOTH else SPARSE_STRIDE)),
+        on_stack(_PAIR, np.float32),
+    )
+    samples, gradients = on_stack(_SAMPLES, np.float32), on_stack(_GRADIENTS, np.float32)
     for lane in range(LANES):
         corner = (centres[lane] - axis * (1 + 1j) * ((_SAMPLED - 1) / 2) - level.origin) * level.scale
-        xs[lane], ys[lane] = corner.real, corner.imag
-    left, top = load(xs, 0), load(ys, 0)
-    along, aside = np.float32(axis.real * level.scale), np.float32(axis.imag * level.scale)
-    for row in range(_SAMPLED):
-        _fetch(upcoming, 2 * row, 2)
-        x, y = left - aside * np.float32(row), top + along * np.float32(row)
-        for at in range(0, _ROW, LANES):
-            store(xs, at, x)
-            store(ys, at, y)
-            x, y = x + along, y + aside
-        sample(crop.pixels, level, xs, ys, _ROW, samples[row * _ROW :])
-
-    orientations = on_stack(_ORIENTATIONS, np.float32)
-    _orient(samples, orientations, upcoming)
+        corners[lane], corners[LANES + lane] = corner.real, corner.imag
     for at in range(0, DESCRIPTORS_SIZE, LANES):
         store(descriptors, at, splat(0))
-    for column in range(SIDE):
-        _fetch(upcoming, 2 * _SAMPLED + SIDE + column, 1)
-        # Down a column the same tent is summed in registers: 1, 2, 3, 2, 1.
-        pooled = last = load_wide(descriptors, 0, _CELL) * 0
-        for cell_row in range(CELLS):
-            at = (column * SIDE + cell_row * PITCH) * _PAIR
-            first = _harmonics(orientations, at)
-            if cell_row:
-                _add_to_cells(descriptors, cell_row - 1, column, pooled + first)
-            pooled = last + first * 2 + _harmonics(orientations, at + _PAIR) * 3
-            last = _harmonics(orientations, at + 2 * _PAIR)
-            pooled = pooled + last * 2
-        _add_to_cells(descriptors, CELLS - 1, column, pooled)
+    first, count = (0, 2) if parities == BOTH else (parities >> 1, 1)
+    typical, share = splat(0), upcoming[1] // count
+    for parity in range(first, first + count):
+        part = upcoming[0] + (parity - first) * share, share
+        _sample_round(crop, level, corners, axis * level.scale, parity, part, samples)
+        mean_size = _differentiate(samples, parity, part, gradients)
+        if parity == first:  # One colour gives it well enough.
+            typical = mean_size
+        for at in range(0, _GRADIENTS, _PAIR):
+            cosine, sine = soft_orientation(load(gradients, at), load(gradients, at + LANES), typical)
+            store(gradients, at, cosine)
+            store(gradients, at + LANES, sine)
+        _pool(gradients, parity, 2 / 81 / count, part, descriptors)

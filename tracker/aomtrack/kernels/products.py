@@ -4,14 +4,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, shared, view
-from aomtrack.kernels.lanes import LANES, clamp, pair_products, splat, to_floats, to_integers, total, totals
+from aomtrack.kernels.lanes import (
+    LANES,
+    LARGEST_INT16,
+    clamp,
+    pair_products,
+    splat,
+    to_floats,
+    to_integers,
+    total,
+    totals,
+)
 from aomtrack.kernels.memory import address_of, load, load_pairs, on_stack, store
 
 ALIGNMENT = 4 * LANES
 
 _PAIRS = 2 * LANES
 _CHUNK = 4096  # Columns that are rounded with one scale.
-_LARGEST = 32767
 
 
 @view
@@ -27,9 +36,9 @@ def _round(vector: NDArray[np.float32], rounded: NDArray[np.uint16]) -> np.float
     squares = splat(1e-30)
     for at in range(0, len(vector), LANES):
         squares += load(vector, at) * load(vector, at)
-    unit = np.sqrt(total(squares)) * np.float32(1 / _LARGEST)
+    unit = np.sqrt(total(squares)) * np.float32(1 / LARGEST_INT16)
     for at in range(0, len(vector), LANES):
-        store(rounded, at, to_integers(clamp(load(vector, at) * (1 / unit), -_LARGEST, _LARGEST)))
+        store(rounded, at, to_integers(clamp(load(vector, at) * (1 / unit), -LARGEST_INT16, LARGEST_INT16)))
     return unit
 
 

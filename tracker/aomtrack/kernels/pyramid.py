@@ -13,7 +13,7 @@ from aomtrack.kernels.memory import gather_pairs, load, on_stack, store
 Floats = NDArray[np.float32]
 
 LEVELS = 6
-_FINEST_STRIDE = 0.8  # Samples are 0.8 to 1.6 pixels apart on the level that serves them.
+FINEST_STRIDE = 0.8  # Samples are 0.8 to 1.6 pixels apart on the level that serves them.
 _BATCH = 16 * LANES  # Points that are located before any of them is read.
 
 
@@ -44,7 +44,7 @@ class PyramidLevel(NamedTuple):
 def level_for(crop: CropPyramid, spacing: float) -> PyramidLevel:
     """The level to sample when neighbouring samples are `spacing` frame pixels apart."""
     level, step = 0, float(crop.step)
-    while level < LEVELS - 1 and spacing >= 2 * _FINEST_STRIDE * step:
+    while level < LEVELS - 1 and spacing >= 2 * FINEST_STRIDE * step:
         level, step = level + 1, 2 * step
     table = crop.levels
     return PyramidLevel(

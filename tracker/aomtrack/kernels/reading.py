@@ -32,11 +32,26 @@ _SLACK = _WIDE  # Whole vectors are read and written past the end of a row.
 
 
 @inlined
-def _pack(row: NDArray[np.uint8], packed: NDArray[np.uint8]) -> None:
-    width, channels = row.shape
+def _mean_row(
+    upper: NDArray[np.uint8], lower: NDArray[np.uint8], ahead: int, mean: NDArray[np.uint8]
+) -> None:
+    """The packed mean of two (width, channels) rows. Rows that will be needed soon are `ahead` bytes on."""
+    width, channels = upper.shape
+    size = width * channels
+    if size >= _WIDE and upper.strides[0] == channels and (channels == 1 or upper.strides[1] == 1):
+        for first in range(0, size, _WIDE):
+            at = min(first, size - _WIDE)  # The last vector overlaps its neighbour, to stay in the row.
+            prefetch(address_of(upper) + ahead + at)
+            prefetch(address_of(lower) + ahead + at)
+            store(
+                mean,
+                at,
+                (load_wide(as_flat(upper), at, _WIDE) + load_wide(as_flat(lower), at, _WIDE) + 1) >> 1,
+            )
+        return
     for channel in range(channels):
         for x in range(width):
-            packed[np.uintp(x * channels + channel)] = row[x, channel]
+            mean[np.uintp(x * channels + channel)] = (upper[x, channel] + lower[x, channel] + 1) >> 1
 
 
 @inlined
@@ -50,62 +65,49 @@ def _grey(source: NDArray[np.uint8], channels: int, x: int) -> Lanes:
 
 
 @inlined
-def _add_row(
-    source: NDArray[np.uint8],
-    channels: int,
-    count: int,
-    ahead: int,
-    above: NDArray[np.uint16],
-    out: NDArray[np.uint16],
-) -> None:
-    """out = above + a row's grey levels. A row that will be needed soon is `ahead` bytes on."""
-    for first in range(0, count, LANES):
-        x = max(min(first, count - LANES), 0)  # The last vector overlaps its neighbour, to stay in the row.
-        prefetch(address_of(source) + ahead + x * channels)
-        store(out, x, load(above, x) + _grey(source, channels, x))
+def _grey_row(source: NDArray[np.uint8], channels: int, count: int, out: NDArray[np.uint16]) -> None:
+    for x in range(0, count, LANES):
+        store(out, x, _grey(source, channels, x))
 
 
 @inlined
-def _shrink_row(sums: NDArray[np.uint16], step: int, shift: int, width: int, grey: NDArray[np.uint8]) -> None:
+def _shrink_row(row: NDArray[np.uint16], step: int, width: int, grey: NDArray[np.uint8]) -> None:
     """Each block's grey level, from the two columns at its middle."""
     if step == 1:
         for x in range(0, width, _WIDE):
-            store(grey, x, load_wide(sums, x, _WIDE))
+            store(grey, x, load_wide(row, x, _WIDE))
         return
     middles = on_stack(LANES, np.int32)
     store(middles, 0, to_integers(lane_numbers()) * step + (step // 2 - 1))
     for x in range(0, width, LANES):
-        pairs = load_pairs(sums, 2 * x) if step == 2 else gather_pairs(sums[x * step :], middles, 0)
-        store(grey, x, ((pairs & 0xFFFF) + (pairs >> 16) + shift) >> shift)
+        pairs = load_pairs(row, 2 * x) if step == 2 else gather_pairs(row[x * step :], middles, 0)
+        store(grey, x, ((pairs & 0xFFFF) + (pairs >> 16)) >> 1)  # Down, since the rows were rounded up.
 
 
 @shared
 def _read_blocks(
     region: NDArray[np.uint8],
     step: int,
-    rows: NDArray[np.intp],
-    sums: NDArray[np.uint16],
-    packed: NDArray[np.uint8],
+    rows: tuple[int, int],
+    mean: NDArray[np.uint8],
+    grey_row: NDArray[np.uint16],
     grey: NDArray[np.uint8],
 ) -> None:
-    """Fill `grey` from these `rows` of each block. sums[0] is zero, and sums[i + 1] adds row i to sums[i]."""
+    """Fill `grey` from these two `rows` of each block, which may be the same."""
     height, count, channels = region.shape
-    in_order = count >= LANES and region.strides[1] == channels and (channels == 1 or region.strides[2] == 1)
     ahead, width = max(_ROWS_AHEAD, 4 * step) // step * step * region.strides[0], count // step
+    for y in range(rows[0], height, step):  # So that the addresses of all pages are looked up at once.
+        prefetch(address_of(region) + y * region.strides[0])
     for y in range(height // step):
-        for index in range(len(rows)):
-            row = region[y * step + rows[index]]
-            if not in_order:
-                _pack(row, packed)
-            source = as_flat(row) if in_order else packed
-            # A constant in each call gives each kind of frame a loop of its own.
-            if channels == 3:
-                _add_row(source, 3, count, ahead, sums[index], sums[index + 1])
-            elif channels == 4:
-                _add_row(source, 4, count, ahead, sums[index], sums[index + 1])
-            else:
-                _add_row(source, 1, count, ahead, sums[index], sums[index + 1])
-        _shrink_row(sums[len(rows)], step, len(rows), width, grey[y * width :])
+        _mean_row(region[y * step + rows[0]], region[y * step + rows[1]], ahead, mean)
+        # A constant in each call gives each kind of frame a loop of its own.
+        if channels == 3:
+            _grey_row(mean, 3, count, grey_row)
+        elif channels == 4:
+            _grey_row(mean, 4, count, grey_row)
+        else:
+            _grey_row(mean, 1, count, grey_row)
+        _shrink_row(grey_row, step, width, grey[y * width :])
 
 
 @shared
@@ -148,31 +150,36 @@ def read_box(
         _blocks(left, right, step, frame.shape[1]),
         _blocks(top, bottom, step, frame.shape[0]),
     )
-    rows = np.empty(2 if 1 < step < _ONE_ROW_FROM else 1, np.intp)
-    rows[-1], rows[0] = step - 1 - step // 4, step // 4 if len(rows) == 2 else step // 2
+    rows = (step // 4, step - 1 - step // 4) if step < _ONE_ROW_FROM else (step // 2, step // 2)
     pixels, levels = np.empty(width * height * 4 // 3 + _SLACK, np.uint16), np.zeros((LEVELS, 3), np.int32)
     grey = np.empty(width * (height + 1) + _SLACK, np.uint8)
-    sums = np.zeros((3, (width + _SLACK) * step), np.uint16)
-    packed = np.empty((width * step + LANES) * frame.shape[2], np.uint8)
+    grey_row = np.empty((width + _SLACK) * step, np.uint16)
+    mean = np.empty((width * step + LANES) * frame.shape[2], np.uint8)
     region = frame[row * step : (row + height) * step, column * step : (column + width) * step]
-    _read_blocks(region, step, rows, sums, packed, grey)
+    _read_blocks(region, step, rows, mean, grey_row, grey)
     _build_levels(grey, width, height, pixels, levels)
     off_centre = step % 2 / 2 if step > 1 else 0.0
-    corner = complex(column * step - 0.5 - off_centre, row * step + (rows[0] + rows[-1] - step) / 2)
+    corner = complex(column * step - 0.5 - off_centre, row * step + (rows[0] + rows[1] - step) / 2)
     return CropPyramid(pixels, levels, corner, step)
 
 
 @kernel
-def face_box(shape: Shape, resolution: float, margin: float) -> tuple[float, float, float, float, int]:
-    """`read_box`'s arguments for `margin` rms round a shape, with at least `resolution` pixels per rms."""
+def face_box(
+    shape: Shape, resolution: float, finest: float, margin: float
+) -> tuple[float, float, float, float, int]:
+    """`read_box`'s arguments for `margin` rms round a shape.
+
+    Pixels are skipped only while that leaves `resolution` of them per rms. A step of two skips none, and
+    needs to leave only the `finest` that will be sampled.
+    """
     left, top, right, bottom, _, radius = extent(shape)
     if not np.isfinite(radius):
         return 0.0, 0.0, -2.0, -2.0, 1
-    room = margin * radius
+    room, least = margin * radius, 2 if radius >= 2 * finest else 1
     return (
         left - room,
         top - room,
         right + room,
         bottom + room,
-        int(min(max(radius / resolution, 1), _LONGEST_STEP)),
+        int(min(max(radius / resolution, least), _LONGEST_STEP)),
     )

@@ -8,7 +8,7 @@ from aomtrack.kernels.lanes import LANES, splat
 from aomtrack.kernels.memory import load, on_stack, store
 from aomtrack.kernels.patches import DESCRIPTORS_SIZE, NOTHING, SIDE, describe_patches, place_of
 from aomtrack.kernels.pyramid import CropPyramid
-from aomtrack.model.layout import CELLS, TEMPLATE_CELLS, TEMPLATE_CHANNELS, TEMPLATES
+from aomtrack.model.layout import BOTH, CELLS, TEMPLATE_CELLS, TEMPLATE_CHANNELS, TEMPLATES
 
 _CHOSEN = (0, 1, 2, 3, 8)  # Two harmonics and the size.
 
@@ -28,7 +28,7 @@ def cell_map(
         for lane in range(LANES):
             row, column = divmod(first + lane, columns)
             centres[lane] = corner + axis * complex(SIDE * (column + 0.5), SIDE * (row + 0.5))
-        describe_patches(crop, centres, axis, descriptors, NOTHING)
+        describe_patches(crop, centres, axis, BOTH, descriptors, NOTHING)
         for lane in range(min(LANES, rows * columns - first)):
             row, column = divmod(first + lane, columns)
             _place(descriptors, np.uintp(lane), cells, np.uintp(row * CELLS), np.uintp(column * CELLS))

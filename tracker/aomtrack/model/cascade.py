@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.model.checks import require, require_array, require_indices
-from aomtrack.model.layout import DESCRIPTOR_SIZE, LANES
+from aomtrack.model.layout import BOTH, DESCRIPTOR_SIZE, LANES
 from aomtrack.model.shape import ShapeModel
 
 _LONGEST_ROUTE = 64
@@ -23,6 +23,8 @@ class Network(NamedTuple):
     """(groups, 16): the landmark at the centre of each patch."""
     resolutions: NDArray[np.float64]
     """(groups,) samples per rms."""
+    parities: int
+    """The colours of each patch's chequerboard that it reads: EVEN, ODD or BOTH."""
     projections: NDArray[np.int8]
     """(groups, rank, 144, 16)"""
     projection_scales: NDArray[np.float32]
@@ -48,6 +50,7 @@ class Network(NamedTuple):
         require_array(self.anchors, "patch landmarks", np.int32, groups, LANES)
         require_indices(self.anchors, "patch landmarks", POINT_COUNT)
         require_array(self.resolutions, "patch resolutions", np.float64, groups)
+        require(0 < self.parities <= BOTH, "its patch parities are out of range")
         require_array(self.projection_scales, "projection scales", np.float32, groups, rank, LANES)
         require_array(self.projection_biases, "projection biases", np.float32, groups, rank, LANES)
         require(0 <= self.patch_gating <= 1, "its patch gating is out of range")
@@ -69,15 +72,19 @@ class Cascade(NamedTuple):
     coarse: NDArray[np.int32]
     """The route that brings a rough start near."""
     tracking: NDArray[np.int32]
-    """The route that every frame runs."""
+    """The route from a warm start."""
     refinement: NDArray[np.int32]
     """A second route from near, whose results a still image averages with the first's."""
+    skippable: int
+    """How many of the tracking route's first stages a face that has hardly moved can do without."""
 
     def check(self) -> None:
         self.shape.check()
+        require(self.stages, "it has no stages")
         for stage in self.stages:
             stage.check(len(self.shape.basis), len(self.shape.basis))
         for route in (self.coarse, self.tracking, self.refinement):
             require_array(route, "routes", np.int32, None)
             require_indices(route, "routes", len(self.stages))
             require(len(route) <= _LONGEST_ROUTE, "its routes are too long")
+        require(0 <= self.skippable < max(len(self.tracking), 1), "it skips too many stages")

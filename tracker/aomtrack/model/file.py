@@ -21,10 +21,10 @@ from aomtrack.errors import ModelError, OutputError
 from aomtrack.files import safe_output
 from aomtrack.limits import MAX_MODEL_BYTES
 from aomtrack.model.blendshapes import FILE_NAME, BlendshapeModel
-from aomtrack.model.migration import from_format_1
+from aomtrack.model.migration import from_format_1, from_format_2
 from aomtrack.model.model import Model
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _VERSION_KEY = "aomtrack_format"
 
 ModelLike = Model | str | os.PathLike[str] | None
@@ -74,8 +74,9 @@ def _read(path: Path) -> Model:
                 raise ModelError(f"{path}: not an aomtrack model (it is not an .npz file)")
             file.seek(0)
             with np.load(file, allow_pickle=False) as arrays:
-                current = _checked_version(path, arrays) == FORMAT_VERSION
-                model = _assemble(Model, arrays if current else from_format_1(arrays), "model")
+                version = _checked_version(path, arrays)
+                migrate = from_format_1 if version < 2 else from_format_2
+                model = _assemble(Model, arrays if version == FORMAT_VERSION else migrate(arrays), "model")
         model.check()
     except OSError as error:
         raise ModelError(f"{path}: cannot read the model: {error.strerror or error}") from error

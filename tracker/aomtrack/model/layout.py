@@ -6,6 +6,8 @@ CELLS = 4  # Along a patch's side.
 PITCH = 3  # Samples from one cell to the next.
 CHANNELS = 9
 DESCRIPTOR_SIZE = CHANNELS * CELLS * CELLS
+EVEN, ODD = 1, 2  # Bits for the two colours of a patch's chequerboard, by the parity of row + column.
+BOTH = EVEN | ODD
 
 TEMPLATES = 9
 TEMPLATE_CHANNELS = 5  # Of CHANNELS; the rest would cost more than they find.

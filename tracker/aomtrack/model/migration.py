@@ -1,4 +1,4 @@
-"""Bringing the arrays of a format 1 model to format 2, which holds all that they did."""
+"""Bringing the arrays of a model in an older format to the present one, which holds all that they did."""
 
 import re
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from aomtrack.landmarks import JAW, LOWER_LIP, NOSE_TIP, UPPER_LIP, as_complex
 from aomtrack.model.cascade import Network
-from aomtrack.model.layout import DESCRIPTOR_SIZE, LANES, VERIFIER_OUTPUTS
+from aomtrack.model.layout import BOTH, DESCRIPTOR_SIZE, LANES, VERIFIER_OUTPUTS
 from aomtrack.model.quantising import quantise
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -42,7 +42,13 @@ def from_format_1(old: Arrays) -> dict[str, NDArray[Any]]:
     networks = {f"model.cascade.stages.{index}": stage for index, stage in enumerate(stages)}
     for prefix, network in (networks | {"model.verifier": _verifier(old, gates[0])}).items():
         new |= {f"{prefix}.{field}": np.asarray(array) for field, array in network._asdict().items()}
-    return new
+    return from_format_2(new)
+
+
+def from_format_2(old: Arrays) -> dict[str, NDArray[Any]]:
+    networks = (name.removesuffix(".anchors") for name in old if name.endswith(".anchors"))
+    parities = {f"{network}.parities": np.array(BOTH) for network in networks}
+    return {**old, **parities, "model.cascade.skippable": np.array(0)}
 
 
 def _gates(old: Arrays) -> NDArray[np.float64]:
@@ -70,6 +76,7 @@ def _stages(old: Arrays, prefix: str, gates: NDArray[np.float64]) -> list[Networ
         return Network(
             part("anchors").reshape(-1, LANES)[:groups],
             np.full(groups, part("densities")),
+            BOTH,
             projections,
             part("projection_scales")[:groups],
             np.zeros_like(part("projection_scales")[:groups]),
@@ -102,6 +109,7 @@ def _verifier(old: Arrays, turn: NDArray[np.float64]) -> Network:
     return Network(
         old["model.verifier.anchors"],
         old["model.verifier.densities"],
+        BOTH,
         projections.swapaxes(0, 1),
         np.broadcast_to(np.pad(scales, (0, 1))[:, None], (groups, 4, LANES)),
         np.zeros((groups, 4, LANES), np.float32),

@@ -24,6 +24,8 @@ _AMPLE = 12.0  # unless it has this much.
 _WEAK, _RETRY_EVERY = 7.0, 0.3  # A weak fit is tried from afar every so many seconds, in case it is stuck.
 # While a clear face looks this like it did in the last frame, the verifier runs only every so many seconds.
 _UNCHANGED, _VERIFY_EVERY = 0.8, 0.15
+_VERIFY_CALM_EVERY = 0.28  # On a calm face, it and the first stages run only this often,
+_SMALL_CHANGE = 0.05  # or when the likeness falls this far under the usual, as when an eye is covered.
 _CLEAR_WIN = 3.0
 _CUT = 9.0  # In logits, from one frame to the next.
 _LEAST_TRUST = 0.5
@@ -45,8 +47,8 @@ Redetector = Callable[[NDArray[np.uint8], Region], tuple[float, ScoredFit | None
 """Gives the detector's support for a face in a region, and a fit that owes nothing to earlier frames."""
 
 
-def _is_clear_and_unchanged(fit: ScoredFit, likeness: float | None) -> bool:
-    return (likeness or 0) > _UNCHANGED and fit.logit > _AMPLE and fit.closeness > 0
+def _is_clear_and_unchanged(fit: ScoredFit, likeness: float | None, least: float = _UNCHANGED) -> bool:
+    return (likeness or 0) > least and fit.logit > _AMPLE and fit.closeness > 0
 
 
 class Track:
@@ -67,7 +69,10 @@ class Track:
         self._support = max(self._bonus, 0)  # The detector's, which keeps a face that the verifier doubts.
         self._velocity = self._drift = 0j  # Pixels a second: in the last frame, and lately.
         self._searches, self._since_retry, self._usual_likeness = 0, 0.0, 1.0
-        self._is_steady, self._since_verified = False, 0.0
+        self._steady: ScoredFit | None = (
+            None  # The last fit by every stage, while the face is clear and unchanged.
+        )
+        self._since_verified = 0.0
         self._before = self.fit, self._drift
 
     @property
@@ -110,12 +115,16 @@ class Track:
         """The fit from the last shape, and its likeness to the last fit."""
         last, self._since_verified = self.fit, self._since_verified + seconds
         # The other fitters are slow enough for the verifier to make no difference.
-        if self._is_steady and self._since_verified < _VERIFY_EVERY and isinstance(fitter, CascadeFitter):
-            fit = fitter.follow_unverified(frame, last, move)
-            if _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last)):
+        if self._steady and self._since_verified < _VERIFY_CALM_EVERY and isinstance(fitter, CascadeFitter):
+            # The last stage alone would fall behind even a slow move.
+            fit = None if move else fitter.follow_calm(frame, last, self._velocity * seconds, self._steady)
+            least = max(self._usual_likeness - _SMALL_CHANGE, _UNCHANGED) if fit else _UNCHANGED
+            if fit is None and self._since_verified < _VERIFY_EVERY:
+                fit = self._steady = fitter.follow_unverified(frame, last, move)
+            if fit and _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last), least):
                 return fit, likeness
         fit, self._since_verified = fitter.follow(frame, last.shape, move, last.view), 0.0
-        self._is_steady = _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last))
+        self._steady = fit if _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last)) else None
         return fit, likeness
 
     def _best_fit(
@@ -196,6 +205,7 @@ class Track:
             region=Region(middle + (centre - old_middle) * scale, radius * scale),
         )
         self.smoothed, self._velocity, self._drift = None, self._velocity * scale, self._drift * scale
+        self._steady = None
 
     def proposals(self, proposer: Proposer, frame: NDArray[np.uint8], seconds: float) -> list[Proposal]:
         """Starts for this hidden face, at one point of its likely path, a different one in each frame."""

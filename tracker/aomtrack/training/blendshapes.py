@@ -13,12 +13,13 @@ from aomtrack import landmarks, signals
 from aomtrack.fitting import cascade_for
 from aomtrack.landmarks import MIRROR, POINT_COUNT, as_complex, as_points
 from aomtrack.model.blendshapes import MODES, BlendshapeModel, Regressor
-from aomtrack.model.layout import CELLS, CHANNELS, LANES
+from aomtrack.model.layout import EVEN, ODD
 from aomtrack.model.model import Model
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.blendshape_samples import Portrait, Sample, samples_of
 from aomtrack.training.learner import Learner, Weights
 from aomtrack.training.networks import Architecture, GatedNetwork
+from aomtrack.training.symmetry import DESCRIPTOR
 
 _BATCH, _EPOCHS = 256, 10
 _RATE, _DECAY = 0.04, 0.1  # There are few photos, so the decay is strong.
@@ -55,7 +56,7 @@ _MOUTH = _Part(
     Architecture(
         (*landmarks.OUTER_LIPS, 61, 63, 65, 67,
          3, 5, 7, 8, 9, 11, 13, 33, 48, 54, 51, 57, 62, 66, 30, 27),
-        (40.0, 11.0), 4, 128,
+        (40.0, 20.0), 4, 128,
     ),
     [*range(48, POINT_COUNT), 4, 6, 8, 10, 12, 36, 39, *_STEADY],
     np.full(len(signals.MOUTH_SHAPES), 0.2),
@@ -118,14 +119,12 @@ def train_blendshapes(portraits: Sequence[Portrait], model: Model, seed: int = 0
 def mirrored(regressor: Regressor) -> Regressor:
     """A regressor that gives for a face what this one gives for its mirror image."""
     network, basis = regressor.network, regressor.basis.reshape(-1, POINT_COUNT, 2)
-    # A mirror takes an orientation z to -z̄, which negates one part of each of its powers.
-    signs = np.array([-1, 1, 1, -1, -1, 1, 1, -1, 1], np.int8)[:, None, None, None]
-    cells = network.projections.reshape(*network.projections.shape[:2], CHANNELS, CELLS, CELLS, LANES)
     return Regressor(
         (basis[:, MIRROR] * np.array([-1, 1], np.float32)).reshape(regressor.basis.shape),
         network._replace(
             anchors=MIRROR[network.anchors].astype(np.int32),
-            projections=(cells[..., ::-1, :] * signs).reshape(network.projections.shape),
+            parities={EVEN: ODD, ODD: EVEN}.get(network.parities, network.parities),
+            projections=DESCRIPTOR.along(2, network.projections),
         ),
     )
 

@@ -12,10 +12,11 @@ from aomtrack.kernels.networks import describe_at
 from aomtrack.kernels.pyramid import CropPyramid
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.model.cascade import Network
-from aomtrack.model.layout import DESCRIPTOR_SIZE, LANES
+from aomtrack.model.layout import DESCRIPTOR_SIZE, EVEN, LANES
 from aomtrack.model.quantising import quantise
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.learner import Weights
+from aomtrack.training.symmetry import DESCRIPTOR, Symmetry
 
 Floats = NDArray[np.float32]
 Shapes = NDArray[np.complex128]
@@ -38,6 +39,7 @@ class Architecture(NamedTuple):
     """Samples per rms: one for all the patches, or one for each 16."""
     rank: int
     gates: int
+    parities: int = EVEN
 
 
 def optimiser(decay: float) -> optax.GradientTransformation:
@@ -45,7 +47,10 @@ def optimiser(decay: float) -> optax.GradientTransformation:
 
 
 class GatedNetwork:
-    """`crops` and `shapes` are samples from which it learns the descriptors' mean and spread."""
+    """`crops` and `shapes` are samples from which it learns the descriptors' mean and spread.
+
+    One that is `symmetric` must be a stage, with one patch on each of a symmetric set of landmarks.
+    """
 
     def __init__(
         self,
@@ -54,17 +59,20 @@ class GatedNetwork:
         output_scales: NDArray[np.float64],
         crops: Sequence[CropPyramid],
         shapes: Shapes,
+        *,
+        symmetric: bool = False,
     ) -> None:
         self._model, self._output_scales = model, output_scales.astype(np.float32)
-        self._anchors, (_, resolutions, self._rank, self._gates) = (
-            np.array(architecture.anchors),
-            architecture,
-        )
+        anchors, resolutions, self._rank, self._gates, self._parities = architecture
+        self._anchors = np.array(anchors)
         self._resolutions = np.broadcast_to(np.array(resolutions, float), len(self._anchors) // LANES)
         gains = 1 / np.maximum(model.deviations, _LEAST_DEVIATION)
         self._gains = (gains * (np.arange(len(gains)) >= SIMILARITY_MODES)).astype(np.float32)
         self._width = len(gains) + len(self._anchors) * self._rank
         descriptors = self.inputs(crops, shapes)[0].reshape(-1, DESCRIPTOR_SIZE)
+        self._symmetry = Symmetry(model, self._anchors, self._rank, self._gates) if symmetric else None
+        if symmetric:
+            descriptors = np.r_[descriptors, DESCRIPTOR.along(1, descriptors)]
         self._mean = descriptors.mean(axis=0)
         variances, directions = np.linalg.eigh(np.cov(descriptors.T))
         # Rounding decides their signs, and a run that resumes on other threads needs the same ones.
@@ -93,12 +101,17 @@ class GatedNetwork:
             self._model.placement(shapes)[1] / self._resolutions,
         )
         for row, crop in enumerate(crops):
-            describe_at(crop, centres[row], axes[row], descriptors, row)
+            describe_at(crop, centres[row], axes[row], self._parities, descriptors, row)
         return descriptors, self._model.parameters(shapes).astype(np.float32)
+
+    def _in_use(self, weights: Weights) -> Weights:
+        plain = weights | {"projections": self._whitening @ weights["projections"]}
+        return self._symmetry.tied(plain) if self._symmetry else plain
 
     def __call__(self, weights: Weights, descriptors: Any, parameters: Any, kept: Any = 1) -> Any:
         """The (n, outputs) outputs. `kept`, (patches, n, 1), scales each patch, as dropout does."""
-        projections = self._whitening @ weights["projections"]
+        weights = self._in_use(weights)
+        projections = weights["projections"]
         projected = descriptors @ projections + (
             weights["projection_biases"] - (self._mean @ projections)[:, None]
         )
@@ -111,8 +124,8 @@ class GatedNetwork:
 
     def export(self, weights: Weights) -> Network:
         """In int8, with the descriptors' mean moved into the biases after rounding, so it cancels."""
-        groups, modes = len(self._resolutions), len(self._gains)
-        projections = (self._whitening @ weights["projections"]).reshape(groups, LANES, DESCRIPTOR_SIZE, -1)
+        groups, modes, weights = len(self._resolutions), len(self._gains), self._in_use(weights)
+        projections = weights["projections"].reshape(groups, LANES, DESCRIPTOR_SIZE, -1)
         codes, scales = quantise(projections.transpose(0, 3, 1, 2))  # (groups, rank, lanes, 144)
         matrix = np.hstack([weights["linear"] * self._output_scales, weights["gated"]]) * self._width**-0.5
         by_lane = (
@@ -130,6 +143,7 @@ class GatedNetwork:
         return Network(
             self._anchors.reshape(groups, LANES).astype(np.int32),
             self._resolutions.copy(),
+            self._parities,
             np.ascontiguousarray(codes.swapaxes(2, 3)),
             np.ascontiguousarray(scales),
             np.ascontiguousarray(offsets),

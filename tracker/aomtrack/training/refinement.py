@@ -7,13 +7,17 @@ import numpy as np
 from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.kernels.fit import NO_FINISH
 from aomtrack.model.cascade import Cascade
+from aomtrack.model.layout import BOTH
 from aomtrack.model.model import Model
 from aomtrack.training.examples import Example
 from aomtrack.training.networks import DENSE, Architecture
 from aomtrack.training.stages import BATCH, Batch, StageLearner
 from aomtrack.training.starts import next_starts, recovered, rough_starts
 
-_ARCHITECTURES = Architecture(DENSE, (34,), rank=12, gates=128), Architecture(DENSE, (56,), rank=12, gates=64)
+_ARCHITECTURES = (
+    Architecture(DENSE, (34,), rank=12, gates=128, parities=BOTH),
+    Architecture(DENSE, (56,), rank=12, gates=64, parities=BOTH),
+)
 _ERRORS = 0.045, 0.035
 _SAMPLES = 512
 

@@ -32,9 +32,9 @@ from aomtrack.training.warping import Warper
 DRAFT_ROUNDS, FINAL_ROUNDS = 2, 10
 _FULL_EFFORT_FACES = 3000  # With fewer, every count below shrinks in proportion.
 _LEAST_EFFORT = 0.012
-_COPIES, _SCENES = 30_000, 1500  # Made afresh for each round.
-_STAGE_STEPS, _DETECTOR_STEPS = 1400, 2100  # In each round.
-_VERIFIER_COPIES, _VERIFIER_SCENES = 60_000, 12_000
+_COPIES, _SCENES = 32_000, 1500  # Made afresh for each round.
+_STAGE_STEPS, _DETECTOR_STEPS = 1700, 2100  # In each round.
+_VERIFIER_COPIES, _VERIFIER_SCENES = 60_000, 16_000
 _VERIFIER_MASKS = 0.26  # More than the stages see, since a masked face is the hardest to accept.
 _DRAFT_VERIFIER = 0.25  # Its share of those.
 _REFINEMENT_COPIES, _REFINEMENT_STEPS = 36_000, 2200
@@ -88,7 +88,9 @@ class Training:
             [abs(each.yaw) < FRONTAL_YAW for each in samples],
         )
         self._frontal = learn_shape_model(np.r_[shapes[ahead], copied[copied_ahead]])
-        placed = learn_all_pose_model(shapes, axes).placement(shapes := np.r_[shapes, copied])[1][:, 0]
+        placed = learn_all_pose_model(shapes, axes).placement(
+            shapes := np.r_[shapes, copied, mirrored_shape(copied, 1)]
+        )[1][:, 0]
         all_poses = learn_all_pose_model(shapes, placed)
         self._stages, self._detector = (
             StageTrainer(all_poses, samples[:512], random),

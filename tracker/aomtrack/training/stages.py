@@ -15,13 +15,14 @@ from aomtrack.training.examples import Convention, Example, whole_crop
 from aomtrack.training.learner import Learner, Weights
 from aomtrack.training.networks import DENSE, MEDIUM, Architecture, GatedNetwork, Shapes, optimiser
 from aomtrack.training.photometric import SensorNoise
-from aomtrack.training.starts import displaced, next_starts, recovered, rough_starts
+from aomtrack.training.starts import displaced, next_starts, recovered, rough_starts, turned_back
+from aomtrack.training.views import FRONTAL_YAW
 
 BATCH = 128
 _ARCHITECTURES = (
     Architecture(MEDIUM, (8,), rank=12, gates=192),
     Architecture(MEDIUM, (19,), rank=12, gates=96),
-    Architecture(DENSE, (30,), rank=8, gates=48),
+    Architecture(DENSE, (32,), rank=12, gates=48),
     Architecture(DENSE, (44,), rank=8, gates=32),
 )
 _ERRORS = (0.25, 0.1, 0.045, 0.035)  # In rms: about what each stage is left with.
@@ -79,7 +80,10 @@ class StageLearner:
         starts = displaced(model, samples.truths, upright, spread, random)
         similarity = np.array([0.4, 0.4, 1, 1]) * error * POINT_COUNT**0.5
         scales = np.r_[similarity, (model.deviations[SIMILARITY_MODES:] ** -2 + (4 * error) ** -2) ** -0.5]
-        self._model, self._network = model, GatedNetwork(model, architecture, scales, samples.crops, starts)
+        self._model, self._network = (
+            model,
+            GatedNetwork(model, architecture, scales, samples.crops, starts, symmetric=True),
+        )
         weights = self._network.initial_weights(random)
         weights["offsets"] = np.zeros((3, 2 * POINT_COUNT), np.float32)
         self.learner = Learner(weights, _loss_of(model, self._network, error), optimiser(_DECAY))
@@ -138,6 +142,8 @@ class StageTrainer:
         batch = Batch.of(
             [copy._replace(frame=self._noise.added_to(copy.frame, random)) for copy in copies * 2]
         )
+        turned = np.array([abs(copy.yaw) > FRONTAL_YAW for copy in copies])
+        fits = np.where(turned[:, None], turned_back(self._model, fits, random), fits)
         one, other = (next_starts(self._model, fits, random) for _ in range(2))
         shapes = np.r_[one, one + _TWIN_SPREAD * (other - one)]
         for stage in _TRACKING:
@@ -146,8 +152,9 @@ class StageTrainer:
 
     def export(self) -> Cascade:
         """Its refinement route is the tracking route, until `learn_refinement` has run."""
-        routes = (np.array(route, np.int32) for route in (_COARSE, _TRACKING, _TRACKING))
-        return Cascade(self._model, tuple(stage.export() for stage in self._stages), *routes)
+        coarse, tracking = np.array(_COARSE, np.int32), np.array(_TRACKING, np.int32)
+        stages = tuple(stage.export() for stage in self._stages)
+        return Cascade(self._model, stages, coarse, tracking, tracking, skippable=len(tracking) - 1)
 
 
 def _gaping(example: Example) -> Shapes:

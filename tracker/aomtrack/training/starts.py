@@ -12,7 +12,7 @@ Shapes = NDArray[np.complex128]
 
 _SHIFT, _LOG_SCALE, _ROLL = 0.16, 0.07, 0.1  # One unit of a start's error: in rms, and in radians.
 _POSE = slice(SIMILARITY_MODES, SIMILARITY_MODES + 2)  # These two modes together follow the yaw.
-_WRONG_POSE, _JAW_MOVES = 0.12, 0.35  # Shares of the starts.
+_WRONG_POSE, _JAW_MOVES, _YAW_JUMPS = 0.12, 0.35, 0.3  # Shares of the starts.
 _TURN = np.array([0.3, 0.3, 0.2])  # How far the leading parameters may move from one frame to the next.
 _UNSEEN_ERROR = 0.15  # In each parameter: a new face is fitted less well than those that were learned from.
 
@@ -58,6 +58,13 @@ def next_starts(model: ShapeModel, fits: Shapes, random: np.random.Generator) ->
     modes += random.normal(0, _UNSEEN_ERROR, modes.shape) * random.random(column)
     modes[:, : len(_TURN)] += random.normal(0, _TURN, (len(fits), len(_TURN))) * random.random(column) ** 2
     return displaced(model, fits, model.instance(warm), 0.7 * random.random(column), random)
+
+
+def turned_back(model: ShapeModel, fits: Shapes, random: np.random.Generator) -> Shapes:
+    """`fits`, of which some have another yaw, as before a head jumped round. Most have less."""
+    (origins, axes), parameters, column = model.placement(fits), model.parameters(fits), (len(fits), 1)
+    parameters[:, _POSE] *= np.where(random.random(column) < _YAW_JUMPS, random.uniform(0.5, 1.2, column), 1)
+    return origins + axes * model.instance(parameters)
 
 
 def recovered(

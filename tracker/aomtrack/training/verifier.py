@@ -19,7 +19,7 @@ from aomtrack.kernels.fit import NO_FINISH
 from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import LEFT_EYE, POINT_COUNT, RIGHT_EYE, as_complex
 from aomtrack.model.cascade import Network
-from aomtrack.model.layout import VERIFIER_OUTPUTS
+from aomtrack.model.layout import BOTH, VERIFIER_OUTPUTS
 from aomtrack.model.model import Model
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.examples import Example, Image
@@ -28,7 +28,7 @@ from aomtrack.training.networks import MEDIUM, SPARSE, Architecture, GatedNetwor
 from aomtrack.training.parallel import each_random
 from aomtrack.training.starts import rough_starts
 
-_ARCHITECTURE = Architecture((*SPARSE, *MEDIUM), (10, 20, 20), rank=8, gates=64)
+_ARCHITECTURE = Architecture((*SPARSE, *MEDIUM), (10, 20, 20), rank=8, gates=64, parities=BOTH)
 _BATCH, _DROPOUT, _DECAY = 256, 0.12, 0.0025
 _CLOSE, _ON_FACE, _ASTRAY = 0.136, 0.22, 0.4  # A fit's mean error in rms. The first is an NME of 8.
 _ON_THIS_HEAD = 1.9  # In rms. A fit further off may have found someone else, whom nobody labelled.
