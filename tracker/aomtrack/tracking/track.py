@@ -69,9 +69,8 @@ class Track:
         self._support = max(self._bonus, 0)  # The detector's, which keeps a face that the verifier doubts.
         self._velocity = self._drift = 0j  # Pixels a second: in the last frame, and lately.
         self._searches, self._since_retry, self._usual_likeness = 0, 0.0, 1.0
-        self._steady: ScoredFit | None = (
-            None  # The last fit by every stage, while the face is clear and unchanged.
-        )
+        # The last fit by every stage, while the face is clear and unchanged.
+        self._steady: ScoredFit | None = None
         self._since_verified = 0.0
         self._before = self.fit, self._drift
 
