@@ -27,8 +27,8 @@ class Region(NamedTuple):
     centre: complex
     radius: float
 
-    def overlaps(self, other: "Region") -> bool:
-        return abs(self.centre - other.centre) < SAME_FACE * max(self.radius, other.radius)
+    def overlaps(self, other: "Region", reach: float = SAME_FACE) -> bool:
+        return abs(self.centre - other.centre) < reach * max(self.radius, other.radius)
 
     def distance_to(self, other: "Region") -> float:
         """In this region's rms, counting a change of size too."""

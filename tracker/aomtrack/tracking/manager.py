@@ -12,14 +12,13 @@ from aomtrack.tracking.primary import CLEARLY_LARGER, HIDING_TIME, PrimaryChoice
 from aomtrack.tracking.track import BRIEF_GAP, Track
 
 _NEAR_PATH = 3.0  # In rms, from where a hidden face was expected,
-_WANDER = 4.0  # and this much further for each second that it has been hidden.
+_WANDER = 4.0  # and this much further for each second that it has been hidden, or its own speed if more.
 _ON_PATH = 1.5  # In rms. This near, after a brief gap, a turned face needs only its complexion.
-_PLAINLY_THE_SAME = 0.7  # In rms.
+_PLAINLY_THE_SAME = 0.7  # Between centres, in the larger one's rms.
 _FRAMES_TO_AGREE, _MOST_FRAMES = 2, 4
 _MOST_TENTATIVE = 8
-_CHANGE_OF_LIGHT = 2.5  # Times the usual tolerance of a complexion.
 _EXPOSURE = 1 / 30  # Seconds.
-_REMEMBER_EVERY = 0.3, 0.8  # Seconds: while a view is new, and after that.
+_REMEMBER_EVERY = 0.3, 0.8, 2.0  # Seconds: while a view is new, for as many looks again, and after that.
 _LOOKS_TO_RECOGNISE = 6  # Of one view. After them an id is final.
 
 
@@ -44,7 +43,7 @@ class TrackManager:
 
     def holds(self, region: Region) -> bool:
         """Whether this is plainly a face that is held already."""
-        return any(track.fit.region.distance_to(region) < _PLAINLY_THE_SAME for track in self.held)
+        return any(track.fit.region.overlaps(region, _PLAINLY_THE_SAME) for track in self.held)
 
     def least_radius(self) -> float:
         """How large a newcomer must be to be followed: zero while there is room, or a person is awaited."""
@@ -173,20 +172,24 @@ class TrackManager:
         distances = sorted(
             ((other.distance_to(fit.region), other) for other in self.hidden), key=lambda each: each[0]
         )
-        nearby = [each for each in distances if each[0] < _NEAR_PATH + _WANDER * each[1].unseen_for]
+        nearby = [
+            (distance, other)
+            for distance, other in distances
+            if distance < _NEAR_PATH + max(_WANDER, other.speed) * other.unseen_for
+        ]
         for distance, other in nearby:
             assert other.person
             likeness = other.person.likeness(fit)
             if (likeness or 0) > (MATCH_AT_A_CUT if other.replaced else MATCH_IN_PLACE):
                 return other.person
-            # Blur spoils a signature as a turn does, and whoever moves fast may have moved into other light.
+            # Blur spoils a signature as a turn does.
             blurred = other.is_blurred(_EXPOSURE) and len(nearby) == 1 and track.trust > CONFIRM_SLOWLY
             turned = distance < _ON_PATH and (likeness is None or fit.view != other.fit.view)
             if (
                 (blurred or turned)
                 and other.unseen_for < BRIEF_GAP
                 and not other.replaced
-                and other.has_complexion(frame, fit, _CHANGE_OF_LIGHT if blurred else 1)
+                and other.has_complexion(frame, fit, moved_fast=blurred)
             ):
                 return other.person
         return None
@@ -220,9 +223,9 @@ class TrackManager:
     def _remember(self, frame: NDArray[np.uint8], track: Track) -> None:
         """Someone who came back turned away or covered gets their old id when they are first seen clearly."""
         assert track.person
-        unsure = track.person.looks[track.fit.view] < _LOOKS_TO_RECOGNISE
-        track.remember_at = self.now + _REMEMBER_EVERY[not unsure]
-        if unsure and track.is_newcomer and (known := self.people.recognise(track.fit, track.born)):
+        familiarity = min(track.person.looks[track.fit.view] // _LOOKS_TO_RECOGNISE, 2)
+        track.remember_at = self.now + _REMEMBER_EVERY[familiarity]
+        if not familiarity and track.is_newcomer and (known := self.people.recognise(track.fit, track.born)):
             self.primary.rename(track.id, known.id)
             track.person, track.is_newcomer = self._reclaim(track, known), False
         track.remember(frame)

@@ -8,7 +8,7 @@ from aomtrack.tracking.track import Track
 _QUICK_SWEEP, _SLOW_SWEEP = 0.4, 1.5  # Seconds in which a level is searched whole. The finest is slow.
 _AREA_RATE = 205  # `Tile.area` in a second, past which a large level slows down,
 _HURRIED_AREA_RATE = 1100  # and the same in a hurry.
-_FULL = 0.6  # The pace when there is no room: a larger face must then wait a second anyway,
+_FULL = 0.4  # The pace when there is no room: a larger face must then wait a second anyway,
 _TOO_SMALL = 0.1  # and a smaller one is only counted.
 _ZOOMS = (1.0, 1.26, 0.8)  # A hurried search can afford to see a face at another size in each sweep.
 

@@ -38,6 +38,7 @@ _NEARBY_PROPOSALS = 2
 _SUDDEN_FALL = 0.55  # Of the usual likeness from one frame to the next.
 _NO_CUT = 0.45
 _BLURRING_MOVE = 0.15  # In rms a frame.
+_CHANGE_OF_LIGHT = 2.5  # Times the usual tolerance of a complexion: a fast move may end in other light.
 _NO_TURN = 0.1  # A smaller change of shape than this only crossed from one view to the next.
 _TURN = 0.15  # A change of shape, in rms, that lowers the likeness,
 _LEFT_AFTER_A_TURN = 0.18  # though not under this.
@@ -166,12 +167,18 @@ class Track:
             return False
         blurred = self.is_blurred(seconds)
         if likeness is None or blurred or (change > _TURN and likeness > _LEFT_AFTER_A_TURN):
-            return not (known > MATCH_IN_PLACE or (seconds < BRIEF_GAP and self.has_complexion(frame, fit)))
+            alike = seconds < BRIEF_GAP and self.has_complexion(frame, fit, moved_fast=blurred)
+            return not (known > MATCH_IN_PLACE or alike)
         return not (known > MATCH_AT_A_CUT or person.signatures.share_a_half(fit, last))
+
+    @property
+    def speed(self) -> float:
+        """In rms a second, when it was last seen."""
+        return abs(self._velocity) / self.fit.region.radius
 
     def is_blurred(self, seconds: float) -> bool:
         """Whether the face was last moving fast enough to blur a frame that lasts this long."""
-        return abs(self._velocity) * seconds > _BLURRING_MOVE * self.fit.region.radius
+        return self.speed * seconds > _BLURRING_MOVE
 
     def pose_change(self, fit: ScoredFit) -> float:
         """How far this fit's shape is from the last one's, in rms, whatever their places and sizes."""
@@ -184,7 +191,8 @@ class Track:
         self.person.remember(self.fit)
         self.complexion = complexion(frame, self.fit)
 
-    def has_complexion(self, frame: NDArray[np.uint8], fit: ScoredFit, tolerance: float = 1) -> bool:
+    def has_complexion(self, frame: NDArray[np.uint8], fit: ScoredFit, *, moved_fast: bool = False) -> bool:
+        tolerance = _CHANGE_OF_LIGHT if moved_fast else 1
         return self.complexion is not None and are_alike(self.complexion, complexion(frame, fit), tolerance)
 
     def step_back(self) -> None:
