@@ -11,7 +11,15 @@ from aomtrack.analysis.geometry import HeadGeometry
 from aomtrack.boxes import fit_boxes
 from aomtrack.config import TrackerConfig
 from aomtrack.detection import proposer_for
-from aomtrack.detection.proposals import Proposal, Proposer, Tile, all_tiles, distant_tiles, ranked_proposals
+from aomtrack.detection.proposals import (
+    Proposal,
+    Proposer,
+    Tile,
+    all_tiles,
+    between_octaves,
+    distant_tiles,
+    ranked_proposals,
+)
 from aomtrack.face import Face
 from aomtrack.fitting import cascade_for, fitter_for
 from aomtrack.fitting.cascade import CascadeFitter
@@ -25,7 +33,6 @@ from aomtrack.model.file import ModelLike, load_model
 from aomtrack.pose import Camera
 
 SMALLEST_FACE = 32
-_SMALL_TILE = 100  # In `Tile.area`'s units. Large faces cost little to search for, so they get half octaves.
 _WEAK_BONUS = -4.5
 _RETRY_PENALTY = 1.5  # In logits, since a search at other sizes gives clutter another chance too.
 _MAX_REJECTED_PROPOSALS = 16  # And one more for each tile.
@@ -91,15 +98,13 @@ def _search(
 def _ever_weaker_proposals(
     proposer: Proposer, frame: NDArray[np.uint8], tiles: list[Tile]
 ) -> Iterator[list[Proposal]]:
-    proposals = ranked_proposals(proposer, frame, tiles + _zoomed(tiles, 1 / 2))
+    proposals = ranked_proposals(proposer, frame, tiles + between_octaves(tiles, 1 / 2))
     yield [each for each in proposals if each.bonus > _WEAK_BONUS]
     yield [each for each in proposals if each.bonus <= _WEAK_BONUS]
-    retried = ranked_proposals(proposer, frame, _zoomed(tiles, 1 / 4) + _zoomed(tiles, -1 / 4))
+    retried = ranked_proposals(
+        proposer, frame, between_octaves(tiles, 1 / 4) + between_octaves(tiles, -1 / 4)
+    )
     yield [each._replace(bonus=each.bonus - _RETRY_PENALTY) for each in retried]
-
-
-def _zoomed(tiles: list[Tile], octaves: float) -> list[Tile]:
-    return [tile._replace(face=tile.face * 2**octaves) for tile in tiles if tile.area < _SMALL_TILE]
 
 
 def _faces(fits: dict[int, ScoredFit], geometry: HeadGeometry) -> list[Face]:

@@ -17,6 +17,7 @@ _TILE_SIDE = 17  # At most, in the widths of its smallest face. It bounds the ti
 _LAST_LEVEL = 1.15  # Its smallest face, at most, over the frame's shorter side.
 _WORTH_AN_OCTAVE = 1.25
 _MOST_DISTANT_AREA = 600  # In `Tile.area`'s units: a frame of 640×360.
+_SMALL_TILE = 100  # The same.
 _NEAR = 2.2  # In rms: how far a face that was just lost is looked for.
 SAME_FACE = 1.1  # The distance between centres, in the larger face's rms.
 
@@ -100,6 +101,11 @@ def search_levels(height: int, width: int, min_face: float) -> tuple[tuple[Tile,
 
 def all_tiles(height: int, width: int, min_face: float) -> list[Tile]:
     return [tile for level in search_levels(height, width, min_face) for tile in level]
+
+
+def between_octaves(tiles: Iterable[Tile], octaves: float) -> list[Tile]:
+    """The tiles of large faces, which cost little, for faces larger by this share of an octave."""
+    return [tile._replace(face=tile.face * 2**octaves) for tile in tiles if tile.area < _SMALL_TILE]
 
 
 def distant_tiles(height: int, width: int, min_face: float) -> tuple[Tile, ...]:

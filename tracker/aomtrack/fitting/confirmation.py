@@ -11,7 +11,7 @@ from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.fitting.mirror import Mirror
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import CHIN, NOSE_BRIDGE
+from aomtrack.landmarks import CHIN, NOSE_BRIDGE, NOSE_TIP
 
 CONFIRM = 6.0
 """The score, in logits, at which one frame is enough to report a face."""
@@ -24,6 +24,7 @@ _WORTH_FITTING = (-6.5, -1.0)  # The scores that earn a first pass after screeni
 _BEYOND_DOUBT = 12.0
 _SAME_PROPOSAL = 0.5  # In rms.
 _TURNS_AND_SIZES = np.r_[np.exp(1j * np.radians([45, -45, 100, -100, 180])), 0.78, 1.28]
+_LARGER, _FURTHER_BACK = 1.3, 0.5  # The second is a share of the way from the centroid to the nose.
 _NEARLY_UPRIGHT = 0.93  # The roll's cosine.
 _POSES_FITTED = 3
 _INVERTED = 3.0  # In logits. Few faces are upside down, and a forehead under eyes can pass for a masked one.
@@ -86,10 +87,13 @@ def _roll(shape: Shape) -> complex:
 
 
 def _other_poses(cascade: CascadeFitter, proposal: Proposal) -> NDArray[np.complex128]:
-    """Its start at other rolls and sizes, and each view's mean shape at its roll and upright."""
+    """Its start at other rolls and sizes, and each view's mean shape at its roll and upright.
+
+    A turned face's front can pass for a smaller face, so side views also start larger and further back.
+    """
     offsets, (centre, radius) = proposal.start - proposal.region.centre, proposal.region
     roll = _roll(offsets)
     rolls = np.array([roll] if roll.real > _NEARLY_UPRIGHT else [roll, 1])
-    return centre + np.vstack(
-        [offsets * _TURNS_AND_SIZES[:, None], *(radius * rolls[:, None, None] * cascade.view_means)]
-    )
+    sides = cascade.view_means[1:]
+    views = np.vstack([cascade.view_means, _LARGER * (sides - _FURTHER_BACK * sides[:, [NOSE_TIP]].real)])
+    return centre + np.vstack([offsets * _TURNS_AND_SIZES[:, None], *(radius * rolls[:, None, None] * views)])

@@ -93,10 +93,10 @@ def fit_face(
     basis, personal = parts.basis, len(parts.view_means)
     shapes = np.empty((1 + stages + max(plan.iterations, 0), POINT_COUNT), np.complex128)
     cut = simplify(basis, start, plan.start_modes) if plan.start_modes else start
-    for point in range(POINT_COUNT):
-        shapes[0, point] = cut[point] + move
-        for stage in range(plan.skipped + 1 if plan.skipped else 0):
-            shapes[stage, point] = cut[point] + move + (earlier[stage, point] - earlier[-1, point])
+    for stage in range(plan.skipped + 1):
+        for point in range(POINT_COUNT):
+            offset = earlier[stage, point] - earlier[-1, point] if plan.skipped else 0j
+            shapes[stage, point] = cut[point] + move + offset
     left, top, right, bottom, step = face_box(shapes[plan.skipped], plan.resolution, plan.finest, plan.margin)
     crop, scratch = read_box(frame, left, top, right, bottom, step), new_scratch(len(basis) - 1, parts.width)
     for stage in range(plan.skipped, stages):

@@ -2,7 +2,14 @@
 
 from collections.abc import Sequence
 
-from aomtrack.detection.proposals import FACE_WIDTH, Region, Tile, distant_tiles, search_levels
+from aomtrack.detection.proposals import (
+    FACE_WIDTH,
+    Region,
+    Tile,
+    between_octaves,
+    distant_tiles,
+    search_levels,
+)
 from aomtrack.tracking.track import Track
 
 _QUICK_SWEEP, _SLOW_SWEEP = 0.4, 1.5  # Seconds in which a level is searched whole. The finest is slow.
@@ -57,7 +64,8 @@ class Sweep:
 
     def everything(self) -> list[Tile]:
         self.left_out = []
-        return [tile for tiles in self._levels for tile in tiles]
+        tiles = [tile for tiles in self._levels for tile in tiles]
+        return tiles + between_octaves(tiles, 1 / 2)
 
     def is_due(self, seconds: float, pace: float) -> bool:
         """Let this much time pass, at `pace` times the usual rate."""
