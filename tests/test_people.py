@@ -128,10 +128,11 @@ def test_real_strangers_differ_and_a_smile_changes_nobody(shared_data):
 
 
 @pytest.mark.parametrize("thorough", [False, True])
-def test_three_people_have_three_ids_and_the_nearest_is_primary(shared_data, thorough):
+@pytest.mark.parametrize("picture", ["pixels", "image"])
+def test_three_people_have_three_ids_and_the_nearest_is_primary(shared_data, thorough, picture):
     tracker = Tracker(thorough=thorough)
     with open_source(shared_data / "clips" / "three_faces.avi") as source:
-        frames = [tracker.update(frame.pixels, frame.timestamp) for frame in source]
+        frames = [tracker.update(getattr(frame, picture), frame.timestamp) for frame in source]
     assert len({face.id for faces in frames for face in faces}) == 3
     nearest = [
         faces[0].primary and faces[0] is max(faces, key=lambda face: face.points.var(axis=0).sum())

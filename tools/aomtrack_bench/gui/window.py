@@ -170,6 +170,8 @@ def _idle_rows(window: MainWindow, clip: str, camera: MjpegServer, seconds: floa
         session.sources.open(location)
         wait_for_a_face(window)
         session.toggle_play()
+        if location == clip:  # It is tracked whole in the background, paused or not.
+            wait_for("the review", lambda: session.review.finished)
         yield row(state)
     camera.drop()
     session.sources.open(camera.url)
