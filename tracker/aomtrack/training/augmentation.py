@@ -15,7 +15,7 @@ _SHARES = {Convention.COMPLETE: 1.0, Convention.PARTIAL: 1.0, Convention.MODEL_L
 _RARE_YAWS = np.radians([25, 62])  # Collections hold frontal faces and profiles, and little between.
 _ONE_SIDED_SHARE = 0.6
 _WIDE_MOUTH = 0.3  # In rms between the lips.
-_OCCLUDED_SHARE = 0.35
+_OCCLUDED_SHARE = 0.5
 _COVERED = 0.3  # Of a face's points, as by a mask.
 
 

@@ -8,52 +8,116 @@ from scipy.interpolate import CubicSpline
 from aomtrack.kernels.shapes import Shape
 from aomtrack.training.occlusion import FloatImage, soft_region
 
-_UPPER, _LOWER = [60, 61, 62, 63, 64], [60, 67, 66, 65, 64]
 _ALONG = np.linspace(-1, 1, 17)
-_CURVE = CubicSpline(np.linspace(-1, 1, 5), np.eye(5))(_ALONG)  # From a lip's five points to a smooth line.
+# From the inner lips' eight points to a smooth loop, which is as round at the corners as the mouth is open.
+_LOOP = CubicSpline(np.arange(9), np.eye(8)[np.arange(9) % 8], bc_type="periodic")
+_UPPER, _LOWER = _LOOP(2 + 2 * _ALONG), _LOOP(6 - 2 * _ALONG)
+# Shares of the mouths that pass for closed ones. With many more, a real lower lip passes for a tongue.
+_FULL_TONGUES, _CLENCHED, _PALE_LIPS = 0.24, 0.15, 0.2
 
 
 def draw_open_mouth(grey: NDArray[np.uint8], shape: Shape, drop: float, random: np.random.Generator) -> None:
     """Fill the gap that a jaw opens by dropping `drop` pixels, where the warp has only stretched the lips."""
-    size, skin = shape.std(), np.median(cv2.getRectSubPix(grey, (9, 9), (shape[29].real, shape[29].imag)))
-    lips, room = shape[48:], 0.15 * size
+    lips, room = shape[48:], 0.25 * shape.std()
     left, top = (max(int(part.min() - room), 0) for part in (lips.real, lips.imag))
     window = grey[top : max(int(lips.imag.max() + room), 0), left : max(int(lips.real.max() + room), 0)]
     if min(window.shape) < 2:
         return
-    image = window.astype(np.float32)
-    upper, lower = (_CURVE @ (shape[lip] - complex(left, top)) for lip in (_UPPER, _LOWER))
-    gaps, gap = lower - upper, abs(shape[66] - shape[62]) + 1e-6
+    skin = float(np.median(cv2.getRectSubPix(grey, (9, 9), (shape[29].real, shape[29].imag))))
+    mouth = _Mouth(window.astype(np.float32), shape - complex(left, top), skin, random)
+    luck, gap = random.random(), abs(shape[66] - shape[62]) + 1e-6
+    if random.random() < _PALE_LIPS:
+        mouth.fade_lips()
+    if luck < _FULL_TONGUES:
+        mouth.fill_with_tongue(gap)
+    elif luck < _FULL_TONGUES + _CLENCHED and gap < 0.4 * shape.std():
+        mouth.fill_with_teeth()
+    else:
+        mouth.gape(gap, shown=(1 - min(drop / gap, 1)) * 0.8)
+    window[:] = mouth.image.clip(0, 255)
 
-    def paint(outline: Shape, shade: float, softness: float, within: FloatImage | float = 1) -> None:
-        colour = skin * shade * _mottle(image.shape, random)
-        image[:] += (colour - image) * soft_region(image, outline, softness * size) * within
 
-    def paint_teeth(lip: Shape, towards: Shape, shade: float) -> None:
-        reach = abs(_ALONG - random.normal(0, 0.1)) < random.uniform(0.5, 0.95)
-        roots, tips = lip[reach], (lip + towards)[reach]
-        paint(np.r_[roots, tips[::-1]], shade, 0.012, inside)
+class _Mouth:
+    """Shades are shares of the skin's, and softnesses are in rms."""
+
+    def __init__(self, image: FloatImage, shape: Shape, skin: float, random: np.random.Generator) -> None:
+        self.image, self._shape, self._size, self._skin, self._random = (
+            image,
+            shape,
+            shape.std(),
+            skin,
+            random,
+        )
+        self._upper, self._lower = _UPPER @ shape[60:], _LOWER @ shape[60:]
+        self._gaps, self._inside = self._lower - self._upper, np.ones_like(image)
+
+    def fade_lips(self) -> None:
+        """Stretched lips are pale, and can match the skin round them."""
+        lips = soft_region(self.image, self._shape[48:60], 0.04 * self._size)
+        bare, reach = np.maximum(1 - 2 * lips, 1e-4), 0.12 * self._size
+        around = cv2.GaussianBlur(self.image * bare, (0, 0), reach) / cv2.GaussianBlur(bare, (0, 0), reach)
+        inside = soft_region(self.image, np.r_[self._upper, self._lower[::-1]], 0.01 * self._size)
+        share = np.minimum(2 * lips, 1) * (1 - inside) * self._random.uniform(0.3, 0.7)
+        self.image += (around - self.image) * share
+
+    def gape(self, gap: float, shown: float) -> None:
+        """What the photo showed between the lips stays, as upper teeth, in this share of the gap."""
+        random, tooth = self._random, min(0.12 * self._size / gap, 0.45)
+        self._darken(shown)
+        if random.random() < 0.8:
+            height, shade = random.uniform(0.25, 1.0) * (1 - shown), random.uniform(0.35, 1.15)
+            self._paint(self._tongue(height, random.uniform(-0.1, 0.15)), shade, random.uniform(0.012, 0.05))
+        if shown < tooth / 2 and random.random() < 0.6:
+            self._teeth(self._upper, tooth * random.uniform(0.5, 1.2), random.uniform(0.7, 1.3))
+        if random.random() < 0.5:
+            self._teeth(self._lower, -tooth * random.uniform(0.4, 1.1), random.uniform(0.6, 1.2))
+
+    def fill_with_tongue(self, gap: float) -> None:
+        """Rounded, lit and ringed with shadow, it looks just like the lower lip of a closed mouth."""
+        random, tooth = self._random, min(0.1 * self._size / gap, 0.35)
+        self._darken(0)
+        if random.random() < 0.5:
+            self._teeth(self._lower, -tooth * random.uniform(0.6, 1.2), random.uniform(0.6, 1.3))
+        lift, shade = random.uniform(-0.1, tooth), random.uniform(0.6, 1.05)
+        height = random.uniform(0.75, 1) - lift
+        tongue = self._tongue(height, lift)
+        self._paint(tongue, shade * random.uniform(0.6, 0.9), random.uniform(0.01, 0.025))
+        middle = tongue.mean() + self._gaps[8] * random.normal(0, 0.1)
+        self._paint(middle + (tongue - middle) * random.uniform(0.5, 0.85), shade, 0.04)
+        if random.random() < 0.3:
+            self._teeth(self._upper, tooth * random.uniform(0.3, 0.9), random.uniform(0.7, 1.3))
+
+    def fill_with_teeth(self) -> None:
+        random = self._random
+        share, shade = random.uniform(0.35, 0.65), random.uniform(0.9, 1.5)
+        self._darken(0)
+        self._teeth(self._lower, (share - 1) * random.uniform(0.6, 0.95), shade * random.uniform(0.8, 1))
+        self._teeth(self._upper, share, shade)
+
+    def _darken(self, shown: float) -> None:
+        opening = np.r_[self._upper + self._gaps * shown, self._lower[::-1]]
+        self._paint(opening, self._random.uniform(0.05, 0.4), 0.015)
+        self._inside = soft_region(self.image, opening, 0.012 * self._size)
+
+    def _tongue(self, height: float, lift: float) -> Shape:
+        """A dome, in shares of the gap."""
+        middle, width = self._random.normal(0, 0.15), self._random.uniform(0.55, 1.1)
+        dome, base = (
+            np.sqrt(np.maximum(1 - ((_ALONG - middle) / width) ** 2, 0)),
+            self._lower - self._gaps * lift,
+        )
+        rise = self._gaps * height
+        return np.r_[base - rise * dome, (base - 0.3 * rise * (1 - dome))[::-1]]
+
+    def _teeth(self, lip: Shape, length: float, shade: float) -> None:
+        reach = abs(_ALONG - self._random.normal(0, 0.15)) < self._random.uniform(0.5, 0.95)
+        roots, tips = lip[reach], (lip + self._gaps * length)[reach]
+        self._paint(np.r_[roots, tips[::-1]], shade, 0.012)
         for root, tip in zip(roots[1::2], tips[1::2], strict=True):
-            paint(np.array([root, tip, tip + 0.01 * size]), 0.6 * shade, 0.008, inside * 0.5)
+            self._paint(np.array([root, tip, tip + 0.01 * self._size]), 0.6 * shade, 0.008, 0.5)
 
-    shown = (1 - min(drop / gap, 1)) * 0.8  # What the photo showed between the lips stays, as upper teeth.
-    opening = np.r_[upper + gaps * shown, lower[::-1]]
-    inside, tooth = soft_region(image, opening, 0.012 * size), min(0.12 * size / gap, 0.45)
-    paint(opening, random.uniform(0.05, 0.4), 0.015)
-    if random.random() < 0.8:
-        # The tongue is a dome, which may fill the mouth and be as bright as the lips.
-        height, middle = random.uniform(0.25, 1.0) * (1 - shown), random.normal(0, 0.15)
-        dome = np.sqrt(np.maximum(1 - ((_ALONG - middle) / random.uniform(0.55, 1.1)) ** 2, 0))
-        base = lower - gaps * random.uniform(-0.1, 0.15)
-        tongue = np.r_[base - gaps * height * dome, (base - 0.3 * gaps * height * (1 - dome))[::-1]]
-        paint(tongue, random.uniform(0.35, 1.15), random.uniform(0.012, 0.05), inside)
-    if shown < tooth / 2 and random.random() < 0.6:
-        paint_teeth(upper, gaps * tooth * random.uniform(0.5, 1.2), random.uniform(0.7, 1.3))
-    if random.random() < 0.5:
-        paint_teeth(lower, -gaps * tooth * random.uniform(0.4, 1.1), random.uniform(0.6, 1.2))
-    window[:] = image.clip(0, 255)
-
-
-def _mottle(size: tuple[int, ...], random: np.random.Generator) -> FloatImage:
-    knots = 1 + random.standard_normal((6, 6), np.float32) * np.float32(random.uniform(0.03, 0.2))
-    return np.asarray(cv2.resize(knots, size[::-1], interpolation=cv2.INTER_CUBIC), np.float32)
+    def _paint(self, outline: Shape, shade: float, softness: float, opacity: float = 1) -> None:
+        knots = 1 + self._random.standard_normal((6, 6), np.float32) * self._random.uniform(0.03, 0.2)
+        mottle = cv2.resize(knots, self.image.shape[::-1], interpolation=cv2.INTER_CUBIC)
+        share = soft_region(self.image, outline, softness * self._size) * self._inside * opacity
+        self.image += (self._skin * shade * mottle - self.image) * share

@@ -15,6 +15,7 @@ Coverage = NDArray[np.uint8]
 """255 where something was drawn over the face."""
 
 _UPPER_LIP_LINE = [48, 49, 50, 51, 52, 53, 54]
+_SIDES = [0, 1, 2, 3, 36, 41, 45, 46, 13, 14, 15, 16]
 
 
 def pixel(point: complex) -> tuple[int, int]:
@@ -77,7 +78,9 @@ def occlude(
     image: FloatImage, shape: Shape, size: float, other: Image, random: np.random.Generator
 ) -> Coverage:
     """Cover part of the face with a patch of another photo, or with something like a hand."""
-    centre = random.choice(shape) + size * 0.4 * complex(*random.normal(size=2))
+    # The edge of something that hides one side is easily taken for the far cheek of a turned head.
+    near = shape[_SIDES] if random.random() < 0.45 else shape
+    centre = random.choice(near) + size * 0.4 * complex(*random.normal(size=2))
     resized = cv2.resize(other[:, :, 0], image.shape[::-1])
     cover = np.roll(resized, random.integers(0, len(image), 2), (0, 1)).astype(np.float32)
     mask = np.zeros(image.shape, np.uint8)
@@ -148,8 +151,8 @@ def _draw_hand(
     mask: NDArray[np.uint8], centre: complex, size: float, random: np.random.Generator
 ) -> FloatImage:
     """Draw an arm, a palm and fingers, most often from below, into `mask`. Returns their shading."""
-    direction = np.exp(1j * random.normal(-np.pi / 2, 1.1))
-    thickness, spread = size * random.uniform(0.24, 0.46), 0.25 * random.random() ** 2
+    direction = np.exp(1j * random.normal(-np.pi / 2, random.choice([0.4, 1.2])))
+    thickness, spread = size * random.uniform(0.24, 0.5), 0.25 * random.random() ** 2
     palm = centre - direction * size * random.uniform(0.2, 1.4)
 
     def finger(root: complex, angle: float, length: float) -> tuple[complex, complex, float]:
@@ -167,11 +170,30 @@ def _draw_hand(
     strokes.append((wrist, wrist - direction * size * 3, thickness * random.uniform(2.6, 3.4)))
     strokes.append((palm - direction * thickness, wrist, thickness * random.uniform(3.4, 4.4)))
     shading, edge = np.ones(mask.shape, np.float32), random.uniform(0.3, 0.8)
+    rim, detailed = random.uniform(0.08, 0.4), random.random() < 0.5
     for start, end, width in strokes:
         cv2.line(mask, pixel(start), pixel(end), (255,), max(1, round(width)))
         cv2.line(shading, pixel(start), pixel(end), (edge,), max(1, round(width * 1.1)))
-        cv2.line(shading, pixel(start), pixel(end), (1,), max(1, round(width - 0.25 * thickness)))
-    return np.asarray(cv2.GaussianBlur(shading, (0, 0), thickness * random.uniform(0.04, 0.2)), np.float32)
+        cv2.line(shading, pixel(start), pixel(end), (1,), max(1, round(width - rim * thickness)))
+        if detailed and width == thickness:
+            _draw_nail_and_creases(shading, start, end, width, random)
+    return np.asarray(cv2.GaussianBlur(shading, (0, 0), thickness * random.uniform(0.03, 0.18)), np.float32)
+
+
+def _draw_nail_and_creases(
+    shading: FloatImage, root: complex, tip: complex, width: float, random: np.random.Generator
+) -> None:
+    along = (tip - root) / abs(tip - root) * width
+    cv2.line(
+        shading,
+        pixel(tip - 0.5 * along),
+        pixel(tip),
+        (random.uniform(0.8, 1.35),),
+        max(1, round(0.6 * width)),
+    )
+    for share in random.normal((0.35, 0.4, 0.7), 0.04):
+        joint = root + share * (tip - root)
+        cv2.line(shading, pixel(joint - 0.3j * along), pixel(joint + 0.3j * along), (random.uniform(0.6, 1),))
 
 
 def _cast_shadow(image: FloatImage, mask: Coverage, size: float, random: np.random.Generator) -> None:

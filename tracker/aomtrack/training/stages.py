@@ -21,15 +21,15 @@ from aomtrack.training.views import FRONTAL_YAW
 BATCH = 128
 _ARCHITECTURES = (
     Architecture(MEDIUM, (8,), rank=12, gates=192),
-    Architecture(MEDIUM, (19,), rank=12, gates=96),
-    Architecture(DENSE, (32,), rank=12, gates=48),
+    Architecture(DENSE, (17,), rank=12, gates=160),
+    Architecture(DENSE, (32,), rank=12, gates=96),
     Architecture(DENSE, (44,), rank=8, gates=32),
 )
 _ERRORS = (0.25, 0.1, 0.045, 0.035)  # In rms: about what each stage is left with.
 _COARSE, _TRACKING = (0, 0, 1), (1, 2, 3)
 _ASTRAY = (1.0, 0.6, 0.3)  # In rms, after each stage of the coarse route.
 _CHANCES = {Convention.COMPLETE: 1.0, Convention.PARTIAL: 0.7, Convention.MODEL_LABELLED: 0.5}
-_DECAY = 0.01
+_DECAY = 0.012
 _STEADINESS = (0, 0, 0.5, 1.8)  # The weight, against the error, of the gap between a copy's two fits.
 # Of the way to an unrelated start. Stages that must ignore their start are easily led off by a hand.
 _TWIN_SPREAD = 0.25

@@ -22,21 +22,24 @@ from aomtrack.model.cascade import Network
 from aomtrack.model.layout import BOTH, VERIFIER_OUTPUTS
 from aomtrack.model.model import Model
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
-from aomtrack.training.examples import Example, Image
+from aomtrack.training.examples import Convention, Example, Image
 from aomtrack.training.learner import Learner, Weights
 from aomtrack.training.networks import MEDIUM, SPARSE, Architecture, GatedNetwork, optimiser
 from aomtrack.training.parallel import each_random
 from aomtrack.training.starts import rough_starts
 
 _ARCHITECTURE = Architecture((*SPARSE, *MEDIUM), (10, 20, 20), rank=8, gates=64, parities=BOTH)
-_BATCH, _DROPOUT, _DECAY = 256, 0.12, 0.0025
+_BATCH, _DROPOUT, _DECAY = 256, 0.35, 0.035  # Both are strong, or it learns the face-free photos by heart.
+# That shrinks the logit. These bring it back to the scale of the thresholds, which serve every model.
+_LOGIT_GAIN, _LOGIT_BIAS = 1.3, 1.0
 _CLOSE, _ON_FACE, _ASTRAY = 0.136, 0.22, 0.4  # A fit's mean error in rms. The first is an NME of 8.
 _ON_THIS_HEAD = 1.9  # In rms. A fit further off may have found someone else, whom nobody labelled.
 _LEAST_PROPOSAL, _PROPOSALS, _KEPT = -5.5, 14, 8  # In each scene. The most face-like fits are kept.
 _FOREHEADS = 0.08  # Of the wrong starts.
-_ROUNDS = 3
-_EPOCHS = 2.5  # In each round, over all the fits so far.
+_EPOCHS = 2, 2, 4.5  # In each round, over all the fits so far.
 _LOSS_WEIGHTS = np.r_[1, 0.4, np.full(POINT_COUNT, 2 / POINT_COUNT)].astype(np.float32)
+# Weights of a point's visibility: if it is known to be covered, which is rare, and by who said so.
+_COVERED, _SOURCES = 3, {Convention.COMPLETE: 0.6, Convention.PARTIAL: 2, Convention.MODEL_LABELLED: 0.6}
 _NO_FACE = np.r_[0, 0, np.full(POINT_COUNT, np.nan)].astype(np.float32)
 
 
@@ -45,6 +48,7 @@ class _Sample(NamedTuple):
     shape: Shape
     targets: NDArray[np.float32]
     """For each of the verifier's outputs, or NaN where there is none."""
+    convention: Convention = Convention.COMPLETE
 
 
 class VerifierTrainer:
@@ -57,7 +61,14 @@ class VerifierTrainer:
         self.learner = Learner(self._network.initial_weights(random), self._loss, optimiser(_DECAY))
 
     def export(self) -> Network:
-        return self._network.export(self.learner.weights)
+        network = self._network.export(self.learner.weights)
+        is_logit = np.eye(1, len(network.biases), dtype=np.float32)[0]
+        gains = 1 + (_LOGIT_GAIN - 1) * is_logit
+        return network._replace(
+            first_scales=network.first_scales * gains,
+            biases=network.biases * gains + _LOGIT_BIAS * is_logit,
+            second_scales=network.second_scales * gains[:VERIFIER_OUTPUTS],
+        )
 
     def train(
         self,
@@ -69,32 +80,36 @@ class VerifierTrainer:
     ) -> None:
         """Each round adds fits on more copies and scenes, favouring those that fool the verifier so far."""
         samples = list[_Sample]()
-        for done in range(_ROUNDS):
+        for done, epochs in enumerate(_EPOCHS):
             collector = _Collector(dataclasses.replace(model, verifier=self.export()))
-            faces = copies[done::_ROUNDS]
+            faces = copies[done :: len(_EPOCHS)]
             starts = rough_starts(model.cascade.shape, np.array([face.shape for face in faces]), random)
             for job, items in (
                 (collector.on_face, list(zip(faces, starts, strict=True))),
-                (collector.in_scene, scenes[done::_ROUNDS]),
+                (collector.in_scene, scenes[done :: len(_EPOCHS)]),
             ):
                 found = each_random(functools.partial(_apply, job, items), len(items), random)
                 samples += [sample for some in found for sample in some]
-            for share in np.linspace(0, 1, max(int(_EPOCHS * len(samples) / _BATCH), 30), endpoint=False):
-                frames, shapes, targets = zip(
+            for share in np.linspace(0, 1, max(int(epochs * len(samples) / _BATCH), 30), endpoint=False):
+                frames, shapes, targets, conventions = zip(
                     *(samples[index] for index in random.integers(len(samples), size=_BATCH)), strict=True
                 )
                 inputs = self._network.inputs(list(map(face_crop, frames, shapes)), np.array(shapes))
                 kept = (random.random((len(inputs[0]), _BATCH, 1), np.float32) > _DROPOUT) / np.float32(
                     1 - _DROPOUT
                 )
-                self.learner.step(share, *inputs, kept, np.array(targets))
-                report((done + share) / _ROUNDS)
+                sources = np.array([[_SOURCES[convention]] for convention in conventions], np.float32)
+                self.learner.step(share, *inputs, kept, np.array(targets), sources)
+                report((done + share) / len(_EPOCHS))
 
-    def _loss(self, weights: Weights, descriptors: Any, parameters: Any, kept: Any, targets: Any) -> Any:
+    def _loss(
+        self, weights: Weights, descriptors: Any, parameters: Any, kept: Any, targets: Any, sources: Any
+    ) -> Any:
         known = jnp.isfinite(targets)
         losses = optax.sigmoid_binary_cross_entropy(
             self._network(weights, descriptors, parameters, kept), jnp.nan_to_num(targets)
         )
+        losses = losses.at[:, 2:].multiply(sources * jnp.where(targets[:, 2:] == 0, _COVERED, 1))
         return (losses * known).mean(axis=0) @ _LOSS_WEIGHTS, ()
 
 
@@ -158,4 +173,5 @@ def _labelled(face: Example, shape: Shape) -> _Sample | None:
         return None
     on_face = 1 if error < _ON_FACE else 0 if error > _ASTRAY else np.nan
     visibility = face.visibility if error < _ASTRAY else _NO_FACE[2:]
-    return _Sample(face.frame, shape.copy(), np.r_[on_face, error < _CLOSE, visibility].astype(np.float32))
+    targets = np.r_[on_face, error < _CLOSE, visibility].astype(np.float32)
+    return _Sample(face.frame, shape.copy(), targets, face.convention)

@@ -20,6 +20,7 @@ from aomtrack.training.shapes import triangulate
 _SIDE = 5.0  # Of a warped copy, in rms.
 _RESOLUTIONS = (18.0, 64.0)
 _TINY_SHARE, _TINY_RESOLUTIONS = 0.11, (5.5, 20.0)
+_POUTS = 0.12
 _MESH_YAW = np.radians(35)
 _FIELD_KNOTS = 7
 _RING = 1.3
@@ -37,6 +38,7 @@ JAW_DROP = np.zeros(landmarks.POINT_COUNT)
 JAW_DROP[:9] = JAW_DROP[16:7:-1] = [0, 0.05, 0.15, 0.3, 0.47, 0.63, 0.77, 0.85, 0.88]
 JAW_DROP[48:60] = 0.4, 0.07, -0.03, -0.03, -0.03, 0.07, 0.4, 0.83, 0.98, 1, 0.98, 0.83
 JAW_DROP[60:] = 0.4, 0, 0, 0, 0.4, 0.98, 1, 0.98
+_LIP_BOWS = {(49, 53): 0.08, (50, 52): 0.03, (59, 55): 0.11, (58, 56): 0.07, (61, 63): 0.04, (67, 65): 0.06}
 
 
 class Warper:
@@ -83,7 +85,10 @@ class Warper:
             _move_lips_and_brows(changed, drop, random)
         changed += 1j * drop * JAW_DROP
         if drop:
+            _round_lips(changed, drop, random)
             _skew_jaw(changed, drop, random)
+        if random.random() < _POUTS:
+            _pout(changed, random)
         if random.random() < 0.6:
             wobble = random.normal(0, 0.45, 24) * self._model.deviations[:24]
             wobble[: SIMILARITY_MODES + 3] = 0  # The first modes are pose, which is turned below.
@@ -161,6 +166,19 @@ def _move_lips_and_brows(shape: Shape, drop: float, random: np.random.Generator)
             * random.uniform(0, 0.5)
         )
     shape[_BROWS] -= 1j * random.uniform(-0.04, 0.1)
+
+
+def _pout(shape: Shape, random: np.random.Generator) -> None:
+    """A long chin and a full lower lip, which would otherwise always mean a tongue in an open mouth."""
+    shape[landmarks.JAW] += 1j * JAW_DROP[landmarks.JAW] * random.uniform(0, 0.22)
+    shape[55:60] += 1j * np.array([0.6, 1, 1, 1, 0.6]) * random.uniform(-0.02, 0.08)
+
+
+def _round_lips(shape: Shape, drop: float, random: np.random.Generator) -> None:
+    """Parted lips bow outwards, and their corners may stay high."""
+    for (left, right), bow in _LIP_BOWS.items():
+        shape[[left, right]] += np.array([-1, 1]) * bow * drop * random.uniform(0.5, 2)
+    shape[[48, 54, 60, 64]] -= 1j * drop * random.uniform(-0.05, 0.2)
 
 
 def _skew_jaw(shape: Shape, drop: float, random: np.random.Generator) -> None:
