@@ -13,12 +13,12 @@ _ALONG = np.linspace(-1, 1, 17)
 _LOOP = CubicSpline(np.arange(9), np.eye(8)[np.arange(9) % 8], bc_type="periodic")
 _UPPER, _LOWER = _LOOP(2 + 2 * _ALONG), _LOOP(6 - 2 * _ALONG)
 # Shares of the mouths that pass for closed ones. With many more, a real lower lip passes for a tongue.
-_FULL_TONGUES, _CLENCHED, _PALE_LIPS = 0.24, 0.15, 0.2
+_FULL_TONGUES, _CLENCHED = 0.15, 0.15
 
 
 def draw_open_mouth(grey: NDArray[np.uint8], shape: Shape, drop: float, random: np.random.Generator) -> None:
     """Fill the gap that a jaw opens by dropping `drop` pixels, where the warp has only stretched the lips."""
-    lips, room = shape[48:], 0.25 * shape.std()
+    lips, room = shape[48:], 0.15 * shape.std()
     left, top = (max(int(part.min() - room), 0) for part in (lips.real, lips.imag))
     window = grey[top : max(int(lips.imag.max() + room), 0), left : max(int(lips.real.max() + room), 0)]
     if min(window.shape) < 2:
@@ -26,8 +26,6 @@ def draw_open_mouth(grey: NDArray[np.uint8], shape: Shape, drop: float, random: 
     skin = float(np.median(cv2.getRectSubPix(grey, (9, 9), (shape[29].real, shape[29].imag))))
     mouth = _Mouth(window.astype(np.float32), shape - complex(left, top), skin, random)
     luck, gap = random.random(), abs(shape[66] - shape[62]) + 1e-6
-    if random.random() < _PALE_LIPS:
-        mouth.fade_lips()
     if luck < _FULL_TONGUES:
         mouth.fill_with_tongue(gap)
     elif luck < _FULL_TONGUES + _CLENCHED and gap < 0.4 * shape.std():
@@ -50,15 +48,6 @@ class _Mouth:
         )
         self._upper, self._lower = _UPPER @ shape[60:], _LOWER @ shape[60:]
         self._gaps, self._inside = self._lower - self._upper, np.ones_like(image)
-
-    def fade_lips(self) -> None:
-        """Stretched lips are pale, and can match the skin round them."""
-        lips = soft_region(self.image, self._shape[48:60], 0.04 * self._size)
-        bare, reach = np.maximum(1 - 2 * lips, 1e-4), 0.12 * self._size
-        around = cv2.GaussianBlur(self.image * bare, (0, 0), reach) / cv2.GaussianBlur(bare, (0, 0), reach)
-        inside = soft_region(self.image, np.r_[self._upper, self._lower[::-1]], 0.01 * self._size)
-        share = np.minimum(2 * lips, 1) * (1 - inside) * self._random.uniform(0.3, 0.7)
-        self.image += (around - self.image) * share
 
     def gape(self, gap: float, shown: float) -> None:
         """What the photo showed between the lips stays, as upper teeth, in this share of the gap."""

@@ -29,13 +29,13 @@ from aomtrack.training.verifier import VerifierTrainer
 from aomtrack.training.views import FRONTAL_YAW, learn_views
 from aomtrack.training.warping import Warper
 
-DRAFT_ROUNDS, FINAL_ROUNDS = 2, 10
+DRAFT_ROUNDS, FINAL_ROUNDS = 2, 9
 _FULL_EFFORT_FACES = 3000  # With fewer, every count below shrinks in proportion.
 _LEAST_EFFORT = 0.012
 _COPIES, _SCENES = 32_000, 1500  # Made afresh for each round.
 _STAGE_STEPS, _DETECTOR_STEPS = 1500, 2100  # In each round.
 _VERIFIER_COPIES, _VERIFIER_SCENES = 60_000, 16_000
-_VERIFIER_MASKS = 0.26  # More than the stages see, since a masked face is the hardest to accept.
+_VERIFIER_MASKS = 0.2  # More than the stages see, since a masked face is the hardest to accept.
 _DRAFT_VERIFIER = 0.25  # Its share of those.
 _REFINEMENT_COPIES, _REFINEMENT_STEPS = 36_000, 2200
 _SAMPLES = 4000  # Of the copies, for the shape models and the descriptors' statistics.

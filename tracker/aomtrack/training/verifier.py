@@ -29,9 +29,9 @@ from aomtrack.training.parallel import each_random
 from aomtrack.training.starts import rough_starts
 
 _ARCHITECTURE = Architecture((*SPARSE, *MEDIUM), (10, 20, 20), rank=8, gates=64, parities=BOTH)
-_BATCH, _DROPOUT, _DECAY = 256, 0.35, 0.035  # Both are strong, or it learns the face-free photos by heart.
+_BATCH, _DROPOUT, _DECAY = 256, 0.27, 0.03  # Both are strong, or it learns the face-free photos by heart.
 # That shrinks the logit. These bring it back to the scale of the thresholds, which serve every model.
-_LOGIT_GAIN, _LOGIT_BIAS = 1.3, 1.0
+_LOGIT_GAIN, _LOGIT_BIAS = 1.25, 0.5
 _CLOSE, _ON_FACE, _ASTRAY = 0.136, 0.22, 0.4  # A fit's mean error in rms. The first is an NME of 8.
 _ON_THIS_HEAD = 1.9  # In rms. A fit further off may have found someone else, whom nobody labelled.
 _LEAST_PROPOSAL, _PROPOSALS, _KEPT = -5.5, 14, 8  # In each scene. The most face-like fits are kept.

@@ -20,7 +20,6 @@ from aomtrack.training.shapes import triangulate
 _SIDE = 5.0  # Of a warped copy, in rms.
 _RESOLUTIONS = (18.0, 64.0)
 _TINY_SHARE, _TINY_RESOLUTIONS = 0.11, (5.5, 20.0)
-_POUTS = 0.12
 _MESH_YAW = np.radians(35)
 _FIELD_KNOTS = 7
 _RING = 1.3
@@ -87,8 +86,6 @@ class Warper:
         if drop:
             _round_lips(changed, drop, random)
             _skew_jaw(changed, drop, random)
-        if random.random() < _POUTS:
-            _pout(changed, random)
         if random.random() < 0.6:
             wobble = random.normal(0, 0.45, 24) * self._model.deviations[:24]
             wobble[: SIMILARITY_MODES + 3] = 0  # The first modes are pose, which is turned below.
@@ -166,12 +163,6 @@ def _move_lips_and_brows(shape: Shape, drop: float, random: np.random.Generator)
             * random.uniform(0, 0.5)
         )
     shape[_BROWS] -= 1j * random.uniform(-0.04, 0.1)
-
-
-def _pout(shape: Shape, random: np.random.Generator) -> None:
-    """A long chin and a full lower lip, which would otherwise always mean a tongue in an open mouth."""
-    shape[landmarks.JAW] += 1j * JAW_DROP[landmarks.JAW] * random.uniform(0, 0.22)
-    shape[55:60] += 1j * np.array([0.6, 1, 1, 1, 0.6]) * random.uniform(-0.02, 0.08)
 
 
 def _round_lips(shape: Shape, drop: float, random: np.random.Generator) -> None:
