@@ -1,5 +1,7 @@
 """The iBUG 68-point scheme, and the measures defined on it. "Left" is always the image's left."""
 
+import cmath
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -40,6 +42,12 @@ MIRROR = np.array([
 """The number that each point takes in a mirror image."""
 # fmt: on
 
+# How far each point follows a dropping jaw.
+JAW_DROP = np.zeros(POINT_COUNT)
+JAW_DROP[:9] = JAW_DROP[16:7:-1] = [0, 0.05, 0.15, 0.3, 0.47, 0.63, 0.77, 0.85, 0.88]
+JAW_DROP[48:60] = 0.4, 0.07, -0.03, -0.03, -0.03, 0.07, 0.4, 0.83, 0.98, 1, 0.98, 0.83
+JAW_DROP[60:] = 0.4, 0, 0, 0, 0.4, 0.98, 1, 0.98
+
 
 def eye_span(points: Points) -> NDArray[np.float64]:
     """The distance between the outer eye corners: (..., 68, 2) -> (...)."""
@@ -65,6 +73,11 @@ def radius(points: Points) -> NDArray[np.float64]:
 def mirrored(points: Points, width: int) -> Points:
     """The points of the same face in an image `width` wide that is flipped left to right."""
     return points[..., MIRROR, :] * (-1, 1) + (width - 1, 0)
+
+
+def roll_of(shape: NDArray[np.complex128]) -> complex:
+    """The unit complex number that turns an upright face to this one."""
+    return cmath.rect(1, cmath.phase(-1j * (shape.item(CHIN) - shape.item(NOSE_BRIDGE[0]))))
 
 
 def as_complex(points: Points) -> NDArray[np.complex128]:

@@ -11,7 +11,7 @@ from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.fitting.mirror import Mirror
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import CHIN, NOSE_BRIDGE, NOSE_TIP
+from aomtrack.landmarks import NOSE_TIP, roll_of
 
 CONFIRM = 6.0
 """The score, in logits, at which one frame is enough to report a face."""
@@ -73,17 +73,12 @@ def settle(cascade: CascadeFitter, frame: NDArray[np.uint8], proposal: Proposal)
         fits = [cascade.follow(frame, fit.shape) for fit in fits if fit.logit + bonus > least]
     if not fits or not (fit := max(fits, key=lambda fit: fit.merit)).logit > 0:
         return None
-    score = fit.merit + bonus - _INVERTED * (1 - _roll(fit.shape).real) ** 2 / 4
+    score = fit.merit + bonus - _INVERTED * (1 - roll_of(fit.shape).real) ** 2 / 4
     if KEEP < score < _BEYOND_DOUBT:
         # Clutter that passes for a face seldom does so in the mirror too.
         mirror = Mirror(frame, fit.region)
         score += (cascade.follow(mirror.image, mirror.reflect(fit.shape)).merit - fit.merit) / 2
     return Candidate(fit, score) if score > KEEP else None
-
-
-def _roll(shape: Shape) -> complex:
-    """As a unit complex number."""
-    return complex(np.exp(1j * np.angle(-1j * (shape[CHIN] - shape[NOSE_BRIDGE[0]]))))
 
 
 def _other_poses(cascade: CascadeFitter, proposal: Proposal) -> NDArray[np.complex128]:
@@ -92,7 +87,7 @@ def _other_poses(cascade: CascadeFitter, proposal: Proposal) -> NDArray[np.compl
     A turned face's front can pass for a smaller face, so side views also start larger and further back.
     """
     offsets, (centre, radius) = proposal.start - proposal.region.centre, proposal.region
-    roll = _roll(offsets)
+    roll = roll_of(offsets)
     rolls = np.array([roll] if roll.real > _NEARLY_UPRIGHT else [roll, 1])
     sides = cascade.view_means[1:]
     views = np.vstack([cascade.view_means, _LARGER * (sides - _FURTHER_BACK * sides[:, [NOSE_TIP]].real)])

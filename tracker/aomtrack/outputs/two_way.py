@@ -59,7 +59,9 @@ class TwoWaySmoothing(Output):
             later, seconds = shapes[-1], max(later_time - result.frame.timestamp, _SHORTEST_INTERVAL)
             shapes.append(
                 {
-                    face.id: self._smoother.step(later.get(face.id), face.convergence.shapes[-1], seconds)
+                    face.id: self._smoother.step(
+                        later.get(face.id), face.convergence.shapes[-1], face.visibility, seconds
+                    )
                     for face in result.faces
                 }
             )

@@ -11,9 +11,10 @@ from aomtrack.detection.proposals import Proposal, Proposer, Region, Tile, ranke
 from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.fitting.confirmation import KEEP, Candidate
 from aomtrack.fitting.protocol import DROP, Fitter, ScoredFit
-from aomtrack.landmarks import Points
+from aomtrack.landmarks import LOWER_LIP, Points
 from aomtrack.tracking.complexion import Complexion, are_alike, complexion
 from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, Person, likeness_between
+from aomtrack.tracking.jaw import JawCheck
 
 BRIEF_GAP = 0.7
 """Seconds across which a face of the same complexion, in the same place, is taken for the same person."""
@@ -72,7 +73,7 @@ class Track:
         self._searches, self._since_retry, self._usual_likeness = 0, 0.0, 1.0
         # The last fit by every stage, while the face is clear and unchanged.
         self._steady: ScoredFit | None = None
-        self._since_verified = 0.0
+        self._since_verified, self._jaw = 0.0, JawCheck(self.fit)
         self._before = self.fit, self._drift
 
     @property
@@ -123,7 +124,11 @@ class Track:
                 fit = self._steady = fitter.follow_unverified(frame, last, move)
             if fit and _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last), least):
                 return fit, likeness
-        fit, self._since_verified = fitter.follow(frame, last.shape, move, last.view), 0.0
+        fit = fitter.follow(frame, last.shape, move, last.view)
+        # The papers' fitters climb the correlation themselves, and a covered mouth has nothing to show.
+        if isinstance(fitter, CascadeFitter) and fit.logit > _AMPLE and fit.visibility[LOWER_LIP] > 0.5:
+            fit = self._jaw.better_fit(fitter, frame, fit, self._since_verified) or fit
+        self._since_verified = 0.0
         self._steady = fit if _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last)) else None
         return fit, likeness
 

@@ -189,7 +189,7 @@ class Tracker:
 
     def _report(self, track: Track, seconds: float) -> Face:
         fit = track.fit
-        track.smoothed = points = self._smoother.step(track.smoothed, fit.shape, seconds)
+        track.smoothed = points = self._smoother.step(track.smoothed, fit.shape, fit.visibility, seconds)
         track.signals = self._smoother.step_signals(track.signals, fit.signals, seconds)
         primary = track.id == self._manager.primary.id
         geometry = track.head.update(self._geometry, points, fit.visibility, fit.view, self._manager.now)

@@ -13,12 +13,11 @@ from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.frames import face_crop
 from aomtrack.kernels.pyramid import CropPyramid
 from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import JAW, LOWER_LIP, MIRROR, UPPER_LIP, as_points, mirrored_shape
+from aomtrack.landmarks import JAW, JAW_DROP, LOWER_LIP, MIRROR, UPPER_LIP, as_points, mirrored_shape
 from aomtrack.model.shape import ShapeModel
 from aomtrack.training.examples import Image, read_grey
 from aomtrack.training.occlusion import draw_beard, draw_glasses, shade_lips
 from aomtrack.training.photometric import degrade
-from aomtrack.training.warping import JAW_DROP
 
 _SIDE = 4.2  # Of a copy, in rms.
 _RESOLUTIONS, _TINY_RESOLUTIONS, _TINY_SHARE = (26.0, 66.0), (13.0, 26.0), 0.15

@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.fitting.cascade import WARM_MODES
-from aomtrack.landmarks import LOWER_LIP, UPPER_LIP
+from aomtrack.landmarks import JAW_DROP, LOWER_LIP, UPPER_LIP
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
-from aomtrack.training.warping import JAW_DROP
 
 Shapes = NDArray[np.complex128]
 

@@ -10,7 +10,7 @@ from scipy.ndimage import map_coordinates
 from aomtrack import landmarks
 from aomtrack.kernels.mesh import rasterise
 from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import as_complex, as_points
+from aomtrack.landmarks import JAW_DROP, as_complex, as_points
 from aomtrack.model.reference import with_ring
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.examples import Example
@@ -32,11 +32,6 @@ _BROWS = [*landmarks.LEFT_BROW, *landmarks.RIGHT_BROW]
 _Warp = tuple[NDArray[np.complex64], Shape, float]
 """Where each pixel of a copy lies in its source, the copy's labels, and how far its jaw dropped in rms."""
 
-# How far each point follows a dropping jaw.
-JAW_DROP = np.zeros(landmarks.POINT_COUNT)
-JAW_DROP[:9] = JAW_DROP[16:7:-1] = [0, 0.05, 0.15, 0.3, 0.47, 0.63, 0.77, 0.85, 0.88]
-JAW_DROP[48:60] = 0.4, 0.07, -0.03, -0.03, -0.03, 0.07, 0.4, 0.83, 0.98, 1, 0.98, 0.83
-JAW_DROP[60:] = 0.4, 0, 0, 0, 0.4, 0.98, 1, 0.98
 _LIP_BOWS = {(49, 53): 0.08, (50, 52): 0.03, (59, 55): 0.11, (58, 56): 0.07, (61, 63): 0.04, (67, 65): 0.06}
 
 
