@@ -4,6 +4,7 @@ import itertools
 import pickle
 
 import cv2
+import numpy as np
 import pytest
 
 from aomtrack import Tracker
@@ -125,6 +126,27 @@ def test_real_strangers_differ_and_a_smile_changes_nobody(shared_data):
     for expression in (0, 1):
         for number, person in enumerate(photos):
             assert ids([tracker.update(person[expression], next(clock)) for _ in range(4)][-1]) == [number]
+
+
+@pytest.mark.parametrize(("gap", "place"), [(0, 760), (9, 150)])
+def test_a_stranger_who_follows_someone_in_fast_motion_gets_a_new_id(shared_data, gap, place):
+    def shown(photo, x):
+        scale = 300 / len(photo)
+        matrix = np.array([[scale, 0, x - scale * photo.shape[1] / 2], [0, scale, 30]])
+        return cv2.warpAffine(photo, matrix, (960, 360), borderMode=cv2.BORDER_REPLICATE)
+
+    photos = [
+        cv2.imread(str(path)) for path in sorted((shared_data / "studio").glob("*neutral_front.jpg"))[:13]
+    ]
+    merged = 0
+    for first, second in itertools.pairwise(photos):
+        tracker = Tracker()
+        for x in range(600, 760, 20):
+            tracker.update(shown(first, x))
+        for _ in range(gap):
+            tracker.update(np.full((360, 960, 3), 200, np.uint8))
+        merged += ids(watch(tracker, shown(second, place), 12)) == [0]
+    assert merged <= 2
 
 
 @pytest.mark.parametrize("thorough", [False, True])

@@ -1,14 +1,15 @@
 """What the tracker does about fits that a hand or a tongue has led off."""
 
+import cv2
 import numpy as np
 import pytest
 
-from aomtrack import load_model
+from aomtrack import Tracker, load_model
 from aomtrack.fitting import cascade_for
 from aomtrack.landmarks import JAW_DROP, as_complex, as_points, nme
 from aomtrack.tracking.covered import CoveredPoints
 from aomtrack.tracking.jaw import JawCheck
-from scenes import POINTS, PORTRAIT
+from scenes import POINTS, PORTRAIT, watch
 
 MODEL = load_model()
 SHAPE = as_complex(POINTS)
@@ -16,24 +17,43 @@ MOUTH = np.arange(68) >= 48
 MOUTH_COVERED = np.where(MOUTH, 0.05, 1).astype(np.float32)
 
 
+def carried(measured, frames=1, *, seen_first=True, visibility=MOUTH_COVERED):
+    covered, points = CoveredPoints(), POINTS
+    if seen_first:
+        assert covered.carried(MODEL.cascade.shape, None, SHAPE, np.ones(68, np.float32), 1 / 30) is SHAPE
+    for _ in range(frames):
+        points = as_points(covered.carried(MODEL.cascade.shape, points, measured, visibility, 1 / 30))
+    return as_complex(points)
+
+
 def test_covered_points_move_with_the_rest_and_not_with_the_fit():
     moved = (SHAPE - SHAPE.mean()) * 1.05 * np.exp(0.1j) + SHAPE.mean() + 12 - 7j
-    carried = CoveredPoints(MODEL.cascade.shape).carried(POINTS, moved + 20 * MOUTH, MOUTH_COVERED, 1 / 30)
-    np.testing.assert_allclose(carried[~MOUTH], moved[~MOUTH])
-    assert abs(carried - moved).max() < 0.5
+    found = carried(moved + 20 * MOUTH)
+    np.testing.assert_allclose(found[~MOUTH], moved[~MOUTH])
+    assert abs(found - moved).max() < 0.5
 
 
-def test_the_fits_own_guess_takes_over_in_some_seconds():
-    covered, points, measured = CoveredPoints(MODEL.cascade.shape), POINTS, SHAPE + 20 * MOUTH
-    for _ in range(300):
-        points = as_points(covered.carried(points, measured, MOUTH_COVERED, 1 / 30))
-    assert abs(as_complex(points) - measured).max() < 0.5
+@pytest.mark.parametrize(
+    "case", [{"frames": 121}, {"seen_first": False}, {"visibility": np.zeros(68, np.float32)}]
+)
+def test_the_fit_stands_after_a_long_cover_or_with_nothing_to_go_by(case):
+    np.testing.assert_array_equal(carried(SHAPE + 20 * MOUTH, **case), SHAPE + 20 * MOUTH)
 
 
-def test_a_clear_face_and_the_far_side_of_a_profile_are_left_to_the_fit():
-    covered, profile = CoveredPoints(MODEL.cascade.shape), 60 * cascade_for(MODEL).view_means[3] + 300
-    assert covered.carried(POINTS, SHAPE, np.ones(68, np.float32), 1 / 30) is SHAPE
-    assert covered.carried(POINTS, profile, MOUTH_COVERED, 1 / 30) is profile
+def test_the_far_side_of_a_profile_is_left_to_the_fit():
+    profile = 60 * cascade_for(MODEL).view_means[3] + 300
+    np.testing.assert_array_equal(carried(profile), profile)
+
+
+def test_a_tracked_mouth_stays_put_under_a_patch():
+    tracker, hidden = Tracker(1), PORTRAIT.copy()
+    cv2.rectangle(hidden, (POINTS[48] - 25).astype(int), (POINTS[54] + (45, 75)).astype(int), (200,) * 3, -1)
+    (before,), (after,) = watch(tracker, PORTRAIT, 5), watch(tracker, hidden, 8)
+    moves = (
+        abs(shape - as_complex(before.points))[MOUTH].mean()
+        for shape in (as_complex(after.points), after.convergence.shapes[-1])
+    )
+    assert next(moves) < 0.5 * next(moves)
 
 
 @pytest.mark.parametrize("seconds", [1 / 30, 0.3])

@@ -36,7 +36,7 @@ class HeadGeometry(NamedTuple):
 
     @classmethod
     def average(cls, model: Model, camera: Camera) -> "HeadGeometry":
-        rigid = model.templates is not None
+        rigid = model.is_format_1
         shape = HeadShape(model.head if rigid else Head(_LEVELLING.apply(model.head.points)))
         return cls(camera, rigid, shape, shape)
 

@@ -54,6 +54,7 @@ class CascadeFitter:
         finishes = [GaussNewton(view.shape, view.appearances[FINISH_LEVEL], _FINISH) for view in model.views]
         if model.personal:
             finishes.append(personal_finish(model.shape, model.personal))
+        self.checks_jaw = not model.is_format_1
         self.view_means = as_complex(np.array([view.shape.mean for view in model.views]))
         self._basis, bases, means, arranged, solvers = side_by_side(
             (

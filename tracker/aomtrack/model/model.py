@@ -54,6 +54,11 @@ class Model:
         """The frontal view's shape model."""
         return self.views[0].shape
 
+    @property
+    def is_format_1(self) -> bool:
+        """Whether it was saved in that format, and so must track as it did then."""
+        return self.templates is not None
+
     def check(self) -> None:
         """Raise ValueError unless the kernels can safely use every array."""
         require(self.views, "it has no appearance model")

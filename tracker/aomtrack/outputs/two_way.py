@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from aomtrack.config import TrackerConfig
 from aomtrack.face import Face
-from aomtrack.landmarks import Points
+from aomtrack.kernels.shapes import Shape
+from aomtrack.landmarks import Points, as_complex
 from aomtrack.model.file import load_model
 from aomtrack.outputs.base import Output, Result
 from aomtrack.sources.base import Source
+from aomtrack.tracking.covered import cover_of
 from aomtrack.tracking.smoothing import Smoother
 
 LOOK_AHEAD = 8
@@ -59,14 +61,19 @@ class TwoWaySmoothing(Output):
             later, seconds = shapes[-1], max(later_time - result.frame.timestamp, _SHORTEST_INTERVAL)
             shapes.append(
                 {
-                    face.id: self._smoother.step(
-                        later.get(face.id), face.convergence.shapes[-1], face.visibility, seconds
-                    )
+                    face.id: self._smoother.step(later.get(face.id), _measured(face), seconds)
                     for face in result.faces
                 }
             )
             later_time = result.frame.timestamp
         return shapes[:0:-1]
+
+
+def _measured(face: Face) -> Shape:
+    """The fit, with any covered points where the tracker carried them."""
+    fitted = face.convergence.shapes[-1]
+    cover = cover_of(fitted, face.visibility)
+    return fitted if cover is None else fitted + (as_complex(face.points) - fitted) * cover
 
 
 def _mean(face: Face, backward: Points) -> Face:

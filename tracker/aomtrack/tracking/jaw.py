@@ -12,6 +12,7 @@ from aomtrack.landmarks import JAW_DROP, LOWER_LIP, UPPER_LIP, roll_of
 _CHECK_EVERY = 0.09  # Seconds, at the least.
 _SHUT, _PARTED, _OPEN, _WIDE = 0.02, 0.15, 0.3, 0.45  # Gaps between the lips, in rms.
 _SAME_GAP = 0.06
+_STAYED_OPEN = 0.25  # A wide start that ends under this is on its way back, and would flicker.
 _FALL = 0.02  # A correlation this far under the usual may be that of a lip on the tongue.
 _RISE_TIME, _FALL_TIME = 0.3, 3.0  # Seconds, for the usual correlation: it stays near the best.
 _MOST_LOGIT_LOST = 5.0
@@ -26,12 +27,14 @@ class JawCheck:
     def better_fit(
         self, fitter: CascadeFitter, frame: NDArray[np.uint8], fit: ScoredFit, seconds: float
     ) -> ScoredFit | None:
-        """`seconds` have passed since the last call."""
+        """`fit` is a whole fit, `seconds` after the last. Only a frontal, uncovered mouth is checked."""
+        if fit.view or fit.visibility.item(LOWER_LIP) < 0.5:
+            return None
         correlation, self._since = fit.convergence.correlation, self._since + seconds
         lag = _RISE_TIME if correlation > self._usual else _FALL_TIME
         doubted = correlation < self._usual - _FALL
         self._usual += (correlation - self._usual) * -math.expm1(-seconds / lag)
-        if fit.view or self._since < _CHECK_EVERY:
+        if self._since < _CHECK_EVERY:
             return None
         gap, best = _gap(fit), fit
         for start in [_SHUT] * (gap > _PARTED) + [_WIDE] * (doubted and gap < _OPEN):
@@ -41,6 +44,7 @@ class JawCheck:
                 other = fitter.follow(frame, other.shape, 0j, fit.view)
             if (
                 abs(_gap(other) - gap) > _SAME_GAP
+                and (start == _SHUT or _gap(other) > _STAYED_OPEN)
                 and other.convergence.correlation > best.convergence.correlation
                 and other.logit > fit.logit - _MOST_LOGIT_LOST
             ):

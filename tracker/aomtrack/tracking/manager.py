@@ -12,12 +12,11 @@ from aomtrack.tracking.primary import CLEARLY_LARGER, HIDING_TIME, PrimaryChoice
 from aomtrack.tracking.track import BRIEF_GAP, Track
 
 _NEAR_PATH = 3.0  # In rms, from where a hidden face was expected,
-_WANDER = 4.0  # and this much further for each second that it has been hidden, or its own speed if more.
+_WANDER = 4.0  # and this much further for each second that it has been hidden.
 _ON_PATH = 1.5  # In rms. This near, after a brief gap, a turned face needs only its complexion.
 _PLAINLY_THE_SAME = 0.7  # Between centres, in the larger one's rms.
 _FRAMES_TO_AGREE, _MOST_FRAMES = 2, 4
 _MOST_TENTATIVE = 8
-_EXPOSURE = 1 / 30  # Seconds.
 _REMEMBER_EVERY = 0.3, 0.8, 2.0  # Seconds: while a view is new, for as many looks again, and after that.
 _LOOKS_TO_RECOGNISE = 6  # Of one view. After them an id is final.
 
@@ -69,7 +68,7 @@ class TrackManager:
                 self.tentative.remove(track)
             elif track.trust > (CONFIRM_SLOWLY if track.frames >= _FRAMES_TO_AGREE else CONFIRM):
                 person = self._associate(frame, track)
-                if person or track.frames == _MOST_FRAMES or not self._is_ambiguous(frame, track):
+                if person or track.frames == _MOST_FRAMES or not self._lost_in_motion(frame, track):
                     self.tentative.remove(track)
                     self._hold(frame, track, person)
         for track in self.held:
@@ -114,7 +113,7 @@ class TrackManager:
             certain = track.trust > CONFIRM or person is not None
             if not self._has_room_for(track, person):
                 left_out += [track.fit.region] * certain
-            elif person or (certain and not self._is_ambiguous(frame, track)):
+            elif person or (certain and not self._lost_in_motion(frame, track)):
                 self._hold(frame, track, person)
             elif len(self.tentative) < _MOST_TENTATIVE:
                 self.tentative.append(track)
@@ -172,36 +171,34 @@ class TrackManager:
         distances = sorted(
             ((other.distance_to(fit.region), other) for other in self.hidden), key=lambda each: each[0]
         )
-        nearby = [
-            (distance, other)
-            for distance, other in distances
-            if distance < _NEAR_PATH + max(_WANDER, other.speed) * other.unseen_for
-        ]
+        nearby = [each for each in distances if each[0] < _NEAR_PATH + _WANDER * each[1].unseen_for]
         for distance, other in nearby:
             assert other.person
             likeness = other.person.likeness(fit)
             if (likeness or 0) > (MATCH_AT_A_CUT if other.replaced else MATCH_IN_PLACE):
                 return other.person
             # Blur spoils a signature as a turn does.
-            blurred = other.is_blurred(_EXPOSURE) and len(nearby) == 1 and track.trust > CONFIRM_SLOWLY
+            blurred = other.is_blurred and len(nearby) == 1 and track.trust > CONFIRM_SLOWLY
             turned = distance < _ON_PATH and (likeness is None or fit.view != other.fit.view)
             if (
                 (blurred or turned)
                 and other.unseen_for < BRIEF_GAP
                 and not other.replaced
-                and other.has_complexion(frame, fit, moved_fast=blurred)
+                and other.has_complexion(frame, fit, relit=blurred)
             ):
+                return other.person
+        for other in self._lost_in_motion(frame, track):
+            if other.person and not other.replaced and (other.person.likeness(fit) or 0) > MATCH_IN_PLACE:
                 return other.person
         return None
 
-    def _is_ambiguous(self, frame: NDArray[np.uint8], track: Track) -> bool:
-        """Whether this may be someone just lost in fast motion. A later frame may be less blurred."""
-        return any(
-            other.is_blurred(_EXPOSURE)
-            and other.unseen_for < BRIEF_GAP
-            and other.has_complexion(frame, track.fit)
+    def _lost_in_motion(self, frame: NDArray[np.uint8], track: Track) -> list[Track]:
+        """Those just lost in fast motion who may be this face. A later frame may be less blurred."""
+        return [
+            other
             for other in self.hidden
-        )
+            if other.is_blurred and other.unseen_for < BRIEF_GAP and other.has_complexion(frame, track.fit)
+        ]
 
     def _hold(self, frame: NDArray[np.uint8], track: Track, person: Person | None) -> None:
         track.person, track.is_newcomer = (

@@ -1,7 +1,6 @@
 """How strongly each part of the face is smoothed."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aomtrack import landmarks, signals
 from aomtrack.kernels.compiler import bound
@@ -10,7 +9,6 @@ from aomtrack.kernels.smoothing import smooth, smooth_signals
 from aomtrack.landmarks import Points
 from aomtrack.model.shape import ShapeModel
 from aomtrack.signals import Signals
-from aomtrack.tracking.covered import CoveredPoints
 
 # Each part's first point: its lag at rest in seconds, and the size of its noise in rms.
 _PARTS = {
@@ -32,20 +30,17 @@ _SIGNALS = np.array([*_EYE, *_EYE, *[_BLENDSHAPE] * len(signals.MOUTH_SHAPES), (
 
 class Smoother:
     def __init__(self, shape: ShapeModel, strength: float) -> None:
-        self._modes, self._strength, self._covered = shape.packed(), strength, CoveredPoints(shape)
+        self._modes, self._strength = shape.packed(), strength
         self._settings = np.array([*_PARTS.values(), _HEAD]) * (strength, strength**0.5)
         any_shape = landmarks.as_complex(shape.mean).copy()
         self._smooth = bound(smooth, self._modes, shape.mean.copy(), any_shape, 1.0, _BOUNDS, self._settings)
         self._signal_settings, any_signals = _SIGNALS * (strength, strength**0.5, 1), signals.UNKNOWN.copy()
         self._smooth_signals = bound(smooth_signals, any_signals, any_signals, 1.0, self._signal_settings)
 
-    def step(
-        self, previous: Points | None, measured: Shape, visibility: NDArray[np.float32], seconds: float
-    ) -> Points:
+    def step(self, previous: Points | None, measured: Shape, seconds: float) -> Points:
         """A new array: the smoothed points `seconds` after `previous`."""
         if previous is None or not self._strength:
             return landmarks.as_points(measured.copy())
-        measured = self._covered.carried(previous, measured, visibility, seconds)
         return self._smooth(self._modes, previous, measured, seconds, _BOUNDS, self._settings)
 
     def step_signals(self, previous: Signals | None, measured: Signals, seconds: float) -> Signals:

@@ -11,8 +11,9 @@ from aomtrack.detection.proposals import Proposal, Proposer, Region, Tile, ranke
 from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.fitting.confirmation import KEEP, Candidate
 from aomtrack.fitting.protocol import DROP, Fitter, ScoredFit
-from aomtrack.landmarks import LOWER_LIP, Points
+from aomtrack.landmarks import Points
 from aomtrack.tracking.complexion import Complexion, are_alike, complexion
+from aomtrack.tracking.covered import CoveredPoints
 from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, Person, likeness_between
 from aomtrack.tracking.jaw import JawCheck
 
@@ -38,10 +39,10 @@ _PATH_SHARES = (1.0, 0.0, 0.5)  # It may have gone on, stopped, or slowed.
 _NEARBY_PROPOSALS = 2
 _SUDDEN_FALL = 0.55  # Of the usual likeness from one frame to the next.
 _NO_CUT = 0.45
-_BLURRING_MOVE = 0.15  # In rms a frame.
+_BLURRING_SPEED = 4.5  # In rms a second.
 _CHANGE_OF_LIGHT = 2.5  # Times the usual tolerance of a complexion: a fast move may end in other light.
 _NO_TURN = 0.1  # A smaller change of shape than this only crossed from one view to the next.
-_TURN = 0.15  # A change of shape, in rms, that lowers the likeness,
+_TURN = 0.15  # A change of shape, in rms, that lowers the likeness as blur does,
 _LEFT_AFTER_A_TURN = 0.18  # though not under this.
 
 
@@ -61,7 +62,7 @@ class Track:
         self.born = self.remember_at = now
         self.smoothed: Points | None = None
         self.signals: NDArray[np.float32] | None = None  # Smoothed too.
-        self.head = HeadLearner()
+        self.head, self.covered = HeadLearner(), CoveredPoints()
         self.complexion: Complexion | None = None
         self.frames = 0  # In which it was followed.
         self.unseen_for = 0.0  # Seconds; zero while the face is held.
@@ -125,8 +126,8 @@ class Track:
             if fit and _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last), least):
                 return fit, likeness
         fit = fitter.follow(frame, last.shape, move, last.view)
-        # The papers' fitters climb the correlation themselves, and a covered mouth has nothing to show.
-        if isinstance(fitter, CascadeFitter) and fit.logit > _AMPLE and fit.visibility[LOWER_LIP] > 0.5:
+        # The papers' fitters climb the correlation themselves.
+        if isinstance(fitter, CascadeFitter) and fitter.checks_jaw and fit.logit > _AMPLE:
             fit = self._jaw.better_fit(fitter, frame, fit, self._since_verified) or fit
         self._since_verified = 0.0
         self._steady = fit if _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last)) else None
@@ -170,20 +171,17 @@ class Track:
         known, change = person.likeness(fit) or 0, self.pose_change(fit)
         if likeness is None and change < _NO_TURN:
             return False
-        blurred = self.is_blurred(seconds)
-        if likeness is None or blurred or (change > _TURN and likeness > _LEFT_AFTER_A_TURN):
-            alike = seconds < BRIEF_GAP and self.has_complexion(frame, fit, moved_fast=blurred)
+        blurred = self.is_blurred
+        if likeness is None or ((blurred or change > _TURN) and likeness > _LEFT_AFTER_A_TURN):
+            relit = blurred and (likeness or 0) > MATCH_AT_A_CUT
+            alike = seconds < BRIEF_GAP and self.has_complexion(frame, fit, relit=relit)
             return not (known > MATCH_IN_PLACE or alike)
         return not (known > MATCH_AT_A_CUT or person.signatures.share_a_half(fit, last))
 
     @property
-    def speed(self) -> float:
-        """In rms a second, when it was last seen."""
-        return abs(self._velocity) / self.fit.region.radius
-
-    def is_blurred(self, seconds: float) -> bool:
-        """Whether the face was last moving fast enough to blur a frame that lasts this long."""
-        return self.speed * seconds > _BLURRING_MOVE
+    def is_blurred(self) -> bool:
+        """Whether the face was last moving fast enough to blur a frame."""
+        return abs(self._velocity) > _BLURRING_SPEED * self.fit.region.radius
 
     def pose_change(self, fit: ScoredFit) -> float:
         """How far this fit's shape is from the last one's, in rms, whatever their places and sizes."""
@@ -196,8 +194,8 @@ class Track:
         self.person.remember(self.fit)
         self.complexion = complexion(frame, self.fit)
 
-    def has_complexion(self, frame: NDArray[np.uint8], fit: ScoredFit, *, moved_fast: bool = False) -> bool:
-        tolerance = _CHANGE_OF_LIGHT if moved_fast else 1
+    def has_complexion(self, frame: NDArray[np.uint8], fit: ScoredFit, *, relit: bool = False) -> bool:
+        tolerance = _CHANGE_OF_LIGHT if relit else 1
         return self.complexion is not None and are_alike(self.complexion, complexion(frame, fit), tolerance)
 
     def step_back(self) -> None:

@@ -188,8 +188,12 @@ class Tracker:
         return faces
 
     def _report(self, track: Track, seconds: float) -> Face:
-        fit = track.fit
-        track.smoothed = points = self._smoother.step(track.smoothed, fit.shape, fit.visibility, seconds)
+        fit, shape = track.fit, track.fit.shape
+        if self.config.smoothing and not self.model.is_format_1:
+            shape = track.covered.carried(
+                self.model.cascade.shape, track.smoothed, shape, fit.visibility, seconds
+            )
+        track.smoothed = points = self._smoother.step(track.smoothed, shape, seconds)
         track.signals = self._smoother.step_signals(track.signals, fit.signals, seconds)
         primary = track.id == self._manager.primary.id
         geometry = track.head.update(self._geometry, points, fit.visibility, fit.view, self._manager.now)
