@@ -18,12 +18,10 @@ MOUTH_COVERED = np.where(MOUTH, 0.05, 1).astype(np.float32)
 
 
 def carried(measured, frames=1, *, seen_first=True, visibility=MOUTH_COVERED):
-    covered, points = CoveredPoints(), POINTS
+    covered = CoveredPoints()
     if seen_first:
-        assert covered.carried(MODEL.cascade.shape, None, SHAPE, np.ones(68, np.float32), 1 / 30) is SHAPE
-    for _ in range(frames):
-        points = as_points(covered.carried(MODEL.cascade.shape, points, measured, visibility, 1 / 30))
-    return as_complex(points)
+        assert covered.carried(MODEL.cascade.shape, SHAPE, np.ones(68, np.float32), 1 / 30) is SHAPE
+    return [covered.carried(MODEL.cascade.shape, measured, visibility, 1 / 30) for _ in range(frames)][-1]
 
 
 def test_covered_points_move_with_the_rest_and_not_with_the_fit():

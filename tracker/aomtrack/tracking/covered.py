@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import JAW, LOWER_LIP, NOSE_TIP, POINT_COUNT, Points, as_complex, roll_of
+from aomtrack.landmarks import JAW, LOWER_LIP, NOSE_TIP, POINT_COUNT, as_complex, roll_of
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 
 _FEATURES = 36, 45, NOSE_TIP, 48, 54, LOWER_LIP  # If all are in view, no more than hair covers the face.
@@ -37,25 +37,22 @@ class CoveredPoints:
 
     def __init__(self) -> None:
         self._covered_for = math.inf
+        self._last: Shape
 
     def carried(
-        self,
-        model: ShapeModel,
-        previous: Points | None,
-        measured: Shape,
-        visibility: NDArray[np.float32],
-        seconds: float,
+        self, model: ShapeModel, measured: Shape, visibility: NDArray[np.float32], seconds: float
     ) -> Shape:
-        """`measured`, with its covered points near the `previous` ones, moved as the visible ones have."""
+        """`measured`, with its covered points near their last places, moved as the visible ones have."""
         if (cover := cover_of(measured, visibility)) is None:
-            self._covered_for = 0.0
+            self._covered_for, self._last = 0.0, measured
             return measured
         self._covered_for += seconds
         memory = _MEMORY * (1 - self._covered_for / _LONGEST_COVER)
-        if previous is None or memory <= 0 or POINT_COUNT - cover.sum() < _FEWEST_SEEN:
-            return measured
-        expected = _moved_like(model, as_complex(previous), measured, 1 - cover)
-        return measured + (expected - measured) * cover * math.exp(-seconds / memory)
+        if memory > 0 and POINT_COUNT - cover.sum() >= _FEWEST_SEEN:
+            expected = _moved_like(model, self._last, measured, 1 - cover)
+            measured = measured + (expected - measured) * cover * math.exp(-seconds / memory)
+        self._last = measured
+        return measured
 
 
 def _moved_like(model: ShapeModel, shape: Shape, target: Shape, weights: NDArray[np.float64]) -> Shape:

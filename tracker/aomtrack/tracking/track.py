@@ -215,7 +215,7 @@ class Track:
             region=Region(middle + (centre - old_middle) * scale, radius * scale),
         )
         self.smoothed, self._velocity, self._drift = None, self._velocity * scale, self._drift * scale
-        self._steady = None
+        self._steady, self.covered = None, CoveredPoints()
 
     def proposals(self, proposer: Proposer, frame: NDArray[np.uint8], seconds: float) -> list[Proposal]:
         """Starts for this hidden face, at one point of its likely path, a different one in each frame."""
