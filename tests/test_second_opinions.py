@@ -1,5 +1,7 @@
 """What the tracker does about fits that a hand or a tongue has led off."""
 
+import itertools
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from aomtrack import Tracker, load_model
 from aomtrack.fitting import cascade_for
 from aomtrack.landmarks import JAW_DROP, as_complex, as_points, nme
+from aomtrack.sources import open_source
 from aomtrack.tracking.covered import CoveredPoints
 from aomtrack.tracking.jaw import JawCheck
 from scenes import POINTS, PORTRAIT, watch
@@ -52,6 +55,17 @@ def test_a_tracked_mouth_stays_put_under_a_patch():
         for shape in (as_complex(after.points), after.convergence.shapes[-1])
     )
     assert next(moves) < 0.5 * next(moves)
+
+
+def test_the_lower_lip_stays_below_a_real_tongue(shared_data):
+    path, tracker = shared_data / "clips" / "extreme_expressions.mp4", Tracker(1)
+    with open_source(path) as source:
+        found = [tracker.update(frame.image)[0].points for frame in itertools.islice(source, 700, 758)]
+    reference = np.load(path.with_suffix(".reference.npz"))["points"][738:758, 0]
+    gaps = [
+        np.linalg.norm(each[:, 66] - each[:, 62], axis=1).mean() for each in (np.array(found[38:]), reference)
+    ]
+    assert gaps[0] == pytest.approx(gaps[1], rel=0.25)
 
 
 @pytest.mark.parametrize("seconds", [1 / 30, 0.3])

@@ -75,7 +75,8 @@ def test_covered_points_are_not_visible():
     cv2.fillConvexPoly(frame, POINTS[[*range(2, 15), 29]].astype(np.int32), (220, 200, 170))
     (face,) = watch(Tracker(), frame, 4)
     assert face.visibility[48:].max() < 0.5 < face.visibility[36:48].min()
-    assert Tracker().update(PORTRAIT)[0].visibility.min() > 0.5
+    # Her hair reaches the two ends of the jaw.
+    assert Tracker().update(PORTRAIT)[0].visibility[[*range(1, 16), *range(17, 68)]].min() > 0.5
 
 
 @pytest.mark.parametrize("wait", [1, 20])
