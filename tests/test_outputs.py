@@ -338,7 +338,7 @@ def test_osc_rests_a_hidden_mouth(receiver, face):
     covered = replace(face, visibility=np.float32(np.arange(68) < 48))
     seen, hidden = (parse_bundle(sent(streams.OscOutput, receiver, [each])) for each in (face, covered))
     assert seen["/gesture/mouth/height"][0] > 0.5 and hidden["/gesture/mouth/height"] == (0,)
-    assert hidden["/gesture/eye/left"] == pytest.approx(seen["/gesture/eye/left"], abs=0.1)
+    assert hidden["/gesture/eye/left"] == pytest.approx(seen["/gesture/eye/left"], rel=0.05)
 
 
 def test_osc_fits_a_wide_frame_into_faceoscs_picture(receiver, face):
