@@ -11,6 +11,7 @@ from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.fitting.mirror import Mirror
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.landmarks import NOSE_BRIDGE, NOSE_TIP, roll_of
+from aomtrack.signals import LEAST_VISIBILITY
 
 CONFIRM = 6.0
 """The score, in logits, at which one frame is enough to report a face."""
@@ -73,7 +74,9 @@ def settle(cascade: CascadeFitter, frame: NDArray[np.uint8], proposal: Proposal)
     if not fits or not (fit := max(fits, key=lambda fit: fit.merit)).logit > 0:
         return None
     # The verifier has little to go by on a covered face, so the detector's doubt counts for more.
-    bonus += min(bonus, 0) * float((fit.visibility[NOSE_BRIDGE[0] :] < 0.5).mean()) * (not fit.view)
+    bonus += (
+        min(bonus, 0) * float((fit.visibility[NOSE_BRIDGE[0] :] < LEAST_VISIBILITY).mean()) * (not fit.view)
+    )
     score = fit.merit + bonus - _INVERTED * (1 - roll_of(fit.shape).real) ** 2 / 4
     if KEEP < score < _BEYOND_DOUBT:
         # Clutter that passes for a face seldom does so in the mirror too.

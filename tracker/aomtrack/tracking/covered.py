@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import JAW, LOWER_LIP, NOSE_TIP, POINT_COUNT, as_complex, roll_of
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
+from aomtrack.signals import LEAST_VISIBILITY
 
 _FEATURES = 36, 45, NOSE_TIP, 48, 54, LOWER_LIP  # If all are in view, no more than hair covers the face.
 _MOST_TURNED = 0.95  # In rms, from the nose to the middle of the ears: a yaw of about 32°.
@@ -24,7 +25,7 @@ def cover_of(shape: Shape, visibility: NDArray[np.float32]) -> NDArray[np.float6
 
     The far side of a turned head is hidden too, but there the fit's guess is the better one.
     """
-    if min(map(visibility.item, _FEATURES)) > 0.5:
+    if min(map(visibility.item, _FEATURES)) > LEAST_VISIBILITY:
         return None
     offset = shape[NOSE_TIP] - (shape[JAW[0]] + shape[JAW[-1]]) / 2
     if abs((offset / roll_of(shape)).real) > _MOST_TURNED * shape.std():

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.landmarks import JAW_DROP, LOWER_LIP, UPPER_LIP, roll_of
+from aomtrack.signals import LEAST_VISIBILITY
 
 _CHECK_EVERY = 0.09  # Seconds, at the least.
 _SHUT, _PARTED, _OPEN, _WIDE = 0.02, 0.15, 0.3, 0.45  # Gaps between the lips, in rms.
@@ -28,7 +29,7 @@ class JawCheck:
         self, fitter: CascadeFitter, frame: NDArray[np.uint8], fit: ScoredFit, seconds: float
     ) -> ScoredFit | None:
         """`fit` is a whole fit, `seconds` after the last. Only a frontal, uncovered mouth is checked."""
-        if fit.view or fit.visibility.item(LOWER_LIP) < 0.5:
+        if fit.view or fit.visibility.item(LOWER_LIP) < LEAST_VISIBILITY:
             return None
         correlation, self._since = fit.convergence.correlation, self._since + seconds
         lag = _RISE_TIME if correlation > self._usual else _FALL_TIME
