@@ -11,23 +11,24 @@ from aomtrack.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
 
 FACE_RESOLUTION = 35.0  # The least pixels per rms in a crop of a large face.
 FACE_MARGIN = 0.7  # In rms: room for the patches, and for the shape to move.
+_UINT8 = np.dtype(np.uint8)
 
 
 def checked_frame(image: object) -> NDArray[np.uint8]:
     """`image` as a (height, width, channels) view, or a FrameError that says what is wrong with it."""
     if not isinstance(image, np.ndarray):
         raise FrameError(f"An image must be a NumPy array, not {type(image).__name__}.")
-    if image.dtype.char != "B":
+    if image.dtype != _UINT8:
         raise FrameError(f"An image must have dtype uint8 (0 to 255), not {image.dtype}.")
     frame = image if type(image) is np.ndarray else np.asarray(image)
     if frame.ndim == 2:
         frame = frame[:, :, None]
-    if frame.ndim != 3 or frame.shape[2] not in (1, 3, 4) or not frame.size:
+    height, width, channels = frame.shape if frame.ndim == 3 else (0, 0, 0)
+    if not (height and width and channels in (1, 3, 4)):
         raise FrameError(
             f"An image must be grey, BGR or BGRA, shaped (height, width[, 3 or 4]), not {image.shape}."
         )
-    height, width, _ = frame.shape
-    if max(height, width) > MAX_FRAME_SIDE or height * width > MAX_FRAME_PIXELS:
+    if height > MAX_FRAME_SIDE or width > MAX_FRAME_SIDE or height * width > MAX_FRAME_PIXELS:
         raise FrameError(
             f"A {width}×{height} image is too large: the limits are {MAX_FRAME_SIDE} pixels a side "
             f"and {MAX_FRAME_PIXELS:,} in all."

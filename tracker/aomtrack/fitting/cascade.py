@@ -81,6 +81,7 @@ class CascadeFitter:
         self._finest = [max(own, *finest[count:]) for own in finest[:count]]  # With what runs after it.
         self.tracking = self.plan(cascade.tracking)
         self._unverified = self.tracking._replace(verified=False)
+        self.rough = self._unverified._replace(iterations=NO_FINISH)
         self._calm = self._unverified._replace(start_modes=0, margin=_CALM_MARGIN, skipped=cascade.skippable)
         whole = np.r_[cascade.coarse, cascade.tracking]
         self.whole = self.plan(whole)._replace(start_modes=0, margin=_ROUGH_MARGIN)
@@ -113,10 +114,10 @@ class CascadeFitter:
     ) -> ScoredFit | None:
         """Like `follow_unverified`, with the first stages' steps taken from a recent `whole` fit.
 
-        That holds only while the face hardly moves. Returns None unless both fits are calm.
+        That holds only while the face hardly moves: `whole` must be calm, and this is None unless it is too.
         """
         shapes, _, _, stages = whole.convergence
-        if not (self._calm.skipped and whole.calm and stages == len(self.tracking.route)):
+        if not (self._calm.skipped and stages == len(self.tracking.route)):
             return None
         fit = self.run(self._calm, frame, last.convergence.shapes[-1], move, last.view, last, shapes)
         return fit if fit.calm else None

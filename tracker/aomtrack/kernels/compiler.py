@@ -6,9 +6,13 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
 from numba.core.caching import IndexDataCacheFile
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.cpu import CPUContext
+from numba.core.pythonapi import PythonAPI
 
 from aomtrack.kernels.cache import cache_folder, with_checksum
 
@@ -60,10 +64,30 @@ class _LinkOnlyLibrary(JITCodeLibrary):
         super()._finalize_final_module()
 
 
+class _RememberingApi(PythonAPI):
+    """Numba calls Python to unpickle `np.ndarray` for each array that is returned. Once is enough."""
+
+    def unserialize(self, structptr: Any) -> Any:
+        if not isinstance(structptr, ir.GlobalVariable):  # An exception, known only at run time.
+            return super().unserialize(structptr)
+        builder, kept = self.builder, cgutils.add_global_variable(self.module, self.pyobj, "unpickled")
+        kept.initializer, kept.linkage = self.pyobj(None), "internal"
+        with builder.if_then(cgutils.is_null(builder, builder.load(kept)), likely=False):
+            builder.store(super().unserialize(structptr), kept)
+        self.incref(value := builder.load(kept))
+        return value
+
+
+class _Context(CPUContext):
+    def get_python_api(self, builder: Any) -> PythonAPI:
+        return _RememberingApi(self, builder)
+
+
 class _KernelCompiler(Compiler):
     library: type[JITCodeLibrary] = _SelfContainedLibrary
 
     def compile_extra(self, func: Any) -> Any:
+        self.state.targetctx.__class__ = _Context  # It is this compiler's own copy.
         self.state.library = self.library(self.state.targetctx.codegen(), func.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(func)
@@ -98,6 +122,11 @@ def kernel_for(*argument_types: Any) -> Callable[[Function], Function]:
         return cast(Function, dispatcher)
 
     return decorate
+
+
+def unchecked_for(*argument_types: Any) -> Callable[[Function], Function]:
+    """Like `kernel_for`, but `bound`: the caller answers for the arguments' types."""
+    return lambda function: bound(kernel(function), *argument_types)
 
 
 def bound(function: Function, *examples: Any) -> Function:

@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from aomtrack.kernels.compiler import inlined, kernel_for
+from aomtrack.kernels.compiler import inlined, kernel_for, unchecked_for
 from aomtrack.kernels.lanes import LANES, clamp, splat, total
 from aomtrack.kernels.memory import load, store
 from aomtrack.landmarks import JAW, POINT_COUNT
@@ -164,7 +164,7 @@ def _correct_yaw(pose: Array, reach: float) -> None:
     _turn(pose, angle * pose[0, 1], angle * pose[1, 1], angle * pose[2, 1])
 
 
-@kernel_for(_GIVEN_POINTS, _GIVEN_POINTS, _GIVEN_WEIGHTS, _GIVEN_VISIBILITY, _LENS, types.float64)
+@unchecked_for(_GIVEN_POINTS, _GIVEN_POINTS, _GIVEN_WEIGHTS, _GIVEN_VISIBILITY, _LENS, types.float64)
 def solve_pose(
     points: Array, head: Array, weights: Array, visibility: Floats, lens: Lens, reach: float
 ) -> tuple[Array, Array]:
@@ -242,7 +242,7 @@ def lift(points: Array, head: Array, pose: Array, lens: Lens, gains: Floats) -> 
     return lifted
 
 
-@kernel_for(_GIVEN_POINTS, _GIVEN_POINTS, types.float64)
+@unchecked_for(_GIVEN_POINTS, _GIVEN_POINTS, types.float64)
 def blend(first: Array, second: Array, share: float) -> Array:
     """first + share·(second - first). With cold caches, NumPy takes longer over it than a pose takes."""
     blended = np.empty(first.shape)

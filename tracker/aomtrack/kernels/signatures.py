@@ -4,7 +4,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from aomtrack.kernels.compiler import kernel, kernel_for
+from aomtrack.kernels.compiler import kernel, kernel_for, unchecked_for
 from aomtrack.kernels.linearisation import Floats, Subspace, dot, reconstruct
 from aomtrack.kernels.products import multiply
 
@@ -26,7 +26,7 @@ def signature_of(subspace: Subspace, features: Floats) -> Floats:
     return rest
 
 
-@kernel_for(*[_VECTOR] * 4)
+@unchecked_for(*[_VECTOR] * 4)
 def signature_product(
     first: Floats, first_coefficients: Floats, second: Floats, second_coefficients: Floats
 ) -> float:

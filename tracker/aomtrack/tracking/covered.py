@@ -39,13 +39,14 @@ class CoveredPoints:
     def __init__(self) -> None:
         self._covered_for = math.inf
         self._last: Shape
+        self._clear: NDArray[np.float32] | None = None  # Most frames share the last one's visibility.
 
     def carried(
         self, model: ShapeModel, measured: Shape, visibility: NDArray[np.float32], seconds: float
     ) -> Shape:
         """`measured`, with its covered points near their last places, moved as the visible ones have."""
-        if (cover := cover_of(measured, visibility)) is None:
-            self._covered_for, self._last = 0.0, measured
+        if visibility is self._clear or (cover := cover_of(measured, visibility)) is None:
+            self._covered_for, self._last, self._clear = 0.0, measured, visibility
             return measured
         self._covered_for += seconds
         memory = _MEMORY * (1 - self._covered_for / _LONGEST_COVER)

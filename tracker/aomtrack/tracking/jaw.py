@@ -40,17 +40,22 @@ class JawCheck:
         gap, best = _gap(fit), fit
         for start in [_SHUT] * (gap > _PARTED) + [_WIDE] * (doubted and gap < _OPEN):
             self._since = 0.0
-            other = fitter.follow(frame, fit.shape + _down(fit) * (start - gap) * JAW_DROP, 0j, fit.view)
-            if abs(_gap(other) - gap) > _SAME_GAP:
-                other = fitter.follow(frame, other.shape, 0j, fit.view)
+            other = fitter.run(fitter.rough, frame, fit.shape + _down(fit) * (start - gap) * JAW_DROP)
+            if not _is_rival(other, start, gap):
+                continue
+            other = fitter.follow(frame, other.shape, 0j, fit.view)
             if (
-                abs(_gap(other) - gap) > _SAME_GAP
-                and (start == _SHUT or _gap(other) > _STAYED_OPEN)
+                _is_rival(other, start, gap)
                 and other.convergence.correlation > best.convergence.correlation
                 and other.logit > fit.logit - _MOST_LOGIT_LOST
             ):
                 best = other
         return None if best is fit else best
+
+
+def _is_rival(fit: ScoredFit, start: float, gap: float) -> bool:
+    """Whether a fit from lips `start` apart has come to rest somewhere other than at `gap`."""
+    return abs(_gap(fit) - gap) > _SAME_GAP and (start == _SHUT or _gap(fit) > _STAYED_OPEN)
 
 
 def _down(fit: ScoredFit) -> complex:

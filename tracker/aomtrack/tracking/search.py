@@ -10,6 +10,7 @@ from aomtrack.detection.proposals import (
     distant_tiles,
     search_levels,
 )
+from aomtrack.tracking.changes import Changes
 from aomtrack.tracking.track import Track
 
 _QUICK_SWEEP, _SLOW_SWEEP = 0.4, 1.5  # Seconds in which a level is searched whole. The finest is slow.
@@ -58,6 +59,7 @@ class Sweep:
             self._rates.append((len(tiles) / seconds, len(tiles) / min(area / _HURRIED_AREA_RATE, seconds)))
         # In tiles. Levels of one rate fall due together, since waking the detector costs as much as they do.
         self._progress = [0.0] * len(self._levels)
+        self.changes = Changes()
         self._pace = self._idle_for = self._wait = 0.0
         self.left_out: list[Region] = []
         """The faces that were found with no room for them, until their tiles are searched again."""
@@ -95,4 +97,6 @@ class Sweep:
             sized = (0 if smallest else 1) <= radius * FACE_WIDTH / tile.face < 2
             return sized and tile.left <= x <= tile.right and tile.top <= y <= tile.bottom
 
-        self.left_out = [region for region in self.left_out if not inside(*region)]
+        if counted := [region for region in self.left_out if inside(*region)]:
+            self.left_out = [region for region in self.left_out if region not in counted]
+            self.changes.forget([tile])  # They must be counted again, whether they move or not.

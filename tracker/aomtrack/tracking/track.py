@@ -38,6 +38,7 @@ _DRIFT_MEMORY = 0.25  # Seconds over which velocity is averaged, for guessing wh
 _PATH_SHARES = (1.0, 0.0, 0.5)  # It may have gone on, stopped, or slowed.
 _NEARBY_PROPOSALS = 2
 _SUDDEN_FALL = 0.55  # Of the usual likeness from one frame to the next.
+_LIKENESS_FRAMES = 5  # Over which that is averaged.
 _NO_CUT = 0.45
 _BLURRING_SPEED = 4.5  # In rms a second.
 _CHANGE_OF_LIGHT = 2.5  # Times the usual tolerance of a complexion: a fast move may end in other light.
@@ -50,8 +51,8 @@ Redetector = Callable[[NDArray[np.uint8], Region], tuple[float, ScoredFit | None
 """Gives the detector's support for a face in a region, and a fit that owes nothing to earlier frames."""
 
 
-def _is_clear_and_unchanged(fit: ScoredFit, likeness: float | None, least: float = _UNCHANGED) -> bool:
-    return (likeness or 0) > least and fit.logit > _AMPLE and fit.closeness > 0
+def _is_clear_and_unchanged(fit: ScoredFit, likeness: float | None) -> bool:
+    return (likeness or 0) > _UNCHANGED and fit.logit > _AMPLE and fit.closeness > 0
 
 
 class Track:
@@ -84,19 +85,21 @@ class Track:
 
     def follow(self, fitter: Fitter, redetect: Redetector, frame: NDArray[np.uint8], seconds: float) -> bool:
         """Fit this frame from the last. Returns False, and keeps the last fit, if the face is not there."""
+        self._since_verified += seconds
+        self._since_retry += seconds
+        if self._steady and isinstance(fitter, CascadeFitter) and self._follow_calm(fitter, frame, seconds):
+            return True
         last = self.fit
         centre, radius = last.region
         move = self._velocity * min(seconds, _LONGEST_GUESS)
         if abs(move) < _SLOW * radius:
             move = 0j
-        fit, likeness = self._warm_fit(fitter, frame, move, seconds)
+        fit, likeness = self._warm_fit(fitter, frame, move)
         surprise = (abs(fit.region.centre - centre - move) + abs(fit.region.radius - radius)) / radius
-        self._since_retry += seconds
         if surprise > _LARGE_MOVE or fit.logit < _AMPLE:
             fit = self._best_fit(fitter, redetect, frame, fit, move, surprise)
             likeness = likeness_between(fit, last)
-        score = fit.logit + self._support if self.person else fit.merit + self._bonus
-        trust = score + (self.trust - score) * math.exp(-seconds / _MEMORY)
+        trust = self._trust_after(fit, seconds)
         # A face may fade slowly behind a hand, but a weak fit straight after a strong one is a cut or a slip.
         least = max(min(last.logit - _CUT, KEEP), DROP)
         if not (fit.logit > least and trust > _LEAST_TRUST and 0.5 < fit.region.radius / radius < 2):
@@ -106,24 +109,48 @@ class Track:
             return False
         if fit.view != last.view:
             self.remember_at = 0.0
-        self._before, self._velocity = (last, self._drift), (fit.region.centre - centre) / seconds
-        self._drift += (self._velocity - self._drift) * -math.expm1(-seconds / _DRIFT_MEMORY)
-        self.fit, self.trust, self.surprise, self.frames = fit, trust, surprise, self.frames + 1
+        self._accept(fit, likeness, trust, surprise, seconds)
         return True
 
+    def _follow_calm(self, fitter: CascadeFitter, frame: NDArray[np.uint8], seconds: float) -> bool:
+        """Most frames end here: of a face that neither moves nor changes, nothing else is in doubt."""
+        last, whole = self.fit, self._steady
+        if not (whole and whole.calm and self._since_verified < _VERIFY_CALM_EVERY):
+            return False
+        # The last stage alone would fall behind even a slow move.
+        if not (fit := fitter.follow_calm(frame, last, self._velocity * seconds, whole)):
+            return False
+        likeness = likeness_between(fit, last) or 0.0
+        if not (likeness > _UNCHANGED and likeness > self._usual_likeness - _SMALL_CHANGE):
+            self._steady = None
+            return False
+        self._accept(fit, likeness, self._trust_after(fit, seconds), 0.0, seconds)
+        return True
+
+    def _trust_after(self, fit: ScoredFit, seconds: float) -> float:
+        score = fit.logit + self._support if self.person else fit.merit + self._bonus
+        return score + (self.trust - score) * math.exp(-seconds / _MEMORY)
+
+    def _accept(
+        self, fit: ScoredFit, likeness: float | None, trust: float, surprise: float, seconds: float
+    ) -> None:
+        last, drift = self._before = self.fit, self._drift
+        self._velocity = velocity = (fit.region.centre - last.region.centre) / seconds
+        self._drift = velocity + (drift - velocity) * math.exp(-seconds / _DRIFT_MEMORY)
+        self.fit, self.trust, self.surprise, self.frames = fit, trust, surprise, self.frames + 1
+        if likeness is not None and self.person:
+            frames = self.frames if self.frames < _LIKENESS_FRAMES else _LIKENESS_FRAMES
+            self._usual_likeness += (likeness - self._usual_likeness) / frames
+
     def _warm_fit(
-        self, fitter: Fitter, frame: NDArray[np.uint8], move: complex, seconds: float
+        self, fitter: Fitter, frame: NDArray[np.uint8], move: complex
     ) -> tuple[ScoredFit, float | None]:
         """The fit from the last shape, and its likeness to the last fit."""
-        last, self._since_verified = self.fit, self._since_verified + seconds
+        last = self.fit
         # The other fitters are slow enough for the verifier to make no difference.
-        if self._steady and self._since_verified < _VERIFY_CALM_EVERY and isinstance(fitter, CascadeFitter):
-            # The last stage alone would fall behind even a slow move.
-            fit = None if move else fitter.follow_calm(frame, last, self._velocity * seconds, self._steady)
-            least = max(self._usual_likeness - _SMALL_CHANGE, _UNCHANGED) if fit else _UNCHANGED
-            if fit is None and self._since_verified < _VERIFY_EVERY:
-                fit = self._steady = fitter.follow_unverified(frame, last, move)
-            if fit and _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last), least):
+        if self._steady and self._since_verified < _VERIFY_EVERY and isinstance(fitter, CascadeFitter):
+            fit = self._steady = fitter.follow_unverified(frame, last, move)
+            if _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last)):
                 return fit, likeness
         fit = fitter.follow(frame, last.shape, move, last.view)
         # The papers' fitters climb the correlation themselves.
@@ -163,11 +190,8 @@ class Track:
         self, person: Person, frame: NDArray[np.uint8], fit: ScoredFit, likeness: float | None, seconds: float
     ) -> bool:
         """A continuous track needs no proof of who it is, but a sudden fall in likeness is a cut."""
-        last, usual = self.fit, self._usual_likeness
-        if likeness is not None:
-            self._usual_likeness += (likeness - usual) * max(0.2, 1 / (self.frames + 1))
-            if likeness > min(_SUDDEN_FALL * usual, _NO_CUT):
-                return False
+        if likeness is not None and likeness > min(_SUDDEN_FALL * self._usual_likeness, _NO_CUT):
+            return False
         known, change = person.likeness(fit) or 0, self.pose_change(fit)
         if likeness is None and change < _NO_TURN:
             return False
@@ -176,7 +200,7 @@ class Track:
             relit = blurred and (likeness or 0) > MATCH_AT_A_CUT
             alike = seconds < BRIEF_GAP and self.has_complexion(frame, fit, relit=relit)
             return not (known > MATCH_IN_PLACE or alike)
-        return not (known > MATCH_AT_A_CUT or person.signatures.share_a_half(fit, last))
+        return not (known > MATCH_AT_A_CUT or person.signatures.share_a_half(fit, self.fit))
 
     @property
     def is_blurred(self) -> bool:

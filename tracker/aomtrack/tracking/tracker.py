@@ -211,12 +211,10 @@ class Tracker:
         if timestamp is not None and not math.isfinite(timestamp):
             raise AomtrackError(f"A timestamp must be a finite number of seconds, not {timestamp}.")
         last = self._timestamp
-        self._timestamp = (last or 0) + _USUAL_INTERVAL if timestamp is None else float(timestamp)
-        return (
-            _USUAL_INTERVAL
-            if last is None or self._timestamp <= last
-            else max(self._timestamp - last, _SHORTEST_INTERVAL)
-        )
+        now = self._timestamp = (last or 0) + _USUAL_INTERVAL if timestamp is None else float(timestamp)
+        if last is None or now <= last:
+            return _USUAL_INTERVAL
+        return now - last if now - last > _SHORTEST_INTERVAL else _SHORTEST_INTERVAL
 
     def _resize(self, height: int, width: int) -> None:
         manager, (old_height, old_width) = self._manager, self._frame_size
@@ -236,21 +234,30 @@ class Tracker:
                 self._admit(frame, track.proposals(self._proposer, frame, seconds), math.inf, most=1)
         if whole:
             self._searched_whole = manager.now
-        self._sweep(self._search.near, frame, seconds, whole)
-        if self._search.wants_distant(manager.held):
-            self._sweep(self._search.distant, frame, seconds, whole)
-
-    def _sweep(self, sweep: Sweep, frame: NDArray[np.uint8], seconds: float, whole: bool) -> None:
-        manager = self._manager
+        search = self._search
         pace = _EMPTY_PACE if not manager.held else _THOROUGH_PACE if self.config.thorough else 1.0
-        if not (whole or sweep.is_due(seconds, pace)):
+        if whole or search.near.is_due(seconds, pace):
+            self._sweep(search.near, frame, pace, whole)
+        if search.wants_distant(manager.held) and (whole or search.distant.is_due(seconds, pace)):
+            self._sweep(search.distant, frame, pace, whole)
+
+    def _sweep(self, sweep: Sweep, frame: NDArray[np.uint8], pace: float, whole: bool) -> None:
+        manager, sparing = self._manager, pace == 1 and not whole
+        tiles = parts = sweep.everything() if whole else sweep.due(pace, manager.least_radius())
+        # Distant faces are at the detector's limit, and the noise gives each try a new chance of them.
+        if sparing and tiles and sweep is self._search.near:
+            parts = sweep.changes.parts_of(tiles, frame, [track.fit.region for track in manager.held])
+        if not parts:
             return
-        if tiles := sweep.everything() if whole else sweep.due(pace, manager.least_radius()):
-            proposals = ranked_proposals(self._proposer, frame, tiles)
-            if manager.held and not (whole or self.config.thorough):
-                proposals = [proposal for proposal in proposals if proposal.bonus > _WORTH_A_LIVE_FRAME]
-            if proposals := [each for each in proposals if not manager.holds(each.region)]:
-                self._admit(frame, proposals, _MAX_REJECTED_PROPOSALS + len(tiles))
+        proposals = [
+            each
+            for each in ranked_proposals(self._proposer, frame, parts)
+            if (each.bonus > _WORTH_A_LIVE_FRAME or not sparing) and not manager.holds(each.region)
+        ]
+        if proposals:
+            self._admit(frame, proposals, _MAX_REJECTED_PROPOSALS + len(tiles))
+            if proposals[0].bonus > 0:
+                sweep.changes.forget(tiles)
 
     def _admit(
         self,

@@ -1,0 +1,55 @@
+"""Searching only what has changed. Behind someone at a desk, most of a frame never does."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aomtrack.detection.proposals import Region, Tile
+from aomtrack.kernels.change import UNSEEN, WINDOW, changed_box
+
+_HEAD = 2.2  # In rms: the radius round a held face in which change is its own.
+_REACH = 0.3  # In a tile's smallest faces, from what has changed to the centre of a face.
+_MOST_TURNS = 6  # A tile is searched whole this often, for a still face that was missed.
+
+
+class Changes:
+    """A thumbnail of each tile as it was last searched."""
+
+    def __init__(self) -> None:
+        self._thumbnails: dict[Tile, tuple[NDArray[np.int16], int]] = {}  # With the turns that it has left.
+        self._held = 0
+
+    def parts_of(self, tiles: Sequence[Tile], frame: NDArray[np.uint8], held: Sequence[Region]) -> list[Tile]:
+        """What is worth searching of these tiles. The caller must search it all, or else `forget`."""
+        if len(held) < self._held:  # A face that was lost may be where it was.
+            self._thumbnails.clear()
+        self._held = len(held)
+        heads = np.array([(centre, _HEAD * radius) for centre, radius in held], complex).reshape(-1, 2)
+        return [part for tile in tiles if (part := self._part_of(tile, frame, heads))]
+
+    def forget(self, tiles: Sequence[Tile]) -> None:
+        """Have these tiles searched whole at their next turn."""
+        for tile in tiles:
+            self._thumbnails.pop(tile, None)
+
+    def _part_of(self, tile: Tile, frame: NDArray[np.uint8], heads: NDArray[np.complex128]) -> Tile | None:
+        left, top, right, bottom, face = tile
+        spacing, (thumbnail, turns) = face / WINDOW, self._thumbnails.get(tile, (None, 0))
+        if thumbnail is None or not turns:
+            # A face on the tile's edge is half outside it.
+            size = [math.ceil(side / spacing) + WINDOW for side in (bottom - top, right - left)]
+            thumbnail, turns = np.full(size, UNSEEN, np.int16), _MOST_TURNS
+        self._thumbnails[tile] = thumbnail, turns - 1
+        box = changed_box(frame, thumbnail, complex(left - spacing, top - spacing), spacing, heads)
+        if turns == _MOST_TURNS:
+            return tile
+        reach = _REACH * face
+        return box and Tile(
+            max(box[0] - reach, left),
+            max(box[1] - reach, top),
+            min(box[2] + reach, right),
+            min(box[3] + reach, bottom),
+            face,
+        )
