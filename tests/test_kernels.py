@@ -50,12 +50,14 @@ def test_reading_a_crop(step, channels):
     frame = np.random.default_rng(step).integers(256, size=(171, 253, channels), dtype=np.uint8)
     crop = read_box(frame, 0, 0, 999, 999, step)
     rows = [step // 4, step - 1 - step // 4] if 1 < step < 5 else [step // 2]
-    columns = [step // 2 - 1, step // 2] if step > 1 else [0]
+    pairs = {1: [[0, 0]], 2: [[0, 0], [1, 1]], 3: [[0, 1], [1, 2]]}.get(
+        step, step // 2 - np.array([[2, 0], [1, -1]])
+    )
     blocks = frame[: 171 // step * step, : 253 // step * step].reshape(171 // step, step, -1, step, channels)
     colours = np.ceil(blocks[:, rows].mean(axis=1))
     grey = colours[..., 0] if channels == 1 else (colours[..., :3] @ [29, 150, 77] + 128) // 256
-    expected = np.floor(grey[..., columns].mean(axis=2))
-    assert crop.corner + step * (0.5 + 0.5j) == np.mean(columns) + 1j * np.mean(rows)
+    expected = np.floor(np.ceil(grey[..., pairs].mean(axis=3)).mean(axis=2))
+    assert crop.corner + step * (0.5 + 0.5j) == np.mean(pairs) + 1j * np.mean(rows)
     for level in range(4):
         np.testing.assert_array_equal(level_of(crop, level), expected)
         expected = halved(expected)

@@ -10,6 +10,7 @@ from pathlib import Path
 import typer
 
 import aomtrack
+from aomtrack.cores import core_count
 from aomtrack.errors import AomtrackError, OutputError
 from aomtrack.files import fit_name, writing
 from aomtrack.outputs.base import Result
@@ -27,7 +28,7 @@ from aomtrack_cli.summary import (
     save_figures,
     write_summary,
 )
-from aomtrack_cli.workers import Report, Task, core_count, run_tasks
+from aomtrack_cli.workers import Report, Task, run_tasks
 
 
 def run_batch(

@@ -54,11 +54,6 @@ class _Assignment:
     share: float = 0.0
 
 
-def core_count() -> int:
-    """Those that this process may use, which on a cluster are not all that the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def run_tasks(tasks: Sequence[Task], processes: int) -> tuple[int, int]:
     """Returns how many were done, and how many failed. Ctrl-C leaves the rest."""
     waiting = deque(sorted(tasks, key=lambda task: -task.size))  # Largest first, so that all end together.

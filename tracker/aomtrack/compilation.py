@@ -1,11 +1,14 @@
 """Filling the kernel cache. Compiling holds the GIL, so a child process does it."""
 
+import importlib
+import multiprocessing
 import os
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
 
+from aomtrack.cores import core_count
 from aomtrack.errors import AomtrackError
 from aomtrack.kernels.cache import FOLDER_VARIABLE, cache_folder, is_complete, mark_complete
 
@@ -33,6 +36,26 @@ def ensure_compiled(notify: Callable[[str], None] | None = None) -> None:
         mark_complete()
 
 
+def _compile_beside_the_fit() -> None:
+    """The fit is half of the work. Whatever else is cached by its end need not be compiled again."""
+    from aomtrack.detection import proposer_for
+    from aomtrack.model.file import load_model
+
+    proposer_for(load_model(), None)
+    for name in ("signatures", "colour", "change", "pose"):  # These compile on import.
+        importlib.import_module(f"aomtrack.kernels.{name}")
+
+
+def _compile() -> None:
+    from aomtrack.fitting import cascade_for
+    from aomtrack.model.file import load_model
+
+    if core_count() > 1:
+        multiprocessing.get_context("spawn").Process(target=_compile_beside_the_fit).start()
+    cascade_for(load_model())
+    _run_every_kernel()
+
+
 def _run_every_kernel() -> None:
     from aomtrack.config import FITTER_NAMES
     from aomtrack.fitting.inspection import fit
@@ -48,4 +71,4 @@ def _run_every_kernel() -> None:
 
 
 if __name__ == "__main__":
-    _run_every_kernel()
+    _compile()

@@ -92,17 +92,18 @@ class Face:
         calibration: Calibration | None = None,
     ) -> None:
         # A frozen dataclass's own takes three times as long.
-        self.__dict__.update(
-            id=id,
-            points=points,
-            confidence=confidence,
-            convergence=convergence,
-            visibility=visibility,
-            primary=primary,
-            geometry=geometry,
-            signals=signals,
-            calibration=calibration,
-        )
+        fields = {
+            "id": id,
+            "points": points,
+            "confidence": confidence,
+            "convergence": convergence,
+            "visibility": visibility,
+            "primary": primary,
+            "geometry": geometry,
+            "signals": signals,
+            "calibration": calibration,
+        }
+        object.__setattr__(self, "__dict__", fields)
         for array in (points, visibility, signals):
             array.setflags(write=False)
 

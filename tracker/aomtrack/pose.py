@@ -52,9 +52,10 @@ class Pose:
 
     @classmethod
     def corrected(cls, matrix: NDArray[np.float64], fitted: NDArray[np.float64]) -> "Pose":
-        pose = cls(matrix)
+        pose = object.__new__(cls)  # A frozen dataclass's `__init__` takes as long as solving for it.
+        object.__setattr__(pose, "__dict__", {"matrix": matrix, "_fitted": fitted})
+        matrix.setflags(write=False)
         fitted.setflags(write=False)
-        object.__setattr__(pose, "_fitted", fitted)
         return pose
 
     @classmethod

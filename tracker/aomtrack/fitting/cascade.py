@@ -1,5 +1,6 @@
 """`cascade`: learned regression on orientation features, finished by the paper's project-out iterations."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -24,14 +25,18 @@ from aomtrack.model.file import load_blendshape_model
 from aomtrack.model.model import Model
 
 WARM_MODES = 14  # Feeding a whole fit back as the next start makes it drift.
+_FRONTAL_MODES = 4  # More. They help under a hand, but a profile would be lost more often.
 FINISH_LEVEL = 1  # Of a view's appearance models.
 
 _FINISH = Schedule(parameters=15, iterations=2, tolerance=0.4, anchor=10)
 _SCREENING_RESOLUTION = 18.0
-_ROUGH_MARGIN, _CALM_MARGIN = 1.1, 0.35
+_AMPLE_RESOLUTION = 1.1  # Times the finest that is sampled. Past it, rows of the frame are skipped.
+_ROUGH_MARGIN, _STEADY_MARGIN, _CALM_MARGIN = 1.1, 0.5, 0.35
 _NO_SHAPES = np.empty((0, POINT_COUNT), complex)
 _NO_FACE, _SURELY_A_FACE = 0.45, 0.7  # Correlations. Noise gives 0.1, and a clear face 0.8.
 _SETTLED_STEP = 1.5  # In % of the eye span.
+_UNVERIFIED = math.nan, math.nan, None
+_new = tuple.__new__  # It makes a named tuple in a third of the time.
 
 
 def has_converged(correlation: float, last_step: float, logit: float) -> bool:
@@ -79,8 +84,10 @@ class CascadeFitter:
         )
         self._parts, finest = Pinned([parts]), list(map(finest_resolution, networks))
         self._finest = [max(own, *finest[count:]) for own in finest[:count]]  # With what runs after it.
-        self.tracking = self.plan(cascade.tracking)
-        self._unverified = self.tracking._replace(verified=False)
+        self.tracking = self.plan(cascade.tracking)._replace(
+            frontal_modes=0 if model.is_format_1 else _FRONTAL_MODES
+        )
+        self._unverified = self.tracking._replace(verified=False, margin=_STEADY_MARGIN)
         self.rough = self._unverified._replace(iterations=NO_FINISH)
         self._calm = self._unverified._replace(start_modes=0, margin=_CALM_MARGIN, skipped=cascade.skippable)
         whole = np.r_[cascade.coarse, cascade.tracking]
@@ -97,7 +104,8 @@ class CascadeFitter:
     def plan(self, route: NDArray[np.int32]) -> Plan:
         """A warm start along this route."""
         finest = max((self._finest[stage] for stage in route), default=FACE_RESOLUTION)
-        return Plan(route, _FINISH.iterations, WARM_MODES, FACE_RESOLUTION, finest, FACE_MARGIN)
+        resolution = min(_AMPLE_RESOLUTION * finest, FACE_RESOLUTION)
+        return Plan(route, _FINISH.iterations, WARM_MODES, resolution, finest, FACE_MARGIN)
 
     def fit(self, frame: NDArray[np.uint8], start: Shape) -> ScoredFit:
         return self.run(self.whole, frame, start)
@@ -133,15 +141,13 @@ class CascadeFitter:
         earlier: NDArray[np.complex128] = _NO_SHAPES,
     ) -> ScoredFit:
         """`start` must be a contiguous (68,) complex array: nothing checks it."""
-        shapes, correlation, last_step, centre, radius, logit, closeness, visibility, *rest = self._fit_face(
+        shapes, correlation, last_step, region, verdict, rest = self._fit_face(
             frame, self._parts, plan, start, move, view, earlier
         )
-        if last and visibility is None:
-            logit, closeness, visibility = last.logit, last.closeness, last.visibility
-        convergence = Convergence(
-            shapes, correlation, has_converged(correlation, last_step, logit), len(plan.route)
-        )
-        return ScoredFit(convergence, Region(centre, radius), logit, closeness, visibility, *rest)
+        if verdict is None:
+            verdict = (last.logit, last.closeness, last.visibility) if last else _UNVERIFIED
+        steps = shapes, correlation, has_converged(correlation, last_step, verdict[0]), len(plan.route)
+        return _new(ScoredFit, (_new(Convergence, steps), _new(Region, region), *verdict, *rest))
 
     def verify(
         self, frame: NDArray[np.uint8], shapes: NDArray[np.complex128], last_step: float, view: int

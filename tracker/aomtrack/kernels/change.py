@@ -21,7 +21,7 @@ _NOISE, _NOISE_SHARE = 4, 1 / 16  # In grey levels, and of the level.
 def _sample(frame: NDArray[np.uint8], x: float, y: float) -> int:
     """The mean green of a few pixels, from the nearest place inside the frame."""
     height, width, channels = frame.shape
-    row, first, total = min(max(int(y), 0), height - 1), max(int(x), 0), 0
+    row, first, total = min(max(int(y), 0), height - 1), max(min(int(x), width - _RUN), 0), 0
     for column in range(first, first + _RUN):
         total += frame[row, min(column, width - 1), min(1, channels - 1)]
     return total // _RUN
@@ -71,5 +71,5 @@ def changed_box(
     for row in range(top, bottom + 1):
         for column in range(left, right + 1):
             thumbnail[row, column] = levels[row, column]
-    x, y = corner.real, corner.imag
-    return x + spacing * left, y + spacing * top, x + spacing * right, y + spacing * bottom
+    first, last = corner + spacing * complex(left, top), corner + spacing * complex(right, bottom)
+    return first.real, first.imag, last.real, last.imag

@@ -15,6 +15,7 @@ from aomtrack.landmarks import POINT_COUNT
 from aomtrack.model.cascade import Network
 
 Shapes = NDArray[np.complex128]
+Verdict = tuple[float, float, Floats]
 
 NO_FINISH = -1
 STRANGE, FAMILIAR = 0.7, 0.8  # The correlations between which a personal model's finish is faded in.
@@ -39,9 +40,11 @@ class Plan(NamedTuple):
     margin: float
     """In rms round the start."""
     verified: bool = True
-    """If not, the verifier runs only at the frame's edge. Without it there are no logits or visibility."""
+    """If not, the verifier runs only at the frame's edge."""
     skipped: int = 0
     """So many of the route's first stages are not run. They repeat the steps of an earlier fit."""
+    frontal_modes: int = 0
+    """So many more parameters are kept of a start that was last fitted in the frontal view."""
 
 
 class Parts(NamedTuple):
@@ -82,17 +85,18 @@ def fit_face(
     last_view: int,
     earlier: Shapes,
 ) -> tuple[
-    Shapes, float, float, complex, float, float, float, Floats | None, int, Floats, Floats, Floats, bool
+    Shapes, float, float, tuple[complex, float], Verdict | None, tuple[int, Floats, Floats, Floats, bool]
 ]:
     """Fit from `start` + `move`. `earlier` has the shapes of the fit that any skipped stages repeat.
 
     Returns the start with the shape after each step, the finish's correlation and last move, the result's
-    centroid and radius, and then the other fields of a `ScoredFit`.
+    centroid and radius, and then the other fields of a `ScoredFit`: the verifier's, if it ran, and the rest.
     """
     parts, stages = model[0], len(plan.route)
     basis, personal = parts.basis, len(parts.view_means)
     shapes = np.empty((1 + stages + max(plan.iterations, 0), POINT_COUNT), np.complex128)
-    cut = simplify(basis, start, plan.start_modes) if plan.start_modes else start
+    modes = plan.start_modes + plan.frontal_modes * (last_view == 0)
+    cut = simplify(basis, start, modes) if plan.start_modes else start
     for stage in range(plan.skipped + 1):
         for point in range(POINT_COUNT):
             offset = earlier[stage, point] - earlier[-1, point] if plan.skipped else 0j
@@ -138,18 +142,6 @@ def fit_face(
     signals = np.empty(0 if plan.iterations == NO_FINISH else parts.signal_count, np.float32)
     if len(signals):
         read_signals(crop, parts.signal_bases, parts.readers, shape, scratch, signals)
-    return (
-        shapes[: stages + done + 1],
-        correlation,
-        last_move,
-        centre,
-        radius,
-        logit,
-        closeness,
-        visibility if verified else None,
-        view,
-        features,
-        coefficients,
-        signals,
-        calm,
-    )
+    verdict = (logit, closeness, visibility) if verified else None
+    rest = view, features, coefficients, signals, calm
+    return shapes[: stages + done + 1], correlation, last_move, (centre, radius), verdict, rest

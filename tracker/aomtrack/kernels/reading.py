@@ -72,13 +72,15 @@ def _grey_row(source: NDArray[np.uint8], channels: int, count: int, out: NDArray
 
 @inlined
 def _shrink_row(row: NDArray[np.uint16], step: int, width: int, grey: NDArray[np.uint8]) -> None:
-    """Each block's grey level, from the two columns at its middle."""
+    """Each block's grey level, from the four columns at its middle. A block of three has its middle twice."""
     if step == 1:
         for x in range(0, width, _WIDE):
             store(grey, x, load_wide(row, x, _WIDE))
         return
-    middles = on_stack(LANES, np.int32)
-    store(middles, 0, to_integers(lane_numbers()) * step + (step // 2 - 1))
+    middles, apart = on_stack(LANES, np.int32), min(step - 2, 2)
+    store(middles, 0, to_integers(lane_numbers()) * step + (step - apart) // 2 - 1)
+    for x in range(0, width * step if apart else 0, _WIDE):
+        store(row, x, (load_wide(row, x, _WIDE) + load_wide(row, x + apart, _WIDE) + 1) >> 1)
     for x in range(0, width, LANES):
         pairs = load_pairs(row, 2 * x) if step == 2 else gather_pairs(row[x * step :], middles, 0)
         store(grey, x, ((pairs & 0xFFFF) + (pairs >> 16)) >> 1)  # Down, since the rows were rounded up.
@@ -144,7 +146,7 @@ def read_box(
 ) -> CropPyramid:
     """The part of a finite box that lies inside `frame`, in blocks of `step` by `step` pixels.
 
-    A block gives the mean of four pixels at most, so large faces cost little more than small ones.
+    A block gives the mean of two rows at most, so large faces cost little more than small ones.
     """
     (column, width), (row, height) = (
         _blocks(left, right, step, frame.shape[1]),
@@ -158,7 +160,7 @@ def read_box(
     region = frame[row * step : (row + height) * step, column * step : (column + width) * step]
     _read_blocks(region, step, rows, mean, grey_row, grey)
     _build_levels(grey, width, height, pixels, levels)
-    off_centre = step % 2 / 2 if step > 1 else 0.0
+    off_centre = step % 2 / 2 if step > 3 else 0.0
     corner = complex(column * step - 0.5 - off_centre, row * step + (rows[0] + rows[1] - step) / 2)
     return CropPyramid(pixels, levels, corner, step)
 

@@ -11,7 +11,7 @@ from aomtrack.kernels.change import UNSEEN, WINDOW, changed_box
 
 _HEAD = 2.2  # In rms: the radius round a held face in which change is its own.
 _REACH = 0.3  # In a tile's smallest faces, from what has changed to the centre of a face.
-_MOST_TURNS = 6  # A tile is searched whole this often, for a still face that was missed.
+_MOST_TURNS = 8  # A tile is searched whole this often, for a still face that was missed.
 
 
 class Changes:

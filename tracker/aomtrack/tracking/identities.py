@@ -83,16 +83,16 @@ class Person:
             return
         self.compared = fit
         if (self.likeness(fit) or 0) < _NOVEL:
-            codes, scales = quantise(self.signatures.of(fit)[None])
-            old_codes, old_scales = self._galleries.get(fit.view, (codes[:0], scales[:0]))
+            code, scale = quantise(self.signatures.of(fit)[None])
+            codes, scales = self._galleries.get(fit.view, (code[:0], scale[:0]))
+            if len(codes) < _GALLERY_SIZE:
+                self._galleries[fit.view] = np.concatenate([codes, code]), np.concatenate([scales, scale])
+                return
             # The older half changes slowly, so that a hand over the face cannot wipe the gallery.
-            slot = (
-                self.looks[fit.view] // 8 % (_GALLERY_SIZE // 2)
-                if self.looks[fit.view] % 8 == 0
-                else _GALLERY_SIZE // 2
-            )
-            kept = np.arange(len(old_codes)) != (slot if len(old_codes) == _GALLERY_SIZE else -1)
-            self._galleries[fit.view] = np.vstack([old_codes[kept], codes]), np.r_[old_scales[kept], scales]
+            turns, rest = divmod(self.looks[fit.view], 8)
+            slot = _GALLERY_SIZE // 2 if rest else turns % (_GALLERY_SIZE // 2)
+            for rows, new in ((codes, code), (scales, scale)):
+                rows[slot:-1], rows[-1:] = rows[slot + 1 :], new
 
     def forget_looks(self) -> None:
         self._galleries.clear()

@@ -84,7 +84,8 @@ class Sweep:
                 rate *= _FULL if tiles[0].face >= least_face else _TOO_SMALL
             rate = min(rate * pace, most)
             self._progress[level] = end = begin + min(seconds * rate, len(tiles))
-            self._wait = min(self._wait, (1 - end % 1) / rate)
+            if pace > 1:  # Or else tiles wait for each other: most have not changed, and waking costs more.
+                self._wait = min(self._wait, (1 - end % 1) / rate)
             for turn in range(int(begin), int(end)):
                 sweep, index = divmod(turn, len(tiles))
                 self._forget(tile := tiles[index], smallest=level == 0)

@@ -32,6 +32,7 @@ from aomtrack.limits import MAX_FACES
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.pose import Camera
 from aomtrack.tracking.manager import TrackManager
+from aomtrack.tracking.primary import CLEARLY_LARGER
 from aomtrack.tracking.search import Search, Sweep
 from aomtrack.tracking.smoothing import Smoother
 from aomtrack.tracking.track import Track
@@ -42,8 +43,13 @@ _SMALLEST_FACE, _MOST_FACES_ACROSS = 40, 27  # Pixels; past 1080p it grows with 
 _EMPTY_PACE, _THOROUGH_PACE = 5.0, 2.0  # Of the search: with no face held, and in a file.
 _WHOLE_SEARCH_EVERY = 1.0  # Seconds, at the most, while faces keep being lost.
 _MAX_REJECTED_PROPOSALS = 3  # And one more for each tile.
-_WORTH_A_LIVE_FRAME = -2.0  # A proposal's bonus. Few under it are faces, and a later sweep may do better.
+_WEAK_BONUS = -2.0  # Few proposals under it are faces.
 _HIDDEN_SEARCHES = 4  # In one frame.
+
+
+def _is_worth_a_live_frame(proposal: Proposal, least_radius: float) -> bool:
+    """A later sweep may do better. A face that is too small to be given a place would only be counted."""
+    return proposal.bonus > (_WEAK_BONUS if proposal.region.radius * CLEARLY_LARGER > least_radius else 0)
 
 
 class Tracker:
@@ -242,17 +248,15 @@ class Tracker:
             self._sweep(search.distant, frame, pace, whole)
 
     def _sweep(self, sweep: Sweep, frame: NDArray[np.uint8], pace: float, whole: bool) -> None:
-        manager, sparing = self._manager, pace == 1 and not whole
-        tiles = parts = sweep.everything() if whole else sweep.due(pace, manager.least_radius())
+        manager, sparing, least = self._manager, pace == 1 and not whole, self._manager.least_radius()
+        tiles = parts = sweep.everything() if whole else sweep.due(pace, least)
         # Distant faces are at the detector's limit, and the noise gives each try a new chance of them.
         if sparing and tiles and sweep is self._search.near:
             parts = sweep.changes.parts_of(tiles, frame, [track.fit.region for track in manager.held])
-        if not parts:
-            return
         proposals = [
             each
             for each in ranked_proposals(self._proposer, frame, parts)
-            if (each.bonus > _WORTH_A_LIVE_FRAME or not sparing) and not manager.holds(each.region)
+            if not manager.holds(each.region) and (not sparing or _is_worth_a_live_frame(each, least))
         ]
         if proposals:
             self._admit(frame, proposals, _MAX_REJECTED_PROPOSALS + len(tiles))

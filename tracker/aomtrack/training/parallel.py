@@ -1,12 +1,13 @@
 """Spreading training over the cores, with results that do not depend on how many there are."""
 
 import functools
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
+
+from aomtrack.cores import core_count
 
 Result = TypeVar("Result")
 _CHUNK = 64
@@ -16,7 +17,7 @@ _MOST_THREADS = 4  # Past this they only queue for the GIL.
 @functools.cache
 def _threads() -> ThreadPoolExecutor:
     """One pool, because each new thread takes a heap of its own and memory would grow with every round."""
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    return ThreadPoolExecutor(min(core_count(), _MOST_THREADS))
 
 
 def each(job: Callable[[int], Result], count: int) -> list[Result]:

@@ -1,8 +1,8 @@
 """Tracks the open video in the background, and shows those tracks in place of the playing tracker's."""
 
-import os
 from pathlib import Path
 
+from aomtrack.cores import core_count
 from aomtrack.errors import AomtrackError
 from aomtrack_gui.session.feed import Feed
 from aomtrack_gui.session.jobs import CancellableJob, JobRunner
@@ -19,7 +19,7 @@ from aomtrack_gui.session.tracker_setup import TrackerSetup
 from aomtrack_gui.session.value import Value, connect_all
 
 PROGRESS_INTERVAL = 0.25
-_DECODERS = max((os.cpu_count() or 1) - 1, 1)  # One core is left for playing.
+_DECODERS = max(core_count() - 1, 1)  # One core is left for playing.
 
 
 class Review:
