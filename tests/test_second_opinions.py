@@ -23,8 +23,8 @@ MOUTH_COVERED = np.where(MOUTH, 0.05, 1).astype(np.float32)
 def carried(measured, frames=1, *, seen_first=True, visibility=MOUTH_COVERED):
     covered = CoveredPoints()
     if seen_first:
-        assert covered.carried(MODEL.cascade.shape, SHAPE, np.ones(68, np.float32), 1 / 30) is SHAPE
-    return [covered.carried(MODEL.cascade.shape, measured, visibility, 1 / 30) for _ in range(frames)][-1]
+        assert covered.carried(MODEL, SHAPE, np.ones(68, np.float32), 1 / 30) is SHAPE
+    return [covered.carried(MODEL, measured, visibility, 1 / 30) for _ in range(frames)][-1]
 
 
 def test_covered_points_move_with_the_rest_and_not_with_the_fit():

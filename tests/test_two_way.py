@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -7,6 +8,7 @@ from aomtrack.outputs.base import Output, OutputError
 from aomtrack.outputs.two_way import smoothed_both_ways
 from aomtrack.sources.base import Frame
 from aomtrack.sources.demo import DemoSource
+from scenes import POINTS, PORTRAIT
 
 
 class Collected(Output):
@@ -22,10 +24,12 @@ class Collected(Output):
         self.complete = complete
 
 
-@pytest.fixture(scope="module")
-def drifting():
+@pytest.fixture(scope="module", params=[False, True], ids=["clear", "masked"])
+def drifting(request):
     """A face that moves one pixel in each frame."""
-    image, tracker = DemoSource().render(0), Tracker()
+    image, tracker = PORTRAIT.copy(), Tracker()
+    if request.param:
+        cv2.fillConvexPoly(image, POINTS[[*range(2, 15), 29]].astype(np.int32), (225, 200, 170))
     return [
         fit_frame(tracker, Frame(np.roll(image, index, axis=1), index, index / 30)) for index in range(45)
     ]

@@ -6,34 +6,39 @@ from dataclasses import replace
 from aomtrack.config import TrackerConfig
 from aomtrack.face import Face
 from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import Points, as_complex
+from aomtrack.landmarks import Points
 from aomtrack.model.file import load_model
+from aomtrack.model.model import Model
 from aomtrack.outputs.base import Output, Result
 from aomtrack.sources.base import Source
-from aomtrack.tracking.covered import cover_of
+from aomtrack.tracking.covered import CoveredPoints
 from aomtrack.tracking.smoothing import Smoother
 
 LOOK_AHEAD = 8
 """Frames. Each is smoothed with at least so many later ones, and twice as many pictures are held."""
 _SHORTEST_INTERVAL = 1e-3
 
+_Measured = tuple[Result, dict[int, Shape]]
+
 
 def smoothed_both_ways(output: Output, source: Source, config: TrackerConfig) -> Output:
     """`output` itself for a live source or a stream, which cannot wait, for photos, and with no smoothing."""
     if source.live or source.stills or output.is_stream or not config.smoothing:
         return output
-    return TwoWaySmoothing(output, Smoother(load_model(config.model).cascade.shape, config.smoothing))
+    return TwoWaySmoothing(output, load_model(config.model), config.smoothing)
 
 
 class TwoWaySmoothing(Output):
     """Averages the tracker's filter with the same filter run backwards, whose lead cancels its lag."""
 
-    def __init__(self, output: Output, smoother: Smoother) -> None:
-        self._output, self._smoother = output, smoother
-        self._held: list[Result] = []
+    def __init__(self, output: Output, model: Model, strength: float) -> None:
+        self._output, self._model, self._smoother = output, model, Smoother(model.cascade.shape, strength)
+        self._held: list[_Measured] = []
+        self._covered: dict[int, CoveredPoints] = {}
+        self._time = 0.0
 
     def write(self, result: Result) -> None:
-        self._held.append(result)
+        self._held.append((result, self._measured(result)))
         if len(self._held) == 2 * LOOK_AHEAD:
             self._release(LOOK_AHEAD)
 
@@ -47,33 +52,40 @@ class TwoWaySmoothing(Output):
 
     def _release(self, count: int) -> None:
         held, self._held = self._held, []  # After a fault nothing more is written.
-        for result, backward in zip(held[:count], self._backward(held), strict=False):
+        for (result, _), backward in zip(held[:count], self._backward(held), strict=False):
             self._output.write(
                 replace(result, faces=[_mean(face, backward[face.id]) for face in result.faces])
             )
         self._held = held[count:]
 
-    def _backward(self, results: Sequence[Result]) -> list[dict[int, Points]]:
+    def _measured(self, result: Result) -> dict[int, Shape]:
+        """What the tracker's filter was given: each fit, with its covered points carried."""
+        seconds, self._time = (
+            max(result.frame.timestamp - self._time, _SHORTEST_INTERVAL),
+            result.frame.timestamp,
+        )
+        self._covered = {face.id: self._covered.get(face.id) or CoveredPoints() for face in result.faces}
+        return {
+            face.id: self._covered[face.id].carried(
+                self._model, face.convergence.shapes[-1], face.visibility, seconds
+            )
+            for face in result.faces
+        }
+
+    def _backward(self, frames: Sequence[_Measured]) -> list[dict[int, Points]]:
         """Each frame's shapes by id. A track starts afresh at a gap."""
         shapes: list[dict[int, Points]] = [{}]
         later_time = 0.0
-        for result in reversed(results):
+        for result, measured in reversed(frames):
             later, seconds = shapes[-1], max(later_time - result.frame.timestamp, _SHORTEST_INTERVAL)
             shapes.append(
                 {
-                    face.id: self._smoother.step(later.get(face.id), _measured(face), seconds)
-                    for face in result.faces
+                    number: self._smoother.step(later.get(number), shape, seconds)
+                    for number, shape in measured.items()
                 }
             )
             later_time = result.frame.timestamp
         return shapes[:0:-1]
-
-
-def _measured(face: Face) -> Shape:
-    """The fit, with any covered points where the tracker carried them."""
-    fitted = face.convergence.shapes[-1]
-    cover = cover_of(fitted, face.visibility)
-    return fitted if cover is None else fitted + (as_complex(face.points) - fitted) * cover
 
 
 def _mean(face: Face, backward: Points) -> Face:

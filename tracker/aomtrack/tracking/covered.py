@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import JAW, LOWER_LIP, NOSE_TIP, POINT_COUNT, as_complex, roll_of
+from aomtrack.model.model import Model
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.signals import LEAST_VISIBILITY
 
@@ -20,7 +21,7 @@ _MEMORY = 3.0  # Seconds: the time constant with which the fit's own guess takes
 _LONGEST_COVER = 4.0  # Seconds over which that falls to nothing.
 
 
-def cover_of(shape: Shape, visibility: NDArray[np.float32]) -> NDArray[np.float64] | None:
+def _cover_of(shape: Shape, visibility: NDArray[np.float32]) -> NDArray[np.float64] | None:
     """(68,) from 0 to 1: how far each point is covered. It is None for a clear face, and for a turned one.
 
     The far side of a turned head is hidden too, but there the fit's guess is the better one.
@@ -42,16 +43,20 @@ class CoveredPoints:
         self._clear: NDArray[np.float32] | None = None  # Most frames share the last one's visibility.
 
     def carried(
-        self, model: ShapeModel, measured: Shape, visibility: NDArray[np.float32], seconds: float
+        self, model: Model, measured: Shape, visibility: NDArray[np.float32], seconds: float
     ) -> Shape:
         """`measured`, with its covered points near their last places, moved as the visible ones have."""
-        if visibility is self._clear or (cover := cover_of(measured, visibility)) is None:
+        if (
+            visibility is self._clear
+            or model.is_format_1
+            or (cover := _cover_of(measured, visibility)) is None
+        ):
             self._covered_for, self._last, self._clear = 0.0, measured, visibility
             return measured
         self._covered_for += seconds
         memory = _MEMORY * (1 - self._covered_for / _LONGEST_COVER)
         if memory > 0 and POINT_COUNT - cover.sum() >= _FEWEST_SEEN:
-            expected = _moved_like(model, self._last, measured, 1 - cover)
+            expected = _moved_like(model.cascade.shape, self._last, measured, 1 - cover)
             measured = measured + (expected - measured) * cover * math.exp(-seconds / memory)
         self._last = measured
         return measured

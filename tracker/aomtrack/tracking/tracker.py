@@ -195,8 +195,8 @@ class Tracker:
 
     def _report(self, track: Track, seconds: float) -> Face:
         fit, shape = track.fit, track.fit.shape
-        if self.config.smoothing and not self.model.is_format_1:
-            shape = track.covered.carried(self.model.cascade.shape, shape, fit.visibility, seconds)
+        if self.config.smoothing:
+            shape = track.covered.carried(self.model, shape, fit.visibility, seconds)
         track.smoothed = points = self._smoother.step(track.smoothed, shape, seconds)
         track.signals = self._smoother.step_signals(track.signals, fit.signals, seconds)
         primary = track.id == self._manager.primary.id
