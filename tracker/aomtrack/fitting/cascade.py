@@ -25,7 +25,7 @@ from aomtrack.model.file import load_blendshape_model
 from aomtrack.model.model import Model
 
 WARM_MODES = 14  # Feeding a whole fit back as the next start makes it drift.
-_FRONTAL_MODES = 4  # More. They help under a hand, but a profile would be lost more often.
+FRONTAL_MODES = 4  # More. They help under a hand, but a profile would be lost more often.
 FINISH_LEVEL = 1  # Of a view's appearance models.
 
 _FINISH = Schedule(parameters=15, iterations=2, tolerance=0.4, anchor=10)
@@ -85,7 +85,7 @@ class CascadeFitter:
         self._parts, finest = Pinned([parts]), list(map(finest_resolution, networks))
         self._finest = [max(own, *finest[count:]) for own in finest[:count]]  # With what runs after it.
         self.tracking = self.plan(cascade.tracking)._replace(
-            frontal_modes=0 if model.is_format_1 else _FRONTAL_MODES
+            frontal_modes=0 if model.is_format_1 else FRONTAL_MODES
         )
         self._unverified = self.tracking._replace(verified=False, margin=_STEADY_MARGIN)
         self.rough = self._unverified._replace(iterations=NO_FINISH)

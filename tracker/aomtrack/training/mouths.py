@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
 
 from aomtrack.kernels.shapes import Shape
+from aomtrack.landmarks import LOWER_LIP, UPPER_LIP
 from aomtrack.training.occlusion import FloatImage, soft_region
 
 _ALONG = np.linspace(-1, 1, 17)
@@ -25,13 +26,13 @@ def draw_open_mouth(grey: NDArray[np.uint8], shape: Shape, drop: float, random: 
         return
     skin = float(np.median(cv2.getRectSubPix(grey, (9, 9), (shape[29].real, shape[29].imag))))
     mouth = _Mouth(window.astype(np.float32), shape - complex(left, top), skin, random)
-    luck, gap = random.random(), abs(shape[66] - shape[62]) + 1e-6
+    luck = random.random()
     if luck < _FULL_TONGUES:
-        mouth.fill_with_tongue(gap)
-    elif luck < _FULL_TONGUES + _CLENCHED and gap < 0.4 * shape.std():
+        mouth.fill_with_tongue()
+    elif luck < _FULL_TONGUES + _CLENCHED and mouth.gap < 0.4 * shape.std():
         mouth.fill_with_teeth()
     else:
-        mouth.gape(gap, shown=(1 - min(drop / gap, 1)) * 0.8)
+        mouth.gape(shown=(1 - min(drop / mouth.gap, 1)) * 0.8)
     window[:] = mouth.image.clip(0, 255)
 
 
@@ -46,12 +47,13 @@ class _Mouth:
             skin,
             random,
         )
+        self.gap = abs(shape[LOWER_LIP] - shape[UPPER_LIP]) + 1e-6
         self._upper, self._lower = _UPPER @ shape[60:], _LOWER @ shape[60:]
         self._gaps, self._inside = self._lower - self._upper, np.ones_like(image)
 
-    def gape(self, gap: float, shown: float) -> None:
+    def gape(self, shown: float) -> None:
         """What the photo showed between the lips stays, as upper teeth, in this share of the gap."""
-        random, tooth = self._random, min(0.12 * self._size / gap, 0.45)
+        random, tooth = self._random, min(0.12 * self._size / self.gap, 0.45)
         self._darken(shown)
         if random.random() < 0.8:
             height, shade = random.uniform(0.25, 1.0) * (1 - shown), random.uniform(0.35, 1.15)
@@ -61,9 +63,9 @@ class _Mouth:
         if random.random() < 0.5:
             self._teeth(self._lower, -tooth * random.uniform(0.4, 1.1), random.uniform(0.6, 1.2))
 
-    def fill_with_tongue(self, gap: float) -> None:
+    def fill_with_tongue(self) -> None:
         """Rounded, lit and ringed with shadow, it looks just like the lower lip of a closed mouth."""
-        random, tooth = self._random, min(0.1 * self._size / gap, 0.35)
+        random, tooth = self._random, min(0.1 * self._size / self.gap, 0.35)
         self._darken(0)
         if random.random() < 0.5:
             self._teeth(self._lower, -tooth * random.uniform(0.6, 1.2), random.uniform(0.6, 1.3))

@@ -110,7 +110,7 @@ def draw_mask(
     image: FloatImage, shape: Shape, size: float, other: Image, random: np.random.Generator
 ) -> Coverage:
     """A surgical or a cloth mask, with pleats or a pattern, and its loops."""
-    down = (shape[8] - shape[27]) / (abs(shape[8] - shape[27]) + 1e-6) * size
+    down = 1j * landmarks.roll_of(shape) * size
     height, bridge = random.uniform(0, 1.6), np.interp(random.uniform(0.4, 2.2), range(4), shape[27:31])
     left, right = (np.interp(0.8 + height, range(5), side) for side in (shape[:5], shape[16:11:-1]))
     inset = random.uniform(-0.04, 0.3)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import Delaunay
 
-from aomtrack.landmarks import CHIN, NOSE_BRIDGE, POINT_COUNT, as_points
+from aomtrack.landmarks import POINT_COUNT, as_points, roll_of
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 
 MODES = 80
@@ -22,7 +22,7 @@ def learn_shape_model(shapes: NDArray[np.complex128]) -> ShapeModel:
     unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
     # In the plane, the Procrustes mean is the leading eigenvector of Σ z·zᴴ.
     mean = np.linalg.eigh(unit.T @ unit.conj())[1][:, -1] * np.sqrt(POINT_COUNT)
-    mean = mean * 1j * np.exp(-1j * np.angle(mean[CHIN] - mean[NOSE_BRIDGE[0]]))
+    mean = mean / roll_of(mean)
     return _principal_modes(centred, mean, mean)
 
 
