@@ -22,7 +22,7 @@ class Changes:
         self._held = 0
 
     def parts_of(self, tiles: Sequence[Tile], frame: NDArray[np.uint8], held: Sequence[Region]) -> list[Tile]:
-        """What is worth searching of these tiles. The caller must search it all, or else `forget`."""
+        """What is worth searching of these tiles. It counts as searched from now on."""
         if len(held) < self._held:  # A face that was lost may be where it was.
             self._thumbnails.clear()
         self._held = len(held)
