@@ -19,7 +19,7 @@ from aomtrack.kernels.fit import NO_FINISH, Parts, Plan, fit_face
 from aomtrack.kernels.networks import finest_resolution, for_kernels
 from aomtrack.kernels.pinned import Pinned
 from aomtrack.kernels.reading import FRAME
-from aomtrack.kernels.shapes import Shape, simplify
+from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import POINT_COUNT, as_complex
 from aomtrack.model.file import load_blendshape_model
 from aomtrack.model.model import Model
@@ -61,7 +61,7 @@ class CascadeFitter:
             finishes.append(personal_finish(model.shape, model.personal))
         self.checks_jaw = not model.is_format_1
         self.view_means = as_complex(np.array([view.shape.mean for view in model.views]))
-        self._basis, bases, means, arranged, solvers = side_by_side(
+        basis, bases, means, arranged, solvers = side_by_side(
             (
                 cascade.shape.packed(),
                 np.array(signal_bases),
@@ -71,7 +71,7 @@ class CascadeFitter:
             )
         )
         parts = Parts(
-            self._basis,
+            basis,
             Pinned(arranged[:count]),
             arranged[-1],
             Pinned(arranged[count:-1]),
@@ -158,6 +158,3 @@ class CascadeFitter:
         return fit._replace(
             convergence=Convergence(shapes, correlation, has_converged(correlation, last_step, fit.logit))
         )
-
-    def warm_start(self, shape: Shape) -> Shape:
-        return simplify(self._basis, shape, WARM_MODES)
