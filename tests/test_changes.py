@@ -8,7 +8,7 @@ from aomtrack.detection.network import NetworkProposer
 from aomtrack.detection.proposals import Region, Tile
 from aomtrack.frames import checked_frame
 from aomtrack.tracking.changes import Changes
-from scenes import EMPTY, paste, scene, watch
+from scenes import EMPTY, FACE_WIDTH, paste, scene, watch
 
 TILE, HELD = Tile(0, 0, 640, 480, 40), [Region(100 + 100j, 30)]
 
@@ -69,9 +69,31 @@ def test_a_still_scene_is_hardly_searched_and_a_newcomer_is_found_as_soon(monkey
     assert len(watch(tracker, paste(alone, 480, 240, 0.7, 1), 15)) == 2
 
 
+def test_a_face_in_the_dark_is_a_change():
+    changes, dark = Changes(), EMPTY // 15
+    searched(changes, dark)
+    dark[200:240, 300:340] += 3
+    assert searched(changes, dark)
+
+
+def test_a_small_face_that_looks_over_a_shoulder_is_found_within_two_seconds():
+    tracker, alone = Tracker(), scene((320, 1.6))
+    (face,) = watch(tracker, alone, 70)
+    assert len(watch(tracker, paste(alone, face.box[2] + 25, 240, 50 / FACE_WIDTH, 1), 60)) == 2
+
+
 def test_a_still_face_that_was_left_out_gets_the_place_that_falls_free():
     tracker = Tracker(1)
     watch(tracker, scene((170, 0.9), (480, 0.6, 1)), 200)
     assert tracker.left_out == 1
     (face,) = watch(tracker, scene((480, 0.6, 1)), 15)
     assert face.points[:, 0].mean() > 400
+
+
+@pytest.mark.parametrize(
+    ("setting", "path"),
+    [("detector", "peers/face_detection_yunet_2023mar.onnx"), ("model", "released/personal_format1.npz")],
+)
+def test_a_face_that_is_left_out_stays_counted_with_the_other_detectors(shared_data, setting, path):
+    tracker, frame = Tracker(1, **{setting: shared_data / path}), scene((170, 0.9), (480, 0.6, 1))
+    assert {(len(tracker.update(frame)), tracker.left_out) for _ in range(300)} == {(1, 1)}

@@ -11,12 +11,14 @@ import pytest
 
 import aomtrack
 from aomtrack.config import FITTER_NAMES
+from aomtrack.detection.proposals import Tile
 from aomtrack.fitting import fitter_for
 from aomtrack.frames import checked_frame
 from aomtrack.kernels.lanes import splat
 from aomtrack.kernels.memory import gather_pairs, load, load_one, load_pairs, load_pixels, store
 from aomtrack.landmarks import as_complex
 from aomtrack.sources.demo import DemoSource
+from aomtrack.tracking.changes import Changes
 
 CHECKED = bool(numba.config.BOUNDSCHECK)
 SIDES = (1, 2, 3, 15, 16, 17, 31, 47, 64, 129, 300)
@@ -53,6 +55,14 @@ def test_any_shape_on_any_frame_is_no_face(name):
         fit = (fitter.follow if random.random() < 0.5 else fitter.fit)(frame, random_shape(random, frame))
         assert fit.shape.shape == (68,)
         assert not fit.confidence > 0.85
+
+
+def test_any_tile_of_any_frame_is_compared_with_its_thumbnail():
+    random = np.random.default_rng(2)
+    for _ in range(60):
+        frame, changes = random_frame(random), Changes()
+        tile = Tile(0, 0, frame.shape[1], frame.shape[0], random.choice([16, 40, 900]))
+        assert [changes.parts_of([tile], frame, []) for _ in range(2)] == [[tile], []]
 
 
 def test_frames_of_any_size_at_any_time():

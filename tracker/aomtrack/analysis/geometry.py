@@ -37,7 +37,8 @@ class HeadGeometry(NamedTuple):
     @classmethod
     def average(cls, model: Model, camera: Camera) -> "HeadGeometry":
         rigid = model.is_format_1
-        shape = HeadShape(model.head if rigid else Head(_LEVELLING.apply(model.head.points)))
+        points = model.head.points if rigid else _LEVELLING.apply(model.head.points)
+        shape = HeadShape(Head(np.ascontiguousarray(points)))  # The kernels do not check that.
         return cls(camera, rigid, shape, shape)
 
     def with_view(self, points: Points, visibility: Visibility) -> "HeadGeometry":

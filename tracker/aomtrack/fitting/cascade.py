@@ -25,7 +25,7 @@ from aomtrack.model.file import load_blendshape_model
 from aomtrack.model.model import Model
 
 WARM_MODES = 14  # Feeding a whole fit back as the next start makes it drift.
-FRONTAL_MODES = 4  # More. They help under a hand, but a profile would be lost more often.
+FRONTAL_MODES = 4  # More for a frontal face, which a hand then leads off less. A profile would be lost.
 FINISH_LEVEL = 1  # Of a view's appearance models.
 
 _FINISH = Schedule(parameters=15, iterations=2, tolerance=0.4, anchor=10)

@@ -15,6 +15,7 @@ WINDOW = 3
 _LEAST_CHANGED = 4  # Of a window's samples. An edge that moves changes only a line of them.
 _RUN = 4  # Pixels in a sample: side by side, they cost no more than one.
 _NOISE, _NOISE_SHARE = 4, 1 / 16  # In grey levels, and of the level.
+_DARK = 32  # Under this level, noise must not hide what little contrast a face has.
 
 
 @inlined
@@ -55,7 +56,9 @@ def changed_box(
         for column in range(columns):
             place = corner + spacing * complex(column, row)
             levels[row, column] = level = _sample(frame, place.real, place.imag)
-            differs = abs(level - thumbnail[row, column]) > _NOISE + _NOISE_SHARE * level
+            differs = (
+                abs(level - thumbnail[row, column]) > _NOISE * min(level / _DARK, 1) + _NOISE_SHARE * level
+            )
             changed[row, column] = differs and not _is_inside(place, ignored)
     for row in range(rows - WINDOW + 1):
         for column in range(columns - WINDOW + 1):

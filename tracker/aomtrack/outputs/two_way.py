@@ -59,7 +59,7 @@ class TwoWaySmoothing(Output):
         self._held = held[count:]
 
     def _measured(self, result: Result) -> dict[int, Shape]:
-        """What the tracker's filter was given: each fit, with its covered points carried."""
+        """Each fit, with its covered points carried as the tracker carries them before it smooths."""
         seconds, self._time = (
             max(result.frame.timestamp - self._time, _SHORTEST_INTERVAL),
             result.frame.timestamp,

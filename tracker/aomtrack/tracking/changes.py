@@ -1,7 +1,7 @@
 """Searching only what has changed. Behind someone at a desk, most of a frame never does."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from aomtrack.detection.proposals import Region, Tile
 from aomtrack.kernels.change import UNSEEN, WINDOW, changed_box
 
-_HEAD = 2.2  # In rms: the radius round a held face in which change is its own.
+# In rms round a held face, change is its own. A small face may be much nearer, looking over the shoulder.
+_FACE, _HEAD = 1.3, 2.2
 _REACH = 0.3  # In a tile's smallest faces, from what has changed to the centre of a face.
 _MOST_TURNS = 8  # A tile is searched whole this often, for a still face that was missed.
 
@@ -24,17 +25,16 @@ class Changes:
     def parts_of(self, tiles: Sequence[Tile], frame: NDArray[np.uint8], held: Sequence[Region]) -> list[Tile]:
         """What is worth searching of these tiles. It counts as searched from now on."""
         if len(held) < self._held:  # A face that was lost may be where it was.
-            self._thumbnails.clear()
+            self.forget()
         self._held = len(held)
-        heads = np.array([(centre, _HEAD * radius) for centre, radius in held], complex).reshape(-1, 2)
-        return [part for tile in tiles if (part := self._part_of(tile, frame, heads))]
+        return [part for tile in tiles if (part := self._part_of(tile, frame, held))]
 
-    def forget(self, tiles: Sequence[Tile]) -> None:
-        """Have these tiles searched whole at their next turn."""
-        for tile in tiles:
+    def forget(self, tiles: Iterable[Tile] | None = None) -> None:
+        """Have these tiles, or all, searched whole at their next turn."""
+        for tile in list(self._thumbnails) if tiles is None else tiles:
             self._thumbnails.pop(tile, None)
 
-    def _part_of(self, tile: Tile, frame: NDArray[np.uint8], heads: NDArray[np.complex128]) -> Tile | None:
+    def _part_of(self, tile: Tile, frame: NDArray[np.uint8], held: Sequence[Region]) -> Tile | None:
         left, top, right, bottom, face = tile
         spacing, (thumbnail, turns) = face / WINDOW, self._thumbnails.get(tile, (None, 0))
         if thumbnail is None or not turns:
@@ -42,11 +42,15 @@ class Changes:
             size = [math.ceil(side / spacing) + WINDOW for side in (bottom - top, right - left)]
             thumbnail, turns = np.full(size, UNSEEN, np.int16), _MOST_TURNS
         self._thumbnails[tile] = thumbnail, turns - 1
-        box = changed_box(frame, thumbnail, complex(left - spacing, top - spacing), spacing, heads)
-        if turns == _MOST_TURNS:
+        discs = [(centre, min(_FACE * radius + face / 2, _HEAD * radius)) for centre, radius in held]
+        corner = complex(left - spacing, top - spacing)
+        box = changed_box(frame, thumbnail, corner, spacing, np.array(discs, complex).reshape(-1, 2))
+        if turns == _MOST_TURNS:  # That has filled the new thumbnail.
             return tile
+        if box is None:
+            return None
         reach = _REACH * face
-        return box and Tile(
+        return Tile(
             max(box[0] - reach, left),
             max(box[1] - reach, top),
             min(box[2] + reach, right),

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from aomtrack.detection.proposals import (
     FACE_WIDTH,
     Region,
@@ -12,6 +15,9 @@ from aomtrack.detection.proposals import (
 )
 from aomtrack.tracking.changes import Changes
 from aomtrack.tracking.track import Track
+
+LIVE_PACE, THOROUGH_PACE, EMPTY_PACE = 1.0, 2.0, 5.0
+"""With a face held; the same in a file; and with none. Only the first skips what has not changed."""
 
 _QUICK_SWEEP, _SLOW_SWEEP = 0.4, 1.5  # Seconds in which a level is searched whole. The finest is slow.
 _AREA_RATE = 205  # `Tile.area` in a second, past which a large level slows down,
@@ -25,9 +31,10 @@ class Search:
     """The sweep of one size of frame, and in a small frame a second for distant faces."""
 
     def __init__(self, height: int, width: int, min_face: float, *, distant: bool) -> None:
-        self.near = Sweep(height, width, search_levels(height, width, min_face))
+        self.near = Sweep(height, width, search_levels(height, width, min_face), Changes())
         tiles = distant_tiles(height, width, min_face) if distant else ()
-        self.distant = Sweep(height, width, [tiles] if tiles else [])
+        # These are at the detector's limit, and the noise gives each try a new chance of them.
+        self.distant = Sweep(height, width, [tiles] if tiles else [], None)
         self._distant_radius = min_face / FACE_WIDTH if tiles else 0.0
 
     @property
@@ -50,8 +57,10 @@ class Search:
 
 
 class Sweep:
-    def __init__(self, height: int, width: int, levels: Sequence[Sequence[Tile]]) -> None:
-        self._levels, self._height, self._width = levels, height, width
+    def __init__(
+        self, height: int, width: int, levels: Sequence[Sequence[Tile]], changes: Changes | None
+    ) -> None:
+        self._levels, self._height, self._width, self._changes = levels, height, width, changes
         self._rates = []  # Tiles in a second: at the usual pace, and at most.
         for level, tiles in enumerate(self._levels):
             area = sum(tile.area for tile in tiles)
@@ -59,7 +68,7 @@ class Sweep:
             self._rates.append((len(tiles) / seconds, len(tiles) / min(area / _HURRIED_AREA_RATE, seconds)))
         # In tiles. Levels of one rate fall due together, since waking the detector costs as much as they do.
         self._progress = [0.0] * len(self._levels)
-        self.changes = Changes()
+        self._last_due: list[Tile] = []
         self._pace = self._idle_for = self._wait = 0.0
         self.left_out: list[Region] = []
         """The faces that were found with no room for them, until their tiles are searched again."""
@@ -74,8 +83,21 @@ class Sweep:
         self._idle_for = self._idle_for + seconds if pace == self._pace else seconds
         return self._idle_for >= self._wait or pace != self._pace
 
-    def due(self, pace: float, least_radius: float) -> list[Tile]:
-        """The tiles to search, once `is_due`."""
+    def due(
+        self, frame: NDArray[np.uint8], held: Sequence[Track], pace: float, least_radius: float
+    ) -> list[Tile]:
+        """What to search, once `is_due`."""
+        self._last_due = tiles = self._next_tiles(pace, least_radius)
+        if self._changes and tiles and pace == LIVE_PACE:
+            return self._changes.parts_of(tiles, frame, [track.fit.region for track in held])
+        return tiles
+
+    def look_again(self, *, everywhere: bool = False) -> None:
+        """Search the tiles that were last due at their next turn too, whether they change or not."""
+        if self._changes:
+            self._changes.forget(None if everywhere else self._last_due)
+
+    def _next_tiles(self, pace: float, least_radius: float) -> list[Tile]:
         seconds, self._pace, self._idle_for, self._wait = self._idle_for, pace, 0.0, _QUICK_SWEEP
         due, least_face = [], least_radius * FACE_WIDTH / 2
         for level, tiles in enumerate(self._levels):
@@ -84,12 +106,15 @@ class Sweep:
                 rate *= _FULL if tiles[0].face >= least_face else _TOO_SMALL
             rate = min(rate * pace, most)
             self._progress[level] = end = begin + min(seconds * rate, len(tiles))
-            if pace > 1:  # Or else tiles wait for each other: most have not changed, and waking costs more.
+            # Live, tiles wait for each other: most have not changed, and waking costs more than they do.
+            if pace > LIVE_PACE:
                 self._wait = min(self._wait, (1 - end % 1) / rate)
             for turn in range(int(begin), int(end)):
                 sweep, index = divmod(turn, len(tiles))
                 self._forget(tile := tiles[index], smallest=level == 0)
-                due.append(tile._replace(face=tile.face * _ZOOMS[(sweep + 1) % 3]) if pace > 1 else tile)
+                due.append(
+                    tile._replace(face=tile.face * _ZOOMS[(sweep + 1) % 3]) if pace > LIVE_PACE else tile
+                )
         return due
 
     def _forget(self, tile: Tile, smallest: bool) -> None:
@@ -100,4 +125,5 @@ class Sweep:
 
         if counted := [region for region in self.left_out if inside(*region)]:
             self.left_out = [region for region in self.left_out if region not in counted]
-            self.changes.forget([tile])  # They must be counted again, whether they move or not.
+            if self._changes:  # They must be counted again, whether they move or not.
+                self._changes.forget([tile])

@@ -33,14 +33,13 @@ from aomtrack.model.file import ModelLike, load_model
 from aomtrack.pose import Camera
 from aomtrack.tracking.manager import TrackManager
 from aomtrack.tracking.primary import CLEARLY_LARGER
-from aomtrack.tracking.search import Search, Sweep
+from aomtrack.tracking.search import EMPTY_PACE, LIVE_PACE, THOROUGH_PACE, Search, Sweep
 from aomtrack.tracking.smoothing import Smoother
 from aomtrack.tracking.track import Track
 
 _USUAL_INTERVAL = 1 / 30
 _SHORTEST_INTERVAL = 1e-3
 _SMALLEST_FACE, _MOST_FACES_ACROSS = 40, 27  # Pixels; past 1080p it grows with the frame's shorter side.
-_EMPTY_PACE, _THOROUGH_PACE = 5.0, 2.0  # Of the search: with no face held, and in a file.
 _WHOLE_SEARCH_EVERY = 1.0  # Seconds, at the most, while faces keep being lost.
 _MAX_REJECTED_PROPOSALS = 3  # And one more for each tile.
 _WEAK_BONUS = -2.0  # Few proposals under it are faces.
@@ -49,7 +48,7 @@ _HIDDEN_SEARCHES = 4  # In one frame.
 
 def _is_worth_a_live_frame(proposal: Proposal, least_radius: float) -> bool:
     """A later sweep may do better. A face that is too small to be given a place would only be counted."""
-    return proposal.bonus > (_WEAK_BONUS if proposal.region.radius * CLEARLY_LARGER > least_radius else 0)
+    return proposal.bonus >= (_WEAK_BONUS if proposal.region.radius * CLEARLY_LARGER > least_radius else 0)
 
 
 class Tracker:
@@ -98,6 +97,7 @@ class Tracker:
         loaded, config = load_model(model), self.config
         fitter, proposer = fitter_for(config.fitter, loaded), proposer_for(loaded, config.detector)
         self._manager.set_model(loaded)
+        self._search.near.look_again(everywhere=True)
         self.model, self._geometry = loaded, HeadGeometry.average(loaded, self._geometry.camera)
         self.config, self._fitter, self._proposer = replace(config, model=loaded), fitter, proposer
         adapted_to(self._geometry.shape.average)  # Or a frame would wait for it.
@@ -241,27 +241,22 @@ class Tracker:
         if whole:
             self._searched_whole = manager.now
         search = self._search
-        pace = _EMPTY_PACE if not manager.held else _THOROUGH_PACE if self.config.thorough else 1.0
+        pace = EMPTY_PACE if not manager.held else THOROUGH_PACE if self.config.thorough else LIVE_PACE
         if whole or search.near.is_due(seconds, pace):
             self._sweep(search.near, frame, pace, whole)
         if search.wants_distant(manager.held) and (whole or search.distant.is_due(seconds, pace)):
             self._sweep(search.distant, frame, pace, whole)
 
     def _sweep(self, sweep: Sweep, frame: NDArray[np.uint8], pace: float, whole: bool) -> None:
-        manager, sparing, least = self._manager, pace == 1 and not whole, self._manager.least_radius()
-        tiles = parts = sweep.everything() if whole else sweep.due(pace, least)
-        # Distant faces are at the detector's limit, and the noise gives each try a new chance of them.
-        if sparing and tiles and sweep is self._search.near:
-            parts = sweep.changes.parts_of(tiles, frame, [track.fit.region for track in manager.held])
-        proposals = [
-            each
-            for each in ranked_proposals(self._proposer, frame, parts)
-            if not manager.holds(each.region) and (not sparing or _is_worth_a_live_frame(each, least))
-        ]
-        if proposals:
+        manager, least = self._manager, self._manager.least_radius()
+        tiles = sweep.everything() if whole else sweep.due(frame, manager.held, pace, least)
+        proposals = ranked_proposals(self._proposer, frame, tiles)
+        if pace == LIVE_PACE and not whole:
+            proposals = [each for each in proposals if _is_worth_a_live_frame(each, least)]
+        if proposals := [each for each in proposals if not manager.holds(each.region)]:
             self._admit(frame, proposals, _MAX_REJECTED_PROPOSALS + len(tiles))
-            if proposals[0].bonus > 0:
-                sweep.changes.forget(tiles)
+            if proposals[0].bonus >= 0:
+                sweep.look_again()
 
     def _admit(
         self,
