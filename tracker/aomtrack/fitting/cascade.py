@@ -84,10 +84,12 @@ class CascadeFitter:
         )
         self._parts, finest = Pinned([parts]), list(map(finest_resolution, networks))
         self._finest = [max(own, *finest[count:]) for own in finest[:count]]  # With what runs after it.
-        self.tracking = self.plan(cascade.tracking)._replace(
-            frontal_modes=0 if model.is_format_1 else FRONTAL_MODES
-        )
-        self._unverified = self.tracking._replace(verified=False, margin=_STEADY_MARGIN)
+        self.tracking = steady = self.plan(cascade.tracking)
+        if not model.is_format_1:  # Those must track as they did.
+            resolution = min(_AMPLE_RESOLUTION * self.tracking.finest, FACE_RESOLUTION)
+            self.tracking = self.tracking._replace(resolution=resolution, frontal_modes=FRONTAL_MODES)
+            steady = self.tracking._replace(margin=_STEADY_MARGIN)
+        self._unverified = steady._replace(verified=False)
         self.rough = self._unverified._replace(iterations=NO_FINISH)
         self._calm = self._unverified._replace(start_modes=0, margin=_CALM_MARGIN, skipped=cascade.skippable)
         whole = np.r_[cascade.coarse, cascade.tracking]
@@ -104,8 +106,7 @@ class CascadeFitter:
     def plan(self, route: NDArray[np.int32]) -> Plan:
         """A warm start along this route."""
         finest = max((self._finest[stage] for stage in route), default=FACE_RESOLUTION)
-        resolution = min(_AMPLE_RESOLUTION * finest, FACE_RESOLUTION)
-        return Plan(route, _FINISH.iterations, WARM_MODES, resolution, finest, FACE_MARGIN)
+        return Plan(route, _FINISH.iterations, WARM_MODES, FACE_RESOLUTION, finest, FACE_MARGIN)
 
     def fit(self, frame: NDArray[np.uint8], start: Shape) -> ScoredFit:
         return self.run(self.whole, frame, start)
