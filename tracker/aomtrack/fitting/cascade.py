@@ -25,9 +25,9 @@ from aomtrack.model.file import load_blendshape_model
 from aomtrack.model.model import Model
 
 WARM_MODES = 14  # Feeding a whole fit back as the next start makes it drift.
-FRONTAL_MODES = 4  # More for a frontal face, which a hand then leads off less. A profile would be lost.
 FINISH_LEVEL = 1  # Of a view's appearance models.
 
+_FRONTAL_MODES = 4  # More for a frontal face, which a hand then leads off less. A profile would be lost.
 _FINISH = Schedule(parameters=15, iterations=2, tolerance=0.4, anchor=10)
 _SCREENING_RESOLUTION = 18.0
 _AMPLE_RESOLUTION = 1.1  # Times the finest that is sampled. Past it, rows of the frame are skipped.
@@ -87,7 +87,7 @@ class CascadeFitter:
         self.tracking = steady = self.plan(cascade.tracking)
         if not model.is_format_1:  # Those must track as they did.
             resolution = min(_AMPLE_RESOLUTION * self.tracking.finest, FACE_RESOLUTION)
-            self.tracking = self.tracking._replace(resolution=resolution, frontal_modes=FRONTAL_MODES)
+            self.tracking = self.tracking._replace(resolution=resolution, frontal_modes=_FRONTAL_MODES)
             steady = self.tracking._replace(margin=_STEADY_MARGIN)
         self._unverified = steady._replace(verified=False)
         self.rough = self._unverified._replace(iterations=NO_FINISH)

@@ -30,7 +30,7 @@ _COARSE, _TRACKING = (0, 0, 1), (1, 2, 3)
 _ASTRAY = (1.0, 0.6, 0.3)  # In rms, after each stage of the coarse route.
 _CHANCES = {Convention.COMPLETE: 1.0, Convention.PARTIAL: 0.7, Convention.MODEL_LABELLED: 0.5}
 _DECAY = 0.012
-_STEADINESS = (0, 0, 1.0, 1.8)  # The weight, against the error, of the gap between a copy's two fits.
+_STEADINESS = (0, 0, 0.5, 1.8)  # The weight, against the error, of the gap between a copy's two fits.
 # Of the way to an unrelated start. Stages that must ignore their start are easily led off by a hand.
 _TWIN_SPREAD = 0.25
 _GAPE_GAIN = 1.12  # Regression shrinks a mouth's opening by about this much, so the labels overstate it.
@@ -142,9 +142,9 @@ class StageTrainer:
         batch = Batch.of(
             [copy._replace(frame=self._noise.added_to(copy.frame, random)) for copy in copies * 2]
         )
-        turned = np.array([[abs(copy.yaw) > FRONTAL_YAW] for copy in copies])
-        fits = np.where(turned, turned_back(self._model, fits, random), fits)
-        one, other = (next_starts(self._model, fits, random, ~turned) for _ in range(2))
+        turned = np.array([abs(copy.yaw) > FRONTAL_YAW for copy in copies])
+        fits = np.where(turned[:, None], turned_back(self._model, fits, random), fits)
+        one, other = (next_starts(self._model, fits, random) for _ in range(2))
         shapes = np.r_[one, one + _TWIN_SPREAD * (other - one)]
         for stage in _TRACKING:
             shapes = self._stages[stage].learn(batch, shapes, share, _STEADINESS[stage])

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.fitting.cascade import FRONTAL_MODES, WARM_MODES
+from aomtrack.fitting.cascade import WARM_MODES
 from aomtrack.landmarks import JAW_DROP, LOWER_LIP, UPPER_LIP
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 
@@ -38,9 +38,7 @@ def rough_starts(
     )
 
 
-def next_starts(
-    model: ShapeModel, fits: Shapes, random: np.random.Generator, frontal: NDArray[np.bool_] | bool = False
-) -> Shapes:
+def next_starts(model: ShapeModel, fits: Shapes, random: np.random.Generator) -> Shapes:
     """The warm starts that `fits` would give in the next frame, once the face has moved a little.
 
     Starts made from the labels would carry hints of them. Stages that learned to trust such starts
@@ -54,10 +52,9 @@ def next_starts(
         * np.sqrt(random.random(column))
         * (random.random(column) < _JAW_MOVES)
     )
-    warm = model.parameters(fits + 1j * axes * drops * JAW_DROP)[:, : WARM_MODES + FRONTAL_MODES]
+    warm = model.parameters(fits + 1j * axes * drops * JAW_DROP)[:, :WARM_MODES]
     modes = warm[:, SIMILARITY_MODES:]
     modes += random.normal(0, _UNSEEN_ERROR, modes.shape) * random.random(column)
-    warm[:, WARM_MODES:] *= frontal
     modes[:, : len(_TURN)] += random.normal(0, _TURN, (len(fits), len(_TURN))) * random.random(column) ** 2
     return displaced(model, fits, model.instance(warm), 0.7 * random.random(column), random)
 

@@ -14,7 +14,6 @@ from aomtrack.landmarks import JAW_DROP, as_complex, as_points
 from aomtrack.model.reference import with_ring
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.examples import Example
-from aomtrack.training.eyes import draw_stare
 from aomtrack.training.mouths import draw_open_mouth
 from aomtrack.training.shapes import triangulate
 
@@ -62,8 +61,6 @@ class Warper:
         grey: Any = cv2.remap(
             source, positions[..., None].view(np.float32), None, cv2.INTER_LINEAR, None, border
         )  # type: ignore[call-overload]
-        if warp is not _by_field:
-            draw_stare(grey, shape, example.shape, random)
         if drop:
             draw_open_mouth(grey, shape, drop * resolution, random)
         return example._replace(frame=grey[:, :, None], shape=shape)
@@ -139,7 +136,7 @@ def _with_surroundings(shape: Shape) -> NDArray[np.complex128]:
 def _move_lids(shape: Shape, random: np.random.Generator) -> None:
     """Blink or wink, or now and then stare."""
     closure = random.choice(
-        [random.uniform(0.85, 0.97), random.uniform(0.3, 0.9), random.uniform(-0.8, 0)], p=[0.45, 0.25, 0.3]
+        [random.uniform(0.85, 0.97), random.uniform(0.3, 0.9), random.uniform(-0.7, 0)], p=[0.45, 0.25, 0.3]
     )
     for upper, lower, brow in _EYES if random.random() < 0.55 else [_EYES[random.integers(2)]]:
         gap, lower_share = (shape[lower] - shape[upper]) * closure, random.uniform(0, 0.35)
