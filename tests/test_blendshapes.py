@@ -18,7 +18,7 @@ from aomtrack.model.file import load_blendshape_model
 from aomtrack.pose import Camera
 from aomtrack.sources.images import read_image
 from aomtrack.tracking.smoothing import Smoother
-from scenes import EMPTY, PORTRAIT, scene, watch
+from scenes import EMPTY, POINTS, PORTRAIT, scene, watch
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.exists(), reason="../shared/data is absent")
@@ -126,8 +126,8 @@ def test_smoothing_steadies_noise_and_keeps_a_blink_of_one_frame():
     measured[50, [0, signals.SHUT]] = 0.9, 2
     smoothed = [None]
     for each in measured:
-        smoothed.append(smoother.step_signals(smoothed[-1], each, 1 / 30))
-    blink, shut = np.array(smoothed[1:]).T[[0, signals.SHUT]]
+        smoothed.append(smoother.step(smoothed[-1], as_complex(POINTS), each, 1 / 30))
+    blink, shut = np.array([values for _, values in smoothed[1:]]).T[[0, signals.SHUT]]
     assert np.diff(blink[:50]).std() < 0.25 * np.diff(measured[:50, 0]).std()
     assert blink[50] > 0.89 and blink[51] < 0.2 and np.flatnonzero(shut > 0).tolist() == [50]
 

@@ -14,10 +14,11 @@ from aomtrack.kernels.convolution import find_peaks, resample, run_detector
 from aomtrack.kernels.fit import NO_FINISH
 from aomtrack.kernels.mesh import rasterise
 from aomtrack.kernels.networks import describe_at
+from aomtrack.kernels.pinned import Pinned
 from aomtrack.kernels.reading import read_box
 from aomtrack.kernels.shapes import extent, nearest_view, simplify
 from aomtrack.kernels.signatures import best_likeness
-from aomtrack.kernels.smoothing import smooth
+from aomtrack.kernels.smoothing import Filters, smooth
 from aomtrack.kernels.templates import cell_map, match_templates
 from aomtrack.landmarks import as_complex, as_points
 from aomtrack.model.layout import BOTH, CONTRAST_FLOOR, EVEN, ODD
@@ -211,8 +212,10 @@ def test_smoothing():
         upright[part] += change[part] * share(np.sqrt(np.mean(abs(change[part]) ** 2)), *setting)
     head = share(np.hypot(abs(origin - old_origin), abs(axis - old_axis)) / abs(axis), *settings[-1])
     expected = old_origin + head * (origin - old_origin) + (old_axis + head * (axis - old_axis)) * upright
+    filters = Pinned([Filters(MODES, np.array([0, 30, 68], np.int32), settings, np.empty((0, 3)))])
+    none = np.empty(0, np.float32)
     np.testing.assert_allclose(
-        smooth(MODES, as_points(SHAPE), measured, 0.04, np.array([0, 30, 68], np.int32), settings),
+        smooth(filters, as_points(SHAPE), none, measured, none, 0.04)[0],
         as_points(expected),
         atol=1e-4,
     )

@@ -77,12 +77,11 @@ def _start_pose(points: Array, head: Array, lens: Lens, pose: Array) -> None:
         du, dv, dx, dy = points[i, 0] - u, points[i, 1] - v, head[i, 0] - x, head[i, 1] - y
         along, across = along + dx * du + dy * dv, across + dx * dv - dy * du
         spread += dx * dx + dy * dy
-    length = math.sqrt(along * along + across * across) + _TINY
+    length = math.sqrt(along * along + across * across)
     distance = lens[0] * spread / length
     ray_x, ray_y = (u - lens[1]) / lens[0], (v - lens[2]) / lens[0]
-    roll = math.atan2(across, along)
-    pose[0, 0] = pose[1, 1] = math.cos(roll)
-    pose[0, 1], pose[1, 0], pose[2, 2] = -math.sin(roll), math.sin(roll), 1.0
+    pose[0, 0] = pose[1, 1] = along / length
+    pose[0, 1], pose[1, 0], pose[2, 2] = -across / length, across / length, 1.0
     half_angle = 2 / (1 + math.sqrt(1 + ray_x * ray_x + ray_y * ray_y))
     _turn(pose, -ray_y * half_angle, ray_x * half_angle, 0.0)
     pose[0, 3], pose[1, 3], pose[2, 3] = ray_x * distance, ray_y * distance, distance
@@ -160,8 +159,9 @@ def _correct_yaw(pose: Array, reach: float) -> None:
     # The head's +X in the picture, which is square to its vertical axis at any yaw.
     offset = (pose[0, 3] * pose[1, 1] - pose[1, 3] * pose[0, 1]) * math.copysign(1, away)
     turn = min(abs(away), _TURN_GAIN * max(pose[2, 0] * math.copysign(1, away), 0.0))
-    angle = -math.copysign(turn, away) * math.atan2(min(max(offset, 0.0), reach), pose[2, 3])
-    _turn(pose, angle * pose[0, 1], angle * pose[1, 1], angle * pose[2, 1])
+    if turn > 0 and offset > 0:
+        angle = -math.copysign(turn, away) * math.atan2(min(offset, reach), pose[2, 3])
+        _turn(pose, angle * pose[0, 1], angle * pose[1, 1], angle * pose[2, 1])
 
 
 @unchecked_for(_GIVEN_POINTS, _GIVEN_POINTS, _GIVEN_WEIGHTS, _GIVEN_VISIBILITY, _LENS, types.float64)

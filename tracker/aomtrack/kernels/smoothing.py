@@ -1,12 +1,27 @@
 """Smoothing that adapts to speed, after the One Euro filter, with head motion and expression apart."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel
 from aomtrack.kernels.memory import on_stack
+from aomtrack.kernels.pinned import Pinned
 from aomtrack.kernels.shapes import Shape, ShapeBasis, inverse, placement
 from aomtrack.landmarks import POINT_COUNT, Points
+
+Floats = NDArray[np.float32]
+
+
+class Filters(NamedTuple):
+    modes: ShapeBasis
+    parts: NDArray[np.int32]
+    """The bounds of each run of points that moves as one."""
+    of_parts: NDArray[np.float64]
+    """A lag in seconds and a noise in rms for each part, and lastly for the head."""
+    of_signals: NDArray[np.float64]
+    """A lag, a noise, and a hysteresis that holds a value on its side of zero."""
 
 
 @inlined
@@ -20,20 +35,12 @@ def _share(distance: float, seconds: float, lag: float, noise: float) -> float:
     return 1 - np.exp(-seconds / lag * (1 + (distance / noise) ** 2))
 
 
-@kernel
-def smooth(
-    modes: ShapeBasis,
-    previous_points: Points,
-    measured: Shape,
-    seconds: float,
-    parts: NDArray[np.int32],
-    settings: NDArray[np.float64],
-) -> Points:
-    """The next smoothed points. `parts` has the bounds of each run of points that moves as one.
-
-    `settings` has a lag in seconds and a noise in rms for each part, and lastly for the head.
-    """
-    points, previous = np.empty((POINT_COUNT, 2)), on_stack(POINT_COUNT, np.complex128)
+@inlined
+def _smooth_points(
+    filters: Filters, previous_points: Points, measured: Shape, seconds: float, points: Points
+) -> None:
+    modes, parts, settings, _ = filters
+    previous = on_stack(POINT_COUNT, np.complex128)
     changes = on_stack(POINT_COUNT, np.complex128)
     for point in range(POINT_COUNT):
         previous[point] = complex(previous_points[point, 0], previous_points[point, 1])
@@ -54,23 +61,18 @@ def smooth(
                 (previous[point] - old_origin) * old_back + share * changes[point]
             )
             points[point, 0], points[point, 1] = placed.real, placed.imag
-    return points
 
 
 @kernel
-def smooth_signals(
-    previous: NDArray[np.float32],
-    measured: NDArray[np.float32],
-    seconds: float,
-    settings: NDArray[np.float64],
-) -> NDArray[np.float32]:
-    """The next smoothed values, each filtered alone.
-
-    `settings` has a lag in seconds, a noise, and a hysteresis that holds a value on its side of zero.
-    """
-    smoothed = np.empty(len(measured), np.float32)
+def smooth(
+    filters: Pinned[Filters], points: Points, signals: Floats, shape: Shape, measured: Floats, seconds: float
+) -> tuple[Points, Floats]:
+    """The next smoothed `points` and `signals`, given a new `shape` and the signals `measured` with it."""
+    next_points, next_signals = np.empty((POINT_COUNT, 2)), np.empty(len(measured), np.float32)
+    _smooth_points(filters[0], points, shape, seconds, next_points)
+    settings = filters[0].of_signals
     for at in range(len(measured)):
         lag, noise, hysteresis = settings[at, 0], settings[at, 1], settings[at, 2]
-        change = measured[at] + (hysteresis if previous[at] > 0 else 0.0) - previous[at]
-        smoothed[at] = previous[at] + change * _share(change, seconds, lag, noise) if lag else measured[at]
-    return smoothed
+        change = measured[at] + (hysteresis if signals[at] > 0 else 0.0) - signals[at]
+        next_signals[at] = signals[at] + change * _share(change, seconds, lag, noise) if lag else measured[at]
+    return next_points, next_signals

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from aomtrack.config import TrackerConfig
 from aomtrack.face import Face
 from aomtrack.kernels.shapes import Shape
@@ -12,11 +14,12 @@ from aomtrack.model.model import Model
 from aomtrack.outputs.base import Output, Result
 from aomtrack.sources.base import Source
 from aomtrack.tracking.covered import CoveredPoints
-from aomtrack.tracking.smoothing import Smoother
+from aomtrack.tracking.smoothing import Smoothed, Smoother
 
 LOOK_AHEAD = 8
 """Frames. Each is smoothed with at least so many later ones, and twice as many pictures are held."""
 _SHORTEST_INTERVAL = 1e-3
+_NO_SIGNALS = np.empty(0, np.float32)
 
 _Measured = tuple[Result, dict[int, Shape]]
 
@@ -54,7 +57,7 @@ class TwoWaySmoothing(Output):
         held, self._held = self._held, []  # After a fault nothing more is written.
         for (result, _), backward in zip(held[:count], self._backward(held), strict=False):
             self._output.write(
-                replace(result, faces=[_mean(face, backward[face.id]) for face in result.faces])
+                replace(result, faces=[_mean(face, backward[face.id][0]) for face in result.faces])
             )
         self._held = held[count:]
 
@@ -72,15 +75,15 @@ class TwoWaySmoothing(Output):
             for face in result.faces
         }
 
-    def _backward(self, frames: Sequence[_Measured]) -> list[dict[int, Points]]:
+    def _backward(self, frames: Sequence[_Measured]) -> list[dict[int, Smoothed]]:
         """Each frame's shapes by id. A track starts afresh at a gap."""
-        shapes: list[dict[int, Points]] = [{}]
+        shapes: list[dict[int, Smoothed]] = [{}]
         later_time = 0.0
         for result, measured in reversed(frames):
             later, seconds = shapes[-1], max(later_time - result.frame.timestamp, _SHORTEST_INTERVAL)
             shapes.append(
                 {
-                    number: self._smoother.step(later.get(number), shape, seconds)
+                    number: self._smoother.step(later.get(number), shape, _NO_SIGNALS, seconds)
                     for number, shape in measured.items()
                 }
             )

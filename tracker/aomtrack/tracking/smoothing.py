@@ -4,8 +4,9 @@ import numpy as np
 
 from aomtrack import landmarks, signals
 from aomtrack.kernels.compiler import bound
+from aomtrack.kernels.pinned import Pinned
 from aomtrack.kernels.shapes import Shape
-from aomtrack.kernels.smoothing import smooth, smooth_signals
+from aomtrack.kernels.smoothing import Filters, smooth
 from aomtrack.landmarks import Points
 from aomtrack.model.shape import ShapeModel
 from aomtrack.signals import Signals
@@ -28,23 +29,20 @@ _EYE = [*[_BLENDSHAPE] * len(signals.EYE_SHAPES), _SHUT, _PUPIL, _PUPIL, _GAZE, 
 _SIGNALS = np.array([*_EYE, *_EYE, *[_BLENDSHAPE] * len(signals.MOUTH_SHAPES), (0, 0, 0), (0, 0, 0)])
 
 
+Smoothed = tuple[Points, Signals]
+
+
 class Smoother:
     def __init__(self, shape: ShapeModel, strength: float) -> None:
-        self._modes, self._strength = shape.packed(), strength
-        self._settings = np.array([*_PARTS.values(), _HEAD]) * (strength, strength**0.5)
-        any_shape = landmarks.as_complex(shape.mean).copy()
-        self._smooth = bound(smooth, self._modes, shape.mean.copy(), any_shape, 1.0, _BOUNDS, self._settings)
-        self._signal_settings, any_signals = _SIGNALS * (strength, strength**0.5, 1), signals.UNKNOWN.copy()
-        self._smooth_signals = bound(smooth_signals, any_signals, any_signals, 1.0, self._signal_settings)
+        of_parts = np.array([*_PARTS.values(), _HEAD]) * (strength, strength**0.5)
+        filters = Filters(shape.packed(), _BOUNDS, of_parts, _SIGNALS * (strength, strength**0.5, 1))
+        self._filters, self._strength = Pinned([filters]), strength
+        points, values = shape.mean.copy(), signals.UNKNOWN.copy()
+        self._smooth = bound(smooth, self._filters, points, values, landmarks.as_complex(points), values, 1.0)
 
-    def step(self, previous: Points | None, measured: Shape, seconds: float) -> Points:
-        """A new array: the smoothed points `seconds` after `previous`."""
+    def step(self, previous: Smoothed | None, shape: Shape, measured: Signals, seconds: float) -> Smoothed:
+        """The points and signals `seconds` after `previous`. A blink is far beyond noise, so it passes."""
         if previous is None or not self._strength:
-            return landmarks.as_points(measured.copy())
-        return self._smooth(self._modes, previous, measured, seconds, _BOUNDS, self._settings)
-
-    def step_signals(self, previous: Signals | None, measured: Signals, seconds: float) -> Signals:
-        """The same for the signals. A blink is far beyond their noise, so it passes whole."""
-        if previous is None:
-            return measured
-        return self._smooth_signals(previous, measured, seconds, self._signal_settings)
+            return landmarks.as_points(shape.copy()), measured
+        points, values = previous
+        return self._smooth(self._filters, points, values, shape, measured, seconds)

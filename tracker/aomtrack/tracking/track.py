@@ -11,11 +11,11 @@ from aomtrack.detection.proposals import Proposal, Proposer, Region, Tile, ranke
 from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.fitting.confirmation import KEEP, Candidate
 from aomtrack.fitting.protocol import DROP, Fitter, ScoredFit
-from aomtrack.landmarks import Points
 from aomtrack.tracking.complexion import Complexion, are_alike, complexion
 from aomtrack.tracking.covered import CoveredPoints
 from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, Person, likeness_between
 from aomtrack.tracking.jaw import JawCheck
+from aomtrack.tracking.smoothing import Smoothed
 
 BRIEF_GAP = 0.7
 """Seconds across which a face of the same complexion, in the same place, is taken for the same person."""
@@ -61,8 +61,8 @@ class Track:
         self.is_newcomer = False  # Whether that person's id was made for this track.
         self.fit, self.trust = candidate  # The trust is the recent mean of the score.
         self.born = self.remember_at = now
-        self.smoothed: Points | None = None
-        self.signals: NDArray[np.float32] | None = None  # Smoothed too.
+        self.smoothed: Smoothed | None = None
+        self.confidence = self.fit.confidence  # Kept, since only the verifier changes it.
         self.head, self.covered = HeadLearner(), CoveredPoints()
         self.complexion: Complexion | None = None
         self.frames = 0  # In which it was followed.
@@ -109,6 +109,7 @@ class Track:
             return False
         if fit.view != last.view:
             self.remember_at = 0.0
+        self.confidence = fit.confidence
         self._accept(fit, likeness, trust, surprise, seconds)
         return True
 

@@ -194,22 +194,22 @@ class Tracker:
         return faces
 
     def _report(self, track: Track, seconds: float) -> Face:
-        fit, shape = track.fit, track.fit.shape
+        fit = track.fit
+        shape = fit.convergence.shapes[-1]
         if self.config.smoothing:
             shape = track.covered.carried(self.model, shape, fit.visibility, seconds)
-        track.smoothed = points = self._smoother.step(track.smoothed, shape, seconds)
-        track.signals = self._smoother.step_signals(track.signals, fit.signals, seconds)
+        track.smoothed = points, signals = self._smoother.step(track.smoothed, shape, fit.signals, seconds)
         primary = track.id == self._manager.primary.id
         geometry = track.head.update(self._geometry, points, fit.visibility, fit.view, self._manager.now)
         return Face(
             track.id,
             points,
-            fit.confidence,
+            track.confidence,
             fit.convergence,
             fit.visibility,
             primary,
             geometry,
-            track.signals,
+            signals,
             self.config.calibration if primary else None,
         )
 
