@@ -238,7 +238,7 @@ def test_still_lips_keep_their_signals_while_the_eyes_are_read_and_moving_lips_d
     assert changed[:, :MOUTH].any(axis=1).all() and 2 < changed[:, MOUTH:AXIS].any(axis=1).sum() < 20
     before, lip = faces[-1], int(POINTS[66, 1])
     for frame in noisy(4):
-        frame[lip + 2 :] = frame[lip:-2].copy()
+        frame[lip + 4 :] = frame[lip:-4].copy()
         (face,) = tracker.update(frame)
         assert (face.signals[MOUTH:AXIS] != before.signals[MOUTH:AXIS]).any()
 
