@@ -9,7 +9,6 @@ import aomtrack
 from aomtrack import AomtrackError, Tracker, find_faces
 from aomtrack.fitting import cascade_for
 from aomtrack.landmarks import as_complex, as_points, jitter, nme
-from aomtrack.signals import AXIS, MOUTH
 from aomtrack.sources.video import VideoSource
 from scenes import DEMO, EMPTY, FACE_WIDTH, POINTS, PORTRAIT, paste, places, scene, watch
 
@@ -229,18 +228,6 @@ def test_a_calm_face_skips_the_first_stages_and_ends_where_they_would_take_it():
             nme(face.points, as_points(cascade.follow(frame[..., None], as_complex(face.points)).shape)) < 1
         )
         assert face.convergence.iterations > 0
-
-
-def test_still_lips_keep_their_signals_while_the_eyes_are_read_and_moving_lips_do_not():
-    tracker = Tracker(1, smoothing=0)
-    faces = [tracker.update(frame)[0] for frame in noisy(30)]
-    changed = np.diff([face.signals for face in faces], axis=0) != 0
-    assert changed[:, :MOUTH].any(axis=1).all() and 2 < changed[:, MOUTH:AXIS].any(axis=1).sum() < 20
-    before, lip = faces[-1], int(POINTS[66, 1])
-    for frame in noisy(4):
-        frame[lip + 4 :] = frame[lip:-4].copy()
-        (face,) = tracker.update(frame)
-        assert (face.signals[MOUTH:AXIS] != before.signals[MOUTH:AXIS]).any()
 
 
 @pytest.mark.parametrize("wait", [4, 5, 6])

@@ -38,7 +38,7 @@ class HeadGeometry(NamedTuple):
     def average(cls, model: Model, camera: Camera) -> "HeadGeometry":
         rigid = model.is_format_1
         points = model.head.points if rigid else _LEVELLING.apply(model.head.points)
-        shape = HeadShape(Head(np.ascontiguousarray(points)))  # The kernels do not check that.
+        shape = HeadShape(Head(np.ascontiguousarray(points)))  # `blend` does not check that.
         return cls(camera, rigid, shape, shape)
 
     def with_view(self, points: Points, visibility: Visibility) -> "HeadGeometry":

@@ -44,7 +44,14 @@ def estimate_pose(
         weights, seen = _WEIGHTS, _checked(visibility, np.float32, (POINT_COUNT,))
         reach = _PIVOT_MM if isinstance(camera, AssumedCamera) else 0.0
     return Pose.corrected(
-        *_kernels().solve_pose(_checked(points), head.points, weights, seen, _lens(camera), reach)
+        *_kernels().solve_pose(
+            _checked(points),
+            _checked(head.points, shape=(POINT_COUNT, 3)),
+            weights,
+            seen,
+            _lens(camera),
+            reach,
+        )
     )
 
 

@@ -33,7 +33,6 @@ _SCREENING_RESOLUTION = 18.0
 _AMPLE_RESOLUTION = 1.1  # Times the finest that is sampled. Past it, rows of the frame are skipped.
 _ROUGH_MARGIN, _STEADY_MARGIN, _CALM_MARGIN = 1.1, 0.5, 0.35
 _NO_SHAPES = np.empty((0, POINT_COUNT), complex)
-_NO_SIGNALS = np.empty(0, np.float32)
 _NO_FACE, _SURELY_A_FACE = 0.45, 0.7  # Correlations. Noise gives 0.1, and a clear face 0.8.
 _SETTLED_STEP = 1.5  # In % of the eye span.
 _UNVERIFIED = math.nan, math.nan, None
@@ -101,7 +100,7 @@ class CascadeFitter:
         self.finishing = self.tracking._replace(route=whole[:0], start_modes=0)
         self._checking = self.finishing._replace(iterations=0)
         self._fit_face: Callable[..., Any] = bound(
-            fit_face, FRAME, self._parts, self.tracking, self.view_means[0], 0j, 0, _NO_SHAPES, _NO_SIGNALS
+            fit_face, FRAME, self._parts, self.tracking, self.view_means[0], 0j, 0, _NO_SHAPES
         )
 
     def plan(self, route: NDArray[np.int32]) -> Plan:
@@ -144,7 +143,7 @@ class CascadeFitter:
     ) -> ScoredFit:
         """`start` must be a contiguous (68,) complex array: nothing checks it."""
         shapes, correlation, last_step, region, verdict, rest = self._fit_face(
-            frame, self._parts, plan, start, move, view, earlier, last.signals if last else _NO_SIGNALS
+            frame, self._parts, plan, start, move, view, earlier
         )
         if verdict is None:
             verdict = (last.logit, last.closeness, last.visibility) if last else _UNVERIFIED

@@ -11,7 +11,7 @@ from aomtrack.kernels.networks import Floats, new_scratch, read_signals, run_net
 from aomtrack.kernels.pinned import Pinned
 from aomtrack.kernels.reading import face_box, read_box
 from aomtrack.kernels.shapes import Shape, ShapeBasis, extent, nearest_view, simplify
-from aomtrack.landmarks import NOSE_BASE, OUTER_LIPS, POINT_COUNT
+from aomtrack.landmarks import POINT_COUNT
 from aomtrack.model.cascade import Network
 
 Shapes = NDArray[np.complex128]
@@ -20,8 +20,6 @@ Verdict = tuple[float, float, Floats]
 NO_FINISH = -1
 STRANGE, FAMILIAR = 0.7, 0.8  # The correlations between which a personal model's finish is faded in.
 _CALM = 0.025  # In rms: the furthest that any point of a calm face moves in a frame.
-_STILL_LIPS = 0.008  # In rms.
-_LIPS, _UNDER_NOSE = OUTER_LIPS[0], NOSE_BASE[2]
 _LEAST_CORRELATION = 0.25  # Under it the AOM overrules the verifier.
 _LEAST_RADIUS, _LARGEST_RADIUS = 2.0, 1e5  # Pixels.
 _NO_FACE = -30.0
@@ -77,16 +75,6 @@ def _is_near(shape: Shape, other: Shape, reach: float) -> bool:
     return near
 
 
-@inlined
-def _has_same_lips(shape: Shape, other: Shape, reach: float) -> bool:
-    """Whether they have moved with the nose, to within a root mean square of `reach`."""
-    move, squares = shape[_UNDER_NOSE] - other[_UNDER_NOSE], 0.0
-    for point in range(_LIPS, POINT_COUNT):
-        gap = shape[point] - other[point] - move
-        squares += gap.real**2 + gap.imag**2
-    return squares < (POINT_COUNT - _LIPS) * reach**2
-
-
 @kernel
 def fit_face(
     frame: NDArray[np.uint8],
@@ -96,12 +84,10 @@ def fit_face(
     move: complex,
     last_view: int,
     earlier: Shapes,
-    last_signals: Floats,
 ) -> tuple[
     Shapes, float, float, tuple[complex, float], Verdict | None, tuple[int, Floats, Floats, Floats, bool]
 ]:
     """Fit from `start` + `move`. `earlier` has the shapes of the fit that any skipped stages repeat.
-    While the lips lie as they did in that fit, the mouth keeps its `last_signals`.
 
     Returns the start with the shape after each step, the finish's correlation and last move, the result's
     centroid and radius, and then the other fields of a `ScoredFit`: the verifier's, if it ran, and the rest.
@@ -155,11 +141,7 @@ def fit_face(
             logit = closeness = _NO_FACE
     signals = np.empty(0 if plan.iterations == NO_FINISH else parts.signal_count, np.float32)
     if len(signals):
-        same_lips = plan.skipped > 0 and _has_same_lips(shape, earlier[-1], _STILL_LIPS * radius)
-        for index in range(len(signals) * same_lips):
-            signals[index] = last_signals[index]
-        readers = len(parts.signal_bases) - same_lips  # The mouth's is the last.
-        read_signals(crop, parts.signal_bases[:readers], parts.readers, shape, scratch, signals)
+        read_signals(crop, parts.signal_bases, parts.readers, shape, scratch, signals)
     verdict = (logit, closeness, visibility) if verified else None
     rest = view, features, coefficients, signals, calm
     return shapes[: stages + done + 1], correlation, last_move, (centre, radius), verdict, rest

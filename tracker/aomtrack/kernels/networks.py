@@ -141,7 +141,7 @@ def take_step(basis: ShapeBasis, origin: complex, axis: complex, scratch: Scratc
 def read_signals(
     crop: CropPyramid, bases: Floats, networks: Pinned[Network], shape: Shape, scratch: Scratch, out: Floats
 ) -> None:
-    """Fill `out` with the outputs of one network for each basis, and end it with the shape's axis."""
+    """Fill `out` with the outputs of one network for each basis, and then the shape's axis."""
     centres, parameters, inputs, rows, outputs = scratch
     scratch = Scratch(centres, parameters[: bases.shape[1] - 1], inputs, rows, outputs)
     done, axis = 0, 0j
@@ -151,7 +151,7 @@ def read_signals(
         for index in range(len(network.second)):
             out[done + index] = outputs[index]
         done += len(network.second)
-    out[-2], out[-1] = axis.real, axis.imag
+    out[done], out[done + 1] = axis.real, axis.imag
 
 
 @kernel

@@ -41,7 +41,10 @@ class Smoother:
         self._smooth = bound(smooth, self._filters, points, values, landmarks.as_complex(points), values, 1.0)
 
     def step(self, previous: Smoothed | None, shape: Shape, measured: Signals, seconds: float) -> Smoothed:
-        """The points and signals `seconds` after `previous`. A blink is far beyond noise, so it passes."""
+        """The points and signals `seconds` after `previous`. A blink is far beyond noise, so it passes.
+
+        `measured` must be as long as the last signals, or empty: nothing checks it.
+        """
         if previous is None or not self._strength:
             return landmarks.as_points(shape.copy()), measured
         points, values = previous
