@@ -26,6 +26,7 @@ KINDS = {
     "y4m": ("yuv4mpegpipe", "rawvideo", "yuv420p"),
 }
 OPTIONS = {"mp4": {"movflags": "frag_keyframe+empty_moov"}, "m2ts": {"mpegts_m2ts_mode": "1"}}
+QUALITY = {"libx264": {"crf": "8"}, "libvpx": {"crf": "8", "deadline": "realtime"}}
 
 
 class Pipe(io.BytesIO):
@@ -40,7 +41,7 @@ def encoded(kind, streamed):
     format, codec, pix_fmt = KINDS[kind]
     file = Pipe() if streamed else io.BytesIO()
     with av.open(file, "w", format, container_options=OPTIONS.get(kind, {})) as container:
-        quality = {"g": "6", "qmin": "8", "qmax": "8", "crf": "8", "deadline": "realtime"}  # Even frames.
+        quality = {"g": "6", "qmin": "8", "qmax": "8", **QUALITY.get(codec, {})}  # Even frames.
         stream = container.add_stream(codec, RATE, quality, width=96, height=64, pix_fmt=pix_fmt)
         for image in numbered(COUNT):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))

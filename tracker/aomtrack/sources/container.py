@@ -34,10 +34,8 @@ _UNKNOWN_FRAME_COUNT = 1 << 30
 
 
 def _open(path: Path, options: dict[str, str]) -> InputContainer:
-    if _AV_VERSION < (
-        17,
-        1,
-    ):  # Given any options, it crashes where streams are found late, as in MPEG and FLV.
+    # Given any options, older PyAV crashes where streams are found late, as in MPEG and FLV.
+    if _AV_VERSION < (17, 1):
         options = {}
     # In a relative path, FFmpeg takes what stands before a colon for a protocol.
     return av.open(str(path.absolute()), "r", options=dict(options), **_ANY_TITLE)
@@ -84,7 +82,8 @@ def hevc_packets(path: Path) -> Iterator[bytes]:
     """Of every stream: in a HEIF, those are its pictures and their tiles."""
     with suppress(av.FFmpegError), _open(path, _SIZE_GUARD) as container:
         for packet in container.demux():
-            if packet.size and (codec := packet.stream.codec_context) and codec.name == "hevc":
+            codec = packet.stream.codec_context if packet.size and packet.stream else None
+            if codec and codec.name == "hevc":
                 yield bytes(packet)
 
 

@@ -1,8 +1,7 @@
 """From a decoded frame to the picture that a player would show."""
 
 import threading
-from fractions import Fraction
-from typing import cast
+from typing import SupportsFloat, cast
 
 import av
 import cv2
@@ -43,7 +42,7 @@ class Display:
         self._to_grey, self._to_colour = VideoReformatter(), VideoReformatter()
         self._colour_lock = threading.Lock()  # Whoever first wants a frame's colours converts it.
 
-    def pixel_aspect(self, decoder_ratio: Fraction | None) -> float:
+    def pixel_aspect(self, decoder_ratio: SupportsFloat | None) -> float:
         """The container's ratio overrides the one that the video starts with, but not a later one."""
         return self._first_aspect if decoder_ratio == self._first_ratio else float(decoder_ratio or 1)
 
