@@ -22,6 +22,7 @@ from aomtrack.kernels.reading import FRAME
 from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import POINT_COUNT, as_complex
 from aomtrack.model.file import load_blendshape_model
+from aomtrack.model.layout import BOTH
 from aomtrack.model.model import Model
 
 WARM_MODES = 14  # Feeding a whole fit back as the next start makes it drift.
@@ -31,7 +32,7 @@ _FRONTAL_MODES = 4  # More for a frontal face, which a hand then leads off less.
 _FINISH = Schedule(parameters=15, iterations=2, tolerance=0.4, anchor=10)
 _SCREENING_RESOLUTION = 18.0
 _AMPLE_RESOLUTION = 1.1  # Times the finest that is sampled. Past it, rows of the frame are skipped.
-_ROUGH_MARGIN, _STEADY_MARGIN, _CALM_MARGIN = 1.1, 0.5, 0.35
+_ROUGH_MARGIN, _STEADY_MARGIN, _SHORTCUT_MARGIN = 1.1, 0.5, 0.35
 _NO_SHAPES = np.empty((0, POINT_COUNT), complex)
 _NO_FACE, _SURELY_A_FACE = 0.45, 0.7  # Correlations. Noise gives 0.1, and a clear face 0.8.
 _SETTLED_STEP = 1.5  # In % of the eye span.
@@ -60,6 +61,7 @@ class CascadeFitter:
         if model.personal:
             finishes.append(personal_finish(model.shape, model.personal))
         self.checks_jaw = not model.is_format_1
+        self.has_shortcuts = cascade.skippable > 0
         self.view_means = as_complex(np.array([view.shape.mean for view in model.views]))
         basis, bases, means, arranged, solvers = side_by_side(
             (
@@ -72,7 +74,8 @@ class CascadeFitter:
         )
         parts = Parts(
             basis,
-            Pinned(arranged[:count]),
+            # Each stage, and then each again on both colours of its chequerboard.
+            Pinned([*arranged[:count], *(stage._replace(parities=BOTH) for stage in arranged[:count])]),
             arranged[-1],
             Pinned(arranged[count:-1]),
             bases,
@@ -89,9 +92,17 @@ class CascadeFitter:
             resolution = min(_AMPLE_RESOLUTION * self.tracking.finest, FACE_RESOLUTION)
             self.tracking = self.tracking._replace(resolution=resolution, frontal_modes=_FRONTAL_MODES)
             steady = self.tracking._replace(margin=_STEADY_MARGIN)
-        self._unverified = steady._replace(verified=False)
-        self.rough = self._unverified._replace(iterations=NO_FINISH)
-        self._calm = self._unverified._replace(start_modes=0, margin=_CALM_MARGIN, skipped=cascade.skippable)
+        unverified = steady._replace(verified=False)
+        # Both colours steady the early stages on a face that is hard to read. They do nothing for the last.
+        both_colours = cascade.tracking.copy()
+        both_colours[: cascade.skippable] += count
+        self.careful = self.tracking._replace(route=both_colours)
+        self._unverified = unverified._replace(route=both_colours)
+        self.rough = unverified._replace(iterations=NO_FINISH)
+        self._shortcuts = {
+            skipped: unverified._replace(start_modes=0, margin=_SHORTCUT_MARGIN, skipped=skipped)
+            for skipped in range(1, cascade.skippable + 1)
+        }
         whole = np.r_[cascade.coarse, cascade.tracking]
         self.whole = self.plan(whole)._replace(start_modes=0, margin=_ROUGH_MARGIN)
         self.screening = Plan(
@@ -100,7 +111,7 @@ class CascadeFitter:
         self.finishing = self.tracking._replace(route=whole[:0], start_modes=0)
         self._checking = self.finishing._replace(iterations=0)
         self._fit_face: Callable[..., Any] = bound(
-            fit_face, FRAME, self._parts, self.tracking, self.view_means[0], 0j, 0, _NO_SHAPES
+            fit_face, FRAME, self._parts, self.tracking, self.view_means[0], 1.0, 0j, 0, _NO_SHAPES
         )
 
     def plan(self, route: NDArray[np.int32]) -> Plan:
@@ -118,18 +129,24 @@ class CascadeFitter:
         """Like `follow`, but the logits and the visibility are those of the `last` fit, within the frame."""
         return self.run(self._unverified, frame, last.convergence.shapes[-1], move, last.view, last)
 
-    def follow_calm(
-        self, frame: NDArray[np.uint8], last: ScoredFit, move: complex, whole: ScoredFit
+    def follow_predicted(
+        self,
+        frame: NDArray[np.uint8],
+        last: ScoredFit,
+        zoom: float,
+        move: complex,
+        skipped: int,
+        earlier: ScoredFit,
     ) -> ScoredFit | None:
-        """Like `follow_unverified`, with the first stages' steps taken from a recent `whole` fit.
+        """Like `follow_unverified`, but the `skipped` first stages repeat their steps in an `earlier` fit.
 
-        That holds only while the face hardly moves: `whole` must be calm, and this is None unless it is too.
+        The face grows by `zoom` about its centre. This is None if the model or that fit does not allow it.
         """
-        shapes, _, _, stages = whole.convergence
-        if not (self._calm.skipped and stages == len(self.tracking.route)):
+        plan, (shapes, _, _, stages) = self._shortcuts.get(skipped), earlier.convergence
+        if not (plan and stages == len(plan.route)):
             return None
-        fit = self.run(self._calm, frame, last.convergence.shapes[-1], move, last.view, last, shapes)
-        return fit if fit.calm else None
+        move += (1 - zoom) * last.region.centre
+        return self.run(plan, frame, last.convergence.shapes[-1], move, last.view, last, shapes, zoom)
 
     def run(
         self,
@@ -140,10 +157,11 @@ class CascadeFitter:
         view: int = -1,
         last: ScoredFit | None = None,
         earlier: NDArray[np.complex128] = _NO_SHAPES,
+        zoom: float = 1.0,
     ) -> ScoredFit:
         """`start` must be a contiguous (68,) complex array: nothing checks it."""
         shapes, correlation, last_step, region, verdict, rest = self._fit_face(
-            frame, self._parts, plan, start, move, view, earlier
+            frame, self._parts, plan, start, zoom, move, view, earlier
         )
         if verdict is None:
             verdict = (last.logit, last.closeness, last.visibility) if last else _UNVERIFIED

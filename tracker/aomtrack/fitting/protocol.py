@@ -35,8 +35,8 @@ class ScoredFit(NamedTuple):
     """Φ_Zᵀz, for the leading components."""
     signals: NDArray[np.float32]
     """What the blendshape model read. A fit with no finish has none."""
-    calm: bool
-    """Whether it lies inside the frame, and no point is far from where the fit began."""
+    innovation: float
+    """The furthest that any point is from where it was expected, in rms. Infinite at the frame's edge."""
 
     @property
     def shape(self) -> Shape:

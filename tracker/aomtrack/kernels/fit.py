@@ -19,7 +19,6 @@ Verdict = tuple[float, float, Floats]
 
 NO_FINISH = -1
 STRANGE, FAMILIAR = 0.7, 0.8  # The correlations between which a personal model's finish is faded in.
-_CALM = 0.025  # In rms: the furthest that any point of a calm face moves in a frame.
 _LEAST_CORRELATION = 0.25  # Under it the AOM overrules the verifier.
 _LEAST_RADIUS, _LARGEST_RADIUS = 2.0, 1e5  # Pixels.
 _NO_FACE = -30.0
@@ -67,12 +66,12 @@ class Parts(NamedTuple):
 
 
 @inlined
-def _is_near(shape: Shape, other: Shape, reach: float) -> bool:
-    near = True
+def _longest_move(start: Shape, zoom: float, move: complex, shape: Shape) -> float:
+    square = 0.0
     for point in range(POINT_COUNT):
-        gap = shape[point] - other[point]
-        near &= gap.real**2 + gap.imag**2 < reach**2
-    return near
+        gap = shape[point] - (zoom * start[point] + move)
+        square = max(square, gap.real**2 + gap.imag**2)
+    return np.sqrt(square)
 
 
 @kernel
@@ -81,13 +80,14 @@ def fit_face(
     model: Pinned[Parts],
     plan: Plan,
     start: Shape,
+    zoom: float,
     move: complex,
     last_view: int,
     earlier: Shapes,
 ) -> tuple[
-    Shapes, float, float, tuple[complex, float], Verdict | None, tuple[int, Floats, Floats, Floats, bool]
+    Shapes, float, float, tuple[complex, float], Verdict | None, tuple[int, Floats, Floats, Floats, float]
 ]:
-    """Fit from `start` + `move`. `earlier` has the shapes of the fit that any skipped stages repeat.
+    """Fit from `zoom`·`start` + `move`. `earlier` has the shapes of the fit that any skipped stages repeat.
 
     Returns the start with the shape after each step, the finish's correlation and last move, the result's
     centroid and radius, and then the other fields of a `ScoredFit`: the verifier's, if it ran, and the rest.
@@ -100,7 +100,7 @@ def fit_face(
     for stage in range(plan.skipped + 1):
         for point in range(POINT_COUNT):
             offset = earlier[stage, point] - earlier[-1, point] if plan.skipped else 0j
-            shapes[stage, point] = cut[point] + move + offset
+            shapes[stage, point] = zoom * cut[point] + move + offset
     left, top, right, bottom, step = face_box(shapes[plan.skipped], plan.resolution, plan.finest, plan.margin)
     crop, scratch = read_box(frame, left, top, right, bottom, step), new_scratch(len(basis) - 1, parts.width)
     for stage in range(plan.skipped, stages):
@@ -125,7 +125,8 @@ def fit_face(
     shape, logit, closeness = shapes[stages + done], np.nan, np.nan
     left, top, right, bottom, centre, radius = extent(shape)
     in_frame = min(left, top, frame.shape[1] - 1 - right, frame.shape[0] - 1 - bottom) > 0
-    verified, calm = plan.verified or not in_frame, in_frame and _is_near(shape, start, _CALM * radius)
+    verified = plan.verified or not in_frame
+    innovation = _longest_move(start, zoom, move, shape) / radius if in_frame else np.inf
     visibility = np.empty(POINT_COUNT * verified, np.float32)
     if verified:
         run_network(crop, basis, parts.verifier, shape, scratch)
@@ -143,5 +144,5 @@ def fit_face(
     if len(signals):
         read_signals(crop, parts.signal_bases, parts.readers, shape, scratch, signals)
     verdict = (logit, closeness, visibility) if verified else None
-    rest = view, features, coefficients, signals, calm
+    rest = view, features, coefficients, signals, innovation
     return shapes[: stages + done + 1], correlation, last_move, (centre, radius), verdict, rest

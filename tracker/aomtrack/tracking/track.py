@@ -14,20 +14,15 @@ from aomtrack.fitting.protocol import DROP, Fitter, ScoredFit
 from aomtrack.tracking.complexion import Complexion, are_alike, complexion
 from aomtrack.tracking.covered import CoveredPoints
 from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, Person, likeness_between
-from aomtrack.tracking.jaw import JawCheck
 from aomtrack.tracking.smoothing import Smoothed
+from aomtrack.tracking.warm_start import AMPLE, WarmStart
 
 BRIEF_GAP = 0.7
 """Seconds across which a face of the same complexion, in the same place, is taken for the same person."""
 
 _LARGE_MOVE = 0.2  # In rms from the start: a fit that went this far gets another pass.
-_SUDDEN_DROP = 5.0  # In logits, since the last frame: a fit this much worse is tried from afar,
-_AMPLE = 12.0  # unless it has this much.
+_SUDDEN_DROP = 5.0  # In logits, since the last frame: a fit this much worse is tried from afar, unless clear.
 _WEAK, _RETRY_EVERY = 7.0, 0.3  # A weak fit is tried from afar every so many seconds, in case it is stuck.
-# While a clear face looks this like it did in the last frame, the verifier runs only every so many seconds.
-_UNCHANGED, _VERIFY_EVERY = 0.8, 0.15
-_VERIFY_CALM_EVERY = 0.28  # On a calm face, it and the first stages run only this often,
-_SMALL_CHANGE = 0.05  # or when the likeness falls this far under the usual, as when an eye is covered.
 _CLEAR_WIN = 3.0
 _CUT = 9.0  # In logits, from one frame to the next.
 _LEAST_TRUST = 0.5
@@ -51,10 +46,6 @@ Redetector = Callable[[NDArray[np.uint8], Region], tuple[float, ScoredFit | None
 """Gives the detector's support for a face in a region, and a fit that owes nothing to earlier frames."""
 
 
-def _is_clear_and_unchanged(fit: ScoredFit, likeness: float | None) -> bool:
-    return (likeness or 0) > _UNCHANGED and fit.logit > _AMPLE and fit.closeness > 0
-
-
 class Track:
     def __init__(self, candidate: Candidate, now: float) -> None:
         self.person: Person | None = None  # None while the track is tentative.
@@ -73,9 +64,8 @@ class Track:
         self._support = max(self._bonus, 0)  # The detector's, which keeps a face that the verifier doubts.
         self._velocity = self._drift = 0j  # Pixels a second: in the last frame, and lately.
         self._searches, self._since_retry, self._usual_likeness = 0, 0.0, 1.0
-        # The last fit by every stage, while the face is clear and unchanged.
-        self._steady: ScoredFit | None = None
-        self._since_verified, self._jaw = 0.0, JawCheck(self.fit)
+        self._growth = 0.0  # Of its size in a second.
+        self._warm = WarmStart(self.fit)
         self._before = self.fit, self._drift
 
     @property
@@ -85,18 +75,22 @@ class Track:
 
     def follow(self, fitter: Fitter, redetect: Redetector, frame: NDArray[np.uint8], seconds: float) -> bool:
         """Fit this frame from the last. Returns False, and keeps the last fit, if the face is not there."""
-        self._since_verified += seconds
+        last, warm, slow = self.fit, self._warm, _SLOW
+        warm.since_verified += seconds
         self._since_retry += seconds
-        if self._steady and isinstance(fitter, CascadeFitter) and self._follow_calm(fitter, frame, seconds):
-            return True
-        last = self.fit
+        if warm.is_steady and isinstance(fitter, CascadeFitter) and fitter.has_shortcuts:
+            zoom, move = 1 + self._growth * seconds, self._velocity * seconds
+            if found := warm.shortcut(fitter, frame, last, zoom, move, self._usual_likeness):
+                self._accept(*found, self._trust_after(found[0], seconds), 0.0, seconds)
+                return True
+            slow = 0  # Or the next shortcuts would repeat the steps that made up for the move.
         centre, radius = last.region
         move = self._velocity * min(seconds, _LONGEST_GUESS)
-        if abs(move) < _SLOW * radius:
+        if abs(move) < slow * radius:
             move = 0j
-        fit, likeness = self._warm_fit(fitter, frame, move)
+        fit, likeness = warm.fit(fitter, frame, last, move)
         surprise = (abs(fit.region.centre - centre - move) + abs(fit.region.radius - radius)) / radius
-        if surprise > _LARGE_MOVE or fit.logit < _AMPLE:
+        if surprise > _LARGE_MOVE or fit.logit < AMPLE:
             fit = self._best_fit(fitter, redetect, frame, fit, move, surprise)
             likeness = likeness_between(fit, last)
         trust = self._trust_after(fit, seconds)
@@ -113,21 +107,6 @@ class Track:
         self._accept(fit, likeness, trust, surprise, seconds)
         return True
 
-    def _follow_calm(self, fitter: CascadeFitter, frame: NDArray[np.uint8], seconds: float) -> bool:
-        """Most frames end here: of a face that neither moves nor changes, nothing else is in doubt."""
-        last, whole = self.fit, self._steady
-        if not (whole and whole.calm and self._since_verified < _VERIFY_CALM_EVERY):
-            return False
-        # The last stage alone would fall behind even a slow move.
-        if not (fit := fitter.follow_calm(frame, last, self._velocity * seconds, whole)):
-            return False
-        likeness = likeness_between(fit, last) or 0.0
-        if not (likeness > _UNCHANGED and likeness > self._usual_likeness - _SMALL_CHANGE):
-            self._steady = None
-            return False
-        self._accept(fit, likeness, self._trust_after(fit, seconds), 0.0, seconds)
-        return True
-
     def _trust_after(self, fit: ScoredFit, seconds: float) -> float:
         score = fit.logit + self._support if self.person else fit.merit + self._bonus
         return score + (self.trust - score) * math.exp(-seconds / _MEMORY)
@@ -137,29 +116,12 @@ class Track:
     ) -> None:
         last, drift = self._before = self.fit, self._drift
         self._velocity = velocity = (fit.region.centre - last.region.centre) / seconds
+        self._growth = (fit.region.radius / last.region.radius - 1) / seconds
         self._drift = velocity + (drift - velocity) * math.exp(-seconds / _DRIFT_MEMORY)
         self.fit, self.trust, self.surprise, self.frames = fit, trust, surprise, self.frames + 1
         if likeness is not None and self.person:
             frames = self.frames if self.frames < _LIKENESS_FRAMES else _LIKENESS_FRAMES
             self._usual_likeness += (likeness - self._usual_likeness) / frames
-
-    def _warm_fit(
-        self, fitter: Fitter, frame: NDArray[np.uint8], move: complex
-    ) -> tuple[ScoredFit, float | None]:
-        """The fit from the last shape, and its likeness to the last fit."""
-        last = self.fit
-        # The other fitters are slow enough for the verifier to make no difference.
-        if self._steady and self._since_verified < _VERIFY_EVERY and isinstance(fitter, CascadeFitter):
-            fit = self._steady = fitter.follow_unverified(frame, last, move)
-            if _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last)):
-                return fit, likeness
-        fit = fitter.follow(frame, last.shape, move, last.view)
-        # The papers' fitters climb the correlation themselves.
-        if isinstance(fitter, CascadeFitter) and fitter.checks_jaw and fit.logit > _AMPLE:
-            fit = self._jaw.better_fit(fitter, frame, fit, self._since_verified) or fit
-        self._since_verified = 0.0
-        self._steady = fit if _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last)) else None
-        return fit, likeness
 
     def _best_fit(
         self,
@@ -173,7 +135,7 @@ class Track:
         if surprise > _LARGE_MOVE:
             again = fitter.follow(frame, fit.shape, 0j, fit.view)
             fit = again._replace(convergence=fit.convergence.followed_by(again.convergence))
-        dropped = fit.logit < max(min(self.fit.logit - _SUDDEN_DROP, _AMPLE), DROP)
+        dropped = fit.logit < max(min(self.fit.logit - _SUDDEN_DROP, AMPLE), DROP)
         stuck = fit.merit < _WEAK and self._since_retry > _RETRY_EVERY
         if dropped or stuck:
             self._since_retry = 0.0
@@ -240,7 +202,7 @@ class Track:
             region=Region(middle + (centre - old_middle) * scale, radius * scale),
         )
         self.smoothed, self._velocity, self._drift = None, self._velocity * scale, self._drift * scale
-        self._steady, self.covered = None, CoveredPoints()
+        self._warm.is_steady, self.covered = False, CoveredPoints()
 
     def proposals(self, proposer: Proposer, frame: NDArray[np.uint8], seconds: float) -> list[Proposal]:
         """Starts for this hidden face, at one point of its likely path, a different one in each frame."""
