@@ -17,7 +17,7 @@ from aomtrack.kernels.networks import describe_at
 from aomtrack.kernels.pinned import Pinned
 from aomtrack.kernels.reading import read_box
 from aomtrack.kernels.shapes import extent, nearest_view, simplify
-from aomtrack.kernels.signatures import best_likeness
+from aomtrack.kernels.signatures import CODE_UNIT, best_likeness, code_of
 from aomtrack.kernels.smoothing import Filters, smooth
 from aomtrack.kernels.templates import cell_map, match_templates
 from aomtrack.landmarks import as_complex, as_points
@@ -234,6 +234,11 @@ def test_a_product_in_int16(rows, columns):
     np.testing.assert_allclose(found, wanted, atol=0.3 * columns**0.5)
 
 
+def test_a_signatures_code():
+    signature = np.random.default_rng(0).normal(0, 0.05, 500).astype(np.float32)
+    np.testing.assert_allclose(code_of(signature)[0], (signature / CODE_UNIT).clip(-127, 127), atol=0.501)
+
+
 def test_weights_keep_their_values_side_by_side():
     moved = side_by_side([MODEL.verifier, MODEL.verifier])
     np.testing.assert_equal(moved, [MODEL.verifier] * 2)
@@ -244,7 +249,11 @@ def test_weights_keep_their_values_side_by_side():
 @pytest.mark.parametrize("channels", [1, 3, 4])
 def test_a_median_colour(channels):
     frame = np.random.default_rng(0).integers(256, size=(30, 40, channels), dtype=np.uint8)
-    places = np.array([5.2 + 7j, 20 + 11.6j, 300 + 28j])
+    shape, visibility = np.array([5.2 + 7j, 20 + 11.6j, 300 + 28j, 9 + 20j]), np.float32([1, 0.9, 0.6, 0.3])
+    pairs = np.int32([(0, 1), (1, 0), (1, 2), (0, 3)])
+    places = shape[pairs[:3]] @ (0.4, 0.6)
     at = (places[:, None] + 2.5 * np.array([0, 1, -1, 1j, -1j])).ravel()
     seen = frame[at.imag.clip(0, 29).astype(int), at.real.clip(0, 39).astype(int), :3]
-    np.testing.assert_array_equal(median_colour(frame, places, 2.5), np.median(seen, axis=0))
+    np.testing.assert_array_equal(
+        median_colour(frame, shape, visibility, pairs, 2.5), np.median(seen, axis=0)
+    )

@@ -8,6 +8,9 @@ from aomtrack.kernels.compiler import kernel, kernel_for, unchecked_for
 from aomtrack.kernels.linearisation import Floats, Subspace, dot, reconstruct
 from aomtrack.kernels.products import multiply
 
+CODE_UNIT = 1e-3
+"""Of a signature in int8. Its elements are about 0.016, and at most about 0.1."""
+
 _TINY = 1e-3
 _VECTOR = types.float32[::1]  # With their types given, kernels load on import, and not in some later frame.
 
@@ -37,6 +40,15 @@ def signature_product(
     return (dot(first, second) - dot(first_coefficients, second_coefficients)) / np.sqrt(
         max(float(lengths), _TINY)
     )
+
+
+@kernel_for(_VECTOR)
+def code_of(signature: Floats) -> NDArray[np.int8]:
+    """(1, length): a row for a gallery."""
+    code = np.empty((1, len(signature)), np.int8)
+    for index in range(len(signature)):
+        code[0, index] = min(max(np.rint(signature[index] * np.float32(1 / CODE_UNIT)), -127), 127)
+    return code
 
 
 @kernel_for(types.int8[:, ::1], _VECTOR, _VECTOR)

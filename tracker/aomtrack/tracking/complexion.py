@@ -12,19 +12,16 @@ Complexion = list[float]
 """The log of the median blue, green and red of the skin that is in view."""
 
 # Each sample lies between two landmarks: on the cheeks, beside the mouth and on the nose.
-_BETWEEN = (2, 31), (3, 48), (1, 41), (4, 58), (14, 35), (13, 54), (15, 46), (12, 56), (28, 29)
+_BETWEEN = np.array(
+    [(2, 31), (3, 48), (1, 41), (4, 58), (14, 35), (13, 54), (15, 46), (12, 56), (28, 29)], np.int32
+)
 _SPREAD = 0.05  # In rms.
 _BRIGHTNESS, _HUE = 0.26, 0.17  # How far the logs of one person's colours differ as they turn.
 
 
 def complexion(frame: NDArray[np.uint8], fit: ScoredFit) -> Complexion:
-    shape, visibility = fit.shape.tolist(), fit.visibility.tolist()
-    samples = [(min(visibility[a], visibility[b]), 0.4 * shape[a] + 0.6 * shape[b]) for a, b in _BETWEEN]
-    clearest = max(seen for seen, _ in samples)
-    places = np.array([place for seen, place in samples if seen >= clearest / 2], complex)
-    return [
-        math.log(level + 8) for level in median_colour(frame, places, fit.region.radius * _SPREAD).tolist()
-    ]
+    levels = median_colour(frame, fit.shape, fit.visibility, _BETWEEN, fit.region.radius * _SPREAD)
+    return [math.log(level + 8) for level in levels.tolist()]
 
 
 def are_alike(first: Complexion, second: Complexion, tolerance: float = 1) -> bool:

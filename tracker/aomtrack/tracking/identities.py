@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from aomtrack.fitting.cascade import FINISH_LEVEL
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.kernels.linearisation import Subspace
-from aomtrack.kernels.signatures import best_likeness, signature_of, signature_product
+from aomtrack.kernels.signatures import CODE_UNIT, best_likeness, code_of, signature_of, signature_product
 from aomtrack.model.model import Model
 from aomtrack.model.quantising import quantise
 
@@ -25,6 +25,7 @@ _MATCH_OF_A_HALF = 0.38
 _NOVEL = 0.8  # A signature this like one in the gallery adds nothing to it.
 _SAME_LOOK = 0.9  # One this like the last that was offered is not even compared.
 _GALLERY_SIZE = 16  # For each view.
+_CODE_UNITS = np.full(_GALLERY_SIZE, CODE_UNIT, np.float32)
 _MOST_PEOPLE = 256  # Of those who have left; the one who left first is forgotten.
 _CLEAR_LEAD = 0.08  # Over the next most alike, unless the likeness is beyond doubt.
 _BEYOND_DOUBT = 0.6
@@ -70,12 +71,12 @@ class Person:
         self.looks = Counter[int]()
         """How many signatures of each view were offered."""
         self.compared: ScoredFit | None = None  # The last fit that was held against the gallery.
-        self._galleries: dict[int, tuple[NDArray[np.int8], NDArray[np.float32]]] = {}
+        self._galleries: dict[int, NDArray[np.int8]] = {}
 
     def likeness(self, fit: ScoredFit) -> float | None:
         """From -1 to 1, or None if this person was never seen in the fit's view."""
         gallery = self._galleries.get(fit.view)
-        return gallery and best_likeness(*gallery, self.signatures.of(fit))
+        return None if gallery is None else best_likeness(gallery, _CODE_UNITS, self.signatures.of(fit))
 
     def remember(self, fit: ScoredFit) -> None:
         self.looks[fit.view] += 1
@@ -83,16 +84,15 @@ class Person:
             return
         self.compared = fit
         if (self.likeness(fit) or 0) < _NOVEL:
-            code, scale = quantise(self.signatures.of(fit)[None])
-            codes, scales = self._galleries.get(fit.view, (code[:0], scale[:0]))
-            if len(codes) < _GALLERY_SIZE:
-                self._galleries[fit.view] = np.concatenate([codes, code]), np.concatenate([scales, scale])
+            code = code_of(self.signatures.of(fit))
+            gallery = self._galleries.get(fit.view, code[:0])
+            if len(gallery) < _GALLERY_SIZE:
+                self._galleries[fit.view] = np.concatenate([gallery, code])
                 return
             # The older half changes slowly, so that a hand over the face cannot wipe the gallery.
             turns, rest = divmod(self.looks[fit.view], 8)
             slot = _GALLERY_SIZE // 2 if rest else turns % (_GALLERY_SIZE // 2)
-            for rows, new in ((codes, code), (scales, scale)):
-                rows[slot:-1], rows[-1:] = rows[slot + 1 :], new
+            gallery[slot:-1], gallery[-1:] = gallery[slot + 1 :], code
 
     def forget_looks(self) -> None:
         self._galleries.clear()

@@ -98,7 +98,8 @@ class Sweep:
             self._changes.forget(None if everywhere else self._last_due)
 
     def _next_tiles(self, pace: float, least_radius: float) -> list[Tile]:
-        seconds, self._pace, self._idle_for, self._wait = self._idle_for, pace, 0.0, _QUICK_SWEEP
+        seconds, self._pace, self._idle_for = self._idle_for, pace, 0.0
+        self._wait = _QUICK_SWEEP / (_FULL if least_radius else 1)
         due, least_face = [], least_radius * FACE_WIDTH / 2
         for level, tiles in enumerate(self._levels):
             begin, (rate, most) = self._progress[level], self._rates[level]
