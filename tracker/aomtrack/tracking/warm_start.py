@@ -16,6 +16,8 @@ AMPLE = 12.0
 
 # While a clear face looks this like it did in the last frame, the verifier runs only every so many seconds.
 _UNCHANGED, _VERIFY_EVERY = 0.8, 0.15
+_VERIFY_CALM_EVERY = 0.28  # On a calm face, it and the first stages run only this often,
+_SAME_LOOK = 0.85  # or half as often while the face looks this like it did when they last ran.
 _SURPRISING = 0.05  # An innovation, in rms.
 
 
@@ -31,7 +33,7 @@ class _Shortcut(NamedTuple):
     """How far the likeness may fall under the usual, as it does when an eye is covered."""
 
 
-_SHORTCUTS = _Shortcut(2, 0.025, 0.28, 0.05), _Shortcut(1, _SURPRISING, _VERIFY_EVERY, math.inf)
+_SHORTCUTS = _Shortcut(2, 0.025, _VERIFY_CALM_EVERY, 0.05), _Shortcut(1, _SURPRISING, _VERIFY_EVERY, math.inf)
 
 
 def _is_clear_and_unchanged(fit: ScoredFit, likeness: float | None) -> bool:
@@ -45,7 +47,8 @@ class WarmStart:
         self.is_steady = False  # Whether the face is clear and unchanged.
         self.since_verified = 0.0  # Seconds.
         self._earlier: dict[int, ScoredFit] = {}  # The last fit to run the first stage, the second…
-        self._jaw = JawCheck(fit)
+        self._last_verified: ScoredFit | None = None  # Until it has been looked back on.
+        self._patience, self._jaw = 1, JawCheck(fit)
 
     def shortcut(
         self,
@@ -57,10 +60,13 @@ class WarmStart:
         usual_likeness: float,
     ) -> tuple[ScoredFit, float] | None:
         """For a steady face. Most frames end here: if it is where it was expected, nothing is in doubt."""
-        innovation = last.innovation
+        if self.since_verified >= _VERIFY_CALM_EVERY and self._last_verified:
+            self._patience = 2 if (likeness_between(last, self._last_verified) or 0) > _SAME_LOOK else 1
+            self._last_verified = None
+        innovation, waited = last.innovation, self.since_verified / self._patience
         for skipped, reach, interval, tolerance in _SHORTCUTS:
             earlier = self._earlier[skipped]
-            if not (innovation < reach and earlier.innovation < reach and self.since_verified < interval):
+            if not (innovation < reach and earlier.innovation < reach and waited < interval):
                 continue
             fit = fitter.follow_predicted(frame, last, zoom, move, skipped, earlier)
             if not (fit and (innovation := fit.innovation) < reach):
@@ -92,6 +98,11 @@ class WarmStart:
         return self._verified(fit, last)
 
     def _verified(self, fit: ScoredFit, last: ScoredFit) -> tuple[ScoredFit, float | None]:
-        self.since_verified, self._earlier = 0.0, {1: fit, 2: fit}
+        self.since_verified, self._earlier, self._last_verified, self._patience = (
+            0.0,
+            {1: fit, 2: fit},
+            fit,
+            1,
+        )
         self.is_steady = _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last))
         return fit, likeness
