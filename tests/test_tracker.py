@@ -8,7 +8,7 @@ import pytest
 import aomtrack
 from aomtrack import AomtrackError, Tracker, find_faces
 from aomtrack.fitting import cascade_for
-from aomtrack.landmarks import as_complex, as_points, jitter, nme
+from aomtrack.landmarks import as_complex, as_points, jitter, nme, radius
 from aomtrack.sources.video import VideoSource
 from scenes import DEMO, EMPTY, FACE_WIDTH, POINTS, PORTRAIT, paste, places, scene, watch
 
@@ -198,7 +198,7 @@ def test_real_clips(shared_data, clip):
 
 def test_the_verifier_rests_while_a_face_looks_the_same_and_wakes_when_it_is_covered():
     tracker, covered = Tracker(1), PORTRAIT.copy()
-    seen = [tracker.update(frame)[0].visibility for frame in noisy(30)]
+    seen = [tracker.update(frame)[0].visibility for frame in noisy(60)]
     assert 3 < len(set(map(id, seen))) < 12
     cv2.rectangle(covered, (POINTS[48] - 25).astype(int), (POINTS[54] + (25, 45)).astype(int), (200,) * 3, -1)
     for wait in range(3, 8):
@@ -214,15 +214,15 @@ def test_a_patch_over_one_eye_of_a_calm_face_wakes_the_verifier_at_once(wait):
     assert tracker.update(covered)[0].visibility[36:42].mean() < before.visibility[36:42].mean()
 
 
-def repeats_its_first_step(face, earlier):
-    steps = (np.diff(each.convergence.shapes[:2], axis=0) for each in (face, earlier))
-    return np.allclose(*steps, atol=1e-6)
+def stages_skipped(face, earlier):
+    steps, earlier_steps = (np.diff(each.convergence.shapes[:3], axis=0) for each in (face, earlier))
+    return int(np.isclose(steps, earlier_steps, atol=1e-6).all(axis=1).sum())
 
 
 def test_a_calm_face_skips_the_first_stages_and_ends_where_they_would_take_it():
-    tracker, cascade, frames = Tracker(1, smoothing=0), cascade_for(aomtrack.load_model()), noisy(30)
+    tracker, cascade, frames = Tracker(1, smoothing=0), cascade_for(aomtrack.load_model()), noisy(60)
     faces = [tracker.update(frame)[0] for frame in frames]
-    assert 15 < sum(map(repeats_its_first_step, faces[1:], faces)) < 27
+    assert 30 < list(map(stages_skipped, faces[1:], faces)).count(2) < 57
     for face, frame in zip(faces, frames, strict=True):
         assert (
             nme(face.points, as_points(cascade.follow(frame[..., None], as_complex(face.points)).shape)) < 1
@@ -235,8 +235,37 @@ def test_a_calm_face_that_starts_to_move_is_followed_in_that_frame(wait):
     tracker = Tracker(1, smoothing=0)
     (before,) = watch(tracker, PORTRAIT, wait)
     (after,) = tracker.update(np.roll(PORTRAIT, 5, axis=1))
-    assert not repeats_its_first_step(after, before)
+    assert stages_skipped(after, before) == 0
     assert (after.points - before.points).mean(axis=0) == pytest.approx((5, 0), abs=0.3)
+
+
+@pytest.mark.parametrize(("speed", "growth"), [(3, 0), (0, 0.012), (2, -0.008)])
+def test_a_face_that_moves_or_grows_steadily_skips_stages_and_does_not_fall_behind(speed, growth):
+    tracker, centre, faces, errors = Tracker(1, smoothing=0), POINTS.mean(axis=0), [], []
+    for frame in range(30):
+        matrix = cv2.getRotationMatrix2D(tuple(centre), 0, (1 + growth) ** frame)
+        matrix[0, 2] += speed * frame
+        faces += tracker.update(cv2.warpAffine(PORTRAIT, matrix, (640, 480)))
+        errors.append(nme((faces[-1].points - matrix[:, 2]) / matrix[0, 0], faces[0].points))
+    assert len(faces) == 30 and max(errors) < 1.5
+    assert list(map(stages_skipped, faces[1:], faces)).count(2) > 12
+
+
+def test_a_small_unexpected_move_runs_one_more_stage():
+    tracker, shift = Tracker(1, smoothing=0), 0.038 * radius(POINTS)
+    (before,) = watch(tracker, PORTRAIT, 4)
+    (after,) = tracker.update(cv2.warpAffine(PORTRAIT, np.array([[1, 0, shift], [0, 1, 0]]), (640, 480)))
+    assert stages_skipped(after, before) == 1
+    assert (after.points - before.points).mean(axis=0) == pytest.approx((shift, 0), abs=0.2 * shift)
+
+
+def test_a_cover_that_fades_in_is_noticed():
+    tracker, covered = Tracker(1), PORTRAIT.copy()
+    cv2.rectangle(covered, (POINTS[48] - 25).astype(int), (POINTS[54] + (25, 45)).astype(int), (200,) * 3, -1)
+    watch(tracker, PORTRAIT, 10)
+    for share in np.linspace(0, 1, 60):
+        (face,) = tracker.update(cv2.addWeighted(covered, share, PORTRAIT, 1 - share, 0))
+    assert face.visibility[48:].mean() < 0.5
 
 
 def test_a_calm_face_does_not_drift_or_fall_behind_a_slow_move():

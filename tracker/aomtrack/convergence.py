@@ -18,7 +18,7 @@ class Convergence(NamedTuple):
     stages: int = 0
     """How many of the first steps are learned regression stages. Only `cascade` has any.
 
-    On a calm face, the start and the stages before the last are carried over from a recent frame.
+    On a face that moves as expected, the start and the early stages are carried over from a recent frame.
     """
 
     @property

@@ -46,8 +46,8 @@ class WarmStart:
     def __init__(self, fit: ScoredFit) -> None:
         self.is_steady = False  # Whether the face is clear and unchanged.
         self.since_verified = 0.0  # Seconds.
-        self._earlier: dict[int, ScoredFit] = {}  # The last fit to run the first stage, the second…
-        self._last_verified: ScoredFit | None = None  # Until it has been looked back on.
+        self._earlier: dict[int, ScoredFit] = {}  # For each n, the last fit that ran its nth stage.
+        self._last_verified: ScoredFit | None = None  # Kept until the face has been compared with it.
         self._patience, self._jaw = 1, JawCheck(fit)
 
     def shortcut(
@@ -80,7 +80,7 @@ class WarmStart:
     def fit(
         self, fitter: Fitter, frame: NDArray[np.uint8], last: ScoredFit, move: complex
     ) -> tuple[ScoredFit, float | None]:
-        """By every stage."""
+        """With no stage skipped."""
         # The papers' fitters climb the correlation themselves, and are too slow for the verifier to matter.
         if not isinstance(fitter, CascadeFitter):
             return self._verified(fitter.follow(frame, last.shape, move, last.view), last)
@@ -89,20 +89,14 @@ class WarmStart:
             if _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last)):
                 self._earlier = {1: fit, 2: fit}
                 return fit, likeness
-        is_routine = self.is_steady and last.innovation < _SURPRISING
-        fit = fitter.run(
-            fitter.tracking if is_routine else fitter.careful, frame, last.shape, move, last.view
-        )
+        plan = fitter.tracking if self.is_steady and last.innovation < _SURPRISING else fitter.careful
+        fit = fitter.run(plan, frame, last.shape, move, last.view)
         if fitter.checks_jaw and fit.logit > AMPLE:
             fit = self._jaw.better_fit(fitter, frame, fit, self.since_verified) or fit
         return self._verified(fit, last)
 
     def _verified(self, fit: ScoredFit, last: ScoredFit) -> tuple[ScoredFit, float | None]:
-        self.since_verified, self._earlier, self._last_verified, self._patience = (
-            0.0,
-            {1: fit, 2: fit},
-            fit,
-            1,
-        )
+        self.since_verified, self._patience = 0.0, 1
+        self._earlier, self._last_verified = {1: fit, 2: fit}, fit
         self.is_steady = _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last))
         return fit, likeness
