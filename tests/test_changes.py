@@ -1,5 +1,7 @@
 """The search looks again only where the picture has changed."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -88,6 +90,14 @@ def test_a_still_face_that_was_left_out_gets_the_place_that_falls_free():
     assert tracker.left_out == 1
     (face,) = watch(tracker, scene((480, 0.6, 1)), 15)
     assert face.points[:, 0].mean() > 400
+
+
+@pytest.mark.parametrize("wait", [40, 50, 60])
+def test_a_newcomer_is_found_as_soon_as_ever_once_there_is_room(wait):
+    tracker = Tracker(1)
+    watch(tracker, scene((170, 0.9)), wait)
+    tracker.set_config(replace(tracker.config, max_faces=2))
+    assert len(watch(tracker, scene((170, 0.9), (480, 0.9, 1)), 15)) == 2
 
 
 @pytest.mark.parametrize(

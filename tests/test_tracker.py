@@ -216,7 +216,7 @@ def test_a_patch_over_one_eye_of_a_calm_face_wakes_the_verifier_at_once(wait):
 
 def stages_skipped(face, earlier):
     steps, earlier_steps = (np.diff(each.convergence.shapes[:3], axis=0) for each in (face, earlier))
-    return int(np.isclose(steps, earlier_steps, atol=1e-6).all(axis=1).sum())
+    return int(((steps / earlier_steps).std(axis=1) < 1e-6).sum())  # The same but for a similarity.
 
 
 def test_a_calm_face_skips_the_first_stages_and_ends_where_they_would_take_it():
@@ -249,6 +249,29 @@ def test_a_face_that_moves_or_grows_steadily_skips_stages_and_does_not_fall_behi
         errors.append(nme((faces[-1].points - matrix[:, 2]) / matrix[0, 0], faces[0].points))
     assert len(faces) == 30 and max(errors) < 1.5
     assert list(map(stages_skipped, faces[1:], faces)).count(2) > 12
+
+
+def test_skipped_stages_repeat_their_steps_from_a_shape_drawn_back_to_their_own():
+    cascade, frame = cascade_for(aomtrack.load_model()), PORTRAIT[..., 1:2]
+    earlier, last = (cascade.follow(each, as_complex(POINTS)) for each in (frame, np.roll(frame, 3, axis=0)))
+    fit = cascade.follow_predicted(cascade.calm, frame, last, 1.1, 2 - 1j, earlier)
+    expected = last.region.centre + 1.1 * (last.shape - last.region.centre) + (2 - 1j)
+    similarity = np.polyfit(earlier.shape, expected, 1)
+    moved = np.polyval(similarity, earlier.convergence.shapes)
+    expected += 0.3 * (moved[-1] - expected)
+    np.testing.assert_allclose(fit.convergence.shapes[:3], moved[:3] - moved[-1] + expected, atol=1e-6)
+    assert fit.innovation == pytest.approx(abs(fit.shape - expected).max() / fit.region.radius)
+
+
+def test_still_faces_that_are_hard_to_read_do_not_creep(shared_data):
+    noise, strays = np.random.default_rng(0).normal(0, 2, (31, 360, 360)), []
+    for path in sorted((shared_data / "diverse" / "train").glob("*.jpg"))[:30]:
+        tracker, photo = Tracker(1), cv2.resize(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE), (240, 240))
+        frames = np.clip(np.pad(photo, 60, "edge") + noise, 0, 255).astype(np.uint8)
+        track = [face.points for at in range(180) for face in tracker.update(frames[at % 31], at / 120)][60:]
+        if track:
+            strays.append(abs(track - np.mean(track, axis=0)).max() / radius(track[0]))
+    assert len(strays) > 25 and np.percentile(strays, 75) < 0.02
 
 
 def test_a_small_unexpected_move_runs_one_more_stage():

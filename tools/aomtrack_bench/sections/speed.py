@@ -18,7 +18,7 @@ from aomtrack_bench.footage.scene import FRAME_RATE, FULL_HD, HD, Scene
 from aomtrack_bench.peers import Peers
 from aomtrack_bench.profiler import share_of_time
 from aomtrack_bench.runs import Contender, Race, Report, Shot, race
-from aomtrack_bench.sections.clips import THREE_FACES, TURNING
+from aomtrack_bench.sections.clips import GRIMACING, TALKING, THREE_FACES, TURNING
 from aomtrack_bench.sections.crowds import LARGE_PHOTO
 from aomtrack_bench.sections.false_faces import CARS
 from aomtrack_bench.table import OURS, Row, single, text
@@ -102,12 +102,14 @@ def whole_face_row(bench: Bench, peers: Peers | None) -> Row:
 
 
 def _back_to_back_rows(bench: Bench, peers: Peers | None) -> Iterator[Row]:
-    for title, size, fitter in (
-        ("480p", None, bench.fitter),
-        ("720p", HD, bench.fitter),
-        ("480p with `project-out`", None, "project-out"),
+    for title, clip, size, fitter in (
+        ("480p", TURNING, None, bench.fitter),
+        ("720p", TURNING, HD, bench.fitter),
+        (TALKING[-1], TALKING[-1], None, bench.fitter),
+        (GRIMACING, GRIMACING, None, bench.fitter),
+        ("480p with `project-out`", TURNING, None, "project-out"),
     ):
-        shots = (Shot(_enlarged(shot.image, size), shot.time) for shot in bench.data.clip(TURNING))
+        shots = (Shot(_enlarged(shot.image, size), shot.time) for shot in bench.data.clip(clip))
         runs = _race(shots, bench.tracker(max_faces=1, fitter=fitter), peers.face_mesh() if peers else None)
         yield _time_row(f"Back to back, `max_faces=1`, {title} (refined FaceMesh)", runs)
 

@@ -94,15 +94,14 @@ class CascadeFitter:
             steady = self.tracking._replace(margin=_STEADY_MARGIN)
         unverified = steady._replace(verified=False)
         # Both colours steady the early stages on a face that is hard to read. They do nothing for the last.
-        both_colours = cascade.tracking.copy()
-        both_colours[: cascade.skippable] += count
-        self.careful = self.tracking._replace(route=both_colours)
-        self._unverified = unverified._replace(route=both_colours)
+        route = cascade.tracking.copy()
+        route[: cascade.skippable] += count
+        self.both_colours, self._unverified = (
+            each._replace(route=route) for each in (self.tracking, unverified)
+        )
         self.rough = unverified._replace(iterations=NO_FINISH)
-        self._shortcuts = {
-            skipped: unverified._replace(start_modes=0, margin=_SHORTCUT_MARGIN, skipped=skipped)
-            for skipped in range(1, cascade.skippable + 1)
-        }
+        self.gentle = unverified._replace(start_modes=0, margin=_SHORTCUT_MARGIN, skipped=1)
+        self.calm = self.gentle._replace(skipped=cascade.skippable)
         whole = np.r_[cascade.coarse, cascade.tracking]
         self.whole = self.plan(whole)._replace(start_modes=0, margin=_ROUGH_MARGIN)
         self.screening = Plan(
@@ -131,20 +130,20 @@ class CascadeFitter:
 
     def follow_predicted(
         self,
+        plan: Plan,
         frame: NDArray[np.uint8],
         last: ScoredFit,
         zoom: float,
         move: complex,
-        skipped: int,
         earlier: ScoredFit,
-    ) -> ScoredFit | None:
-        """Like `follow_unverified`, but the `skipped` first stages repeat their steps in an `earlier` fit.
+    ) -> ScoredFit:
+        """Like `follow_unverified`, but the stages that `plan` skips repeat their steps in an `earlier` fit.
 
-        The face grows by `zoom` about its centre. This is None if the model or that fit does not allow it.
+        The face grows by `zoom` about its centre. The model must have shortcuts.
         """
-        plan, (shapes, _, _, stages) = self._shortcuts.get(skipped), earlier.convergence
-        if not (plan and stages == len(plan.route)):
-            return None
+        shapes, _, _, stages = earlier.convergence
+        if stages != len(plan.route):  # It is another fitter's, or another model's.
+            return self.follow_unverified(frame, last, move)
         move += (1 - zoom) * last.region.centre
         return self.run(plan, frame, last.convergence.shapes[-1], move, last.view, last, shapes, zoom)
 

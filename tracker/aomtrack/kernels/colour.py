@@ -25,7 +25,8 @@ def median_colour(
 ) -> NDArray[np.float64]:
     """Each colour channel's median over a place between each pair of points, and four `spread` pixels off.
 
-    Pairs that are under half as visible as the clearest are left out.
+    `pairs` (n, 2) index `shape` and `visibility`, both (68,). Those under half as visible as the clearest are
+    left out.
     """
     clearest, samples = 0.0, 0
     for first, second in pairs:

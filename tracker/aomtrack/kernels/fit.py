@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel
 from aomtrack.kernels.iteration import Solver, iterate
+from aomtrack.kernels.memory import on_stack
 from aomtrack.kernels.networks import Floats, new_scratch, read_signals, run_network, take_step
 from aomtrack.kernels.pinned import Pinned
 from aomtrack.kernels.reading import face_box, read_box
@@ -19,6 +20,7 @@ Verdict = tuple[float, float, Floats]
 
 NO_FINISH = -1
 STRANGE, FAMILIAR = 0.7, 0.8  # The correlations between which a personal model's finish is faded in.
+_LEAK = 0.3  # In each frame, of the change in shape since the fit whose steps are repeated.
 _LEAST_CORRELATION = 0.25  # Under it the AOM overrules the verifier.
 _LEAST_RADIUS, _LARGEST_RADIUS = 2.0, 1e5  # Pixels.
 _NO_FACE = -30.0
@@ -66,10 +68,31 @@ class Parts(NamedTuple):
 
 
 @inlined
-def _longest_move(start: Shape, zoom: float, move: complex, shape: Shape) -> float:
+def _repeat_steps(earlier: Shapes, expected: Shape, out: Shapes) -> None:
+    """Fill `out` with the first shapes of an `earlier` fit, moved so that its result would be at `expected`.
+
+    That is first drawn back towards the earlier result, but for a similarity. The last stages correct
+    some modes hardly at all, and those would creep away from frame to frame.
+    """
+    result, centre, old_centre, product, square = earlier[-1], 0j, 0j, 0j, 1e-12
+    for point in range(POINT_COUNT):
+        centre += expected[point] * (1 / POINT_COUNT)
+        old_centre += result[point] * (1 / POINT_COUNT)
+    for point in range(POINT_COUNT):
+        old = result[point] - old_centre
+        product, square = product + expected[point] * old.conjugate(), square + old.real**2 + old.imag**2
+    axis = product * (1 / square)
+    for point in range(POINT_COUNT):
+        expected[point] += _LEAK * (centre + axis * (result[point] - old_centre) - expected[point])
+        for row in range(len(out)):
+            out[row, point] = expected[point] + axis * (earlier[row, point] - result[point])
+
+
+@inlined
+def _longest_move(expected: Shape, shape: Shape) -> float:
     square = 0.0
     for point in range(POINT_COUNT):
-        gap = shape[point] - (zoom * start[point] + move)
+        gap = shape[point] - expected[point]
         square = max(square, gap.real**2 + gap.imag**2)
     return np.sqrt(square)
 
@@ -97,10 +120,11 @@ def fit_face(
     shapes = np.empty((1 + stages + max(plan.iterations, 0), POINT_COUNT), np.complex128)
     modes = plan.start_modes + plan.frontal_modes * (last_view == 0)
     cut = simplify(basis, start, modes) if plan.start_modes else start
-    for stage in range(plan.skipped + 1):
-        for point in range(POINT_COUNT):
-            offset = earlier[stage, point] - earlier[-1, point] if plan.skipped else 0j
-            shapes[stage, point] = zoom * cut[point] + move + offset
+    expected = on_stack(POINT_COUNT, np.complex128)
+    for point in range(POINT_COUNT):
+        expected[point], shapes[0, point] = zoom * start[point] + move, zoom * cut[point] + move
+    if plan.skipped:
+        _repeat_steps(earlier, expected, shapes[: plan.skipped + 1])
     left, top, right, bottom, step = face_box(shapes[plan.skipped], plan.resolution, plan.finest, plan.margin)
     crop, scratch = read_box(frame, left, top, right, bottom, step), new_scratch(len(basis) - 1, parts.width)
     for stage in range(plan.skipped, stages):
@@ -126,7 +150,7 @@ def fit_face(
     left, top, right, bottom, centre, radius = extent(shape)
     in_frame = min(left, top, frame.shape[1] - 1 - right, frame.shape[0] - 1 - bottom) > 0
     verified = plan.verified or not in_frame
-    innovation = _longest_move(start, zoom, move, shape) / radius if in_frame else np.inf
+    innovation = _longest_move(expected, shape) / radius if in_frame else np.inf
     visibility = np.empty(POINT_COUNT * verified, np.float32)
     if verified:
         run_network(crop, basis, parts.verifier, shape, scratch)

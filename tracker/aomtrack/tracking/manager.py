@@ -44,9 +44,13 @@ class TrackManager:
         """Whether this is plainly a face that is held already."""
         return any(track.fit.region.overlaps(region, _PLAINLY_THE_SAME) for track in self.held)
 
+    def has_room(self) -> bool:
+        """Whether a newcomer of any size may be followed. One that is awaited always may."""
+        return len(self.held) < self._max_faces or self.primary.is_waiting
+
     def least_radius(self) -> float:
-        """How large a newcomer must be to be followed: zero while there is room, or a person is awaited."""
-        if len(self.held) < self._max_faces or self.primary.is_waiting:
+        """How large a newcomer must be to be followed."""
+        if self.has_room():
             return 0.0
         return CLEARLY_LARGER * min(track.fit.region.radius for track in self.held[: self._max_faces])
 

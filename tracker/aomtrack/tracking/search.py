@@ -78,10 +78,11 @@ class Sweep:
         tiles = [tile for tiles in self._levels for tile in tiles]
         return tiles + between_octaves(tiles, 1 / 2)
 
-    def is_due(self, seconds: float, pace: float) -> bool:
+    def is_due(self, seconds: float, pace: float, has_room: bool) -> bool:
         """Let this much time pass, at `pace` times the usual rate."""
         self._idle_for = self._idle_for + seconds if pace == self._pace else seconds
-        return self._idle_for >= self._wait or pace != self._pace
+        wait = self._wait if has_room or pace > LIVE_PACE else self._wait / _FULL
+        return self._idle_for >= wait or pace != self._pace
 
     def due(
         self, frame: NDArray[np.uint8], held: Sequence[Track], pace: float, least_radius: float
@@ -98,8 +99,7 @@ class Sweep:
             self._changes.forget(None if everywhere else self._last_due)
 
     def _next_tiles(self, pace: float, least_radius: float) -> list[Tile]:
-        seconds, self._pace, self._idle_for = self._idle_for, pace, 0.0
-        self._wait = _QUICK_SWEEP / (_FULL if least_radius else 1)
+        seconds, self._pace, self._idle_for, self._wait = self._idle_for, pace, 0.0, _QUICK_SWEEP
         due, least_face = [], least_radius * FACE_WIDTH / 2
         for level, tiles in enumerate(self._levels):
             begin, (rate, most) = self._progress[level], self._rates[level]

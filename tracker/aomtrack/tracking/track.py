@@ -15,7 +15,7 @@ from aomtrack.tracking.complexion import Complexion, are_alike, complexion
 from aomtrack.tracking.covered import CoveredPoints
 from aomtrack.tracking.identities import MATCH_AT_A_CUT, MATCH_IN_PLACE, Person, likeness_between
 from aomtrack.tracking.smoothing import Smoothed
-from aomtrack.tracking.warm_start import AMPLE, WarmStart
+from aomtrack.tracking.warm_start import CLEAR_LOGIT, WarmStart
 
 BRIEF_GAP = 0.7
 """Seconds across which a face of the same complexion, in the same place, is taken for the same person."""
@@ -58,7 +58,7 @@ class Track:
         self.complexion: Complexion | None = None
         self.frames = 0  # In which it was followed.
         self.unseen_for = 0.0  # Seconds; zero while the face is held.
-        self.surprise = 0.0  # How far the last fit ended from where it was expected, in rms.
+        self.surprise = 0.0  # How far its region ended from where it was expected, in rms.
         self.replaced = False  # Whether it was lost because someone else's face is in its place.
         self._bonus = candidate.score - self.fit.merit
         self._support = max(self._bonus, 0)  # The detector's, which keeps a face that the verifier doubts.
@@ -75,22 +75,23 @@ class Track:
 
     def follow(self, fitter: Fitter, redetect: Redetector, frame: NDArray[np.uint8], seconds: float) -> bool:
         """Fit this frame from the last. Returns False, and keeps the last fit, if the face is not there."""
-        last, warm, slow = self.fit, self._warm, _SLOW
+        last, warm = self.fit, self._warm
         warm.since_verified += seconds
         self._since_retry += seconds
+        least_move = _SLOW
         if warm.is_steady and isinstance(fitter, CascadeFitter) and fitter.has_shortcuts:
             zoom, move = 1 + self._growth * seconds, self._velocity * seconds
             if found := warm.shortcut(fitter, frame, last, zoom, move, self._usual_likeness):
                 self._accept(*found, self._trust_after(found[0], seconds), 0.0, seconds)
                 return True
-            slow = 0  # Or the next shortcuts would repeat the steps that made up for the move.
+            least_move = 0  # Shortcuts repeat this fit's early steps, so no move should be left to those.
         centre, radius = last.region
         move = self._velocity * min(seconds, _LONGEST_GUESS)
-        if abs(move) < slow * radius:
+        if abs(move) < least_move * radius:
             move = 0j
         fit, likeness = warm.fit(fitter, frame, last, move)
         surprise = (abs(fit.region.centre - centre - move) + abs(fit.region.radius - radius)) / radius
-        if surprise > _LARGE_MOVE or fit.logit < AMPLE:
+        if surprise > _LARGE_MOVE or fit.logit < CLEAR_LOGIT:
             fit = self._best_fit(fitter, redetect, frame, fit, move, surprise)
             likeness = likeness_between(fit, last)
         trust = self._trust_after(fit, seconds)
@@ -135,7 +136,7 @@ class Track:
         if surprise > _LARGE_MOVE:
             again = fitter.follow(frame, fit.shape, 0j, fit.view)
             fit = again._replace(convergence=fit.convergence.followed_by(again.convergence))
-        dropped = fit.logit < max(min(self.fit.logit - _SUDDEN_DROP, AMPLE), DROP)
+        dropped = fit.logit < max(min(self.fit.logit - _SUDDEN_DROP, CLEAR_LOGIT), DROP)
         stuck = fit.merit < _WEAK and self._since_retry > _RETRY_EVERY
         if dropped or stuck:
             self._since_retry = 0.0

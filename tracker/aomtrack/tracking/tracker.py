@@ -240,11 +240,11 @@ class Tracker:
                 self._admit(frame, track.proposals(self._proposer, frame, seconds), math.inf, most=1)
         if whole:
             self._searched_whole = manager.now
-        search = self._search
+        search, has_room = self._search, manager.has_room()
         pace = EMPTY_PACE if not manager.held else THOROUGH_PACE if self.config.thorough else LIVE_PACE
-        if whole or search.near.is_due(seconds, pace):
+        if whole or search.near.is_due(seconds, pace, has_room):
             self._sweep(search.near, frame, pace, whole)
-        if search.wants_distant(manager.held) and (whole or search.distant.is_due(seconds, pace)):
+        if search.wants_distant(manager.held) and (whole or search.distant.is_due(seconds, pace, has_room)):
             self._sweep(search.distant, frame, pace, whole)
 
     def _sweep(self, sweep: Sweep, frame: NDArray[np.uint8], pace: float, whole: bool) -> None:

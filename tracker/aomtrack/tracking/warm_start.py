@@ -1,8 +1,5 @@
 """Fitting a frame from the last one, with no more of the cascade than the face needs."""
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,44 +8,32 @@ from aomtrack.fitting.protocol import Fitter, ScoredFit
 from aomtrack.tracking.identities import likeness_between
 from aomtrack.tracking.jaw import JawCheck
 
-AMPLE = 12.0
+CLEAR_LOGIT = 12.0
 """The verifier's logit over which a face is clear."""
 
+_CALM, _GENTLE = 0.025, 0.05  # Innovations that the last stage can make up for, and all but the first.
 # While a clear face looks this like it did in the last frame, the verifier runs only every so many seconds.
 _UNCHANGED, _VERIFY_EVERY = 0.8, 0.15
-_VERIFY_CALM_EVERY = 0.28  # On a calm face, it and the first stages run only this often,
-_SAME_LOOK = 0.85  # or half as often while the face looks this like it did when they last ran.
-_SURPRISING = 0.05  # An innovation, in rms.
-
-
-class _Shortcut(NamedTuple):
-    """When a fit may skip its first stages."""
-
-    skipped: int
-    reach: float
-    """The innovation that the other stages can make up for."""
-    interval: float
-    """Seconds until the verifier is due."""
-    tolerance: float
-    """How far the likeness may fall under the usual, as it does when an eye is covered."""
-
-
-_SHORTCUTS = _Shortcut(2, 0.025, _VERIFY_CALM_EVERY, 0.05), _Shortcut(1, _SURPRISING, _VERIFY_EVERY, math.inf)
+_VERIFY_CALM_EVERY = 0.28  # On a calm face it runs this often,
+_AS_VERIFIED = 0.85  # or half as often while the face looks this like it did then,
+_SMALL_CHANGE = 0.05  # or when the likeness falls this far under the usual, as when an eye is covered.
 
 
 def _is_clear_and_unchanged(fit: ScoredFit, likeness: float | None) -> bool:
-    return (likeness or 0) > _UNCHANGED and fit.logit > AMPLE and fit.closeness > 0
+    return (likeness or 0) > _UNCHANGED and fit.logit > CLEAR_LOGIT and fit.closeness > 0
 
 
 class WarmStart:
-    """One track's. Each fit comes with its likeness to the last."""
+    """Fits the frames of one track. Each method returns a fit, and its likeness to the `last` one."""
 
     def __init__(self, fit: ScoredFit) -> None:
-        self.is_steady = False  # Whether the face is clear and unchanged.
-        self.since_verified = 0.0  # Seconds.
-        self._earlier: dict[int, ScoredFit] = {}  # For each n, the last fit that ran its nth stage.
-        self._last_verified: ScoredFit | None = None  # Kept until the face has been compared with it.
-        self._patience, self._jaw = 1, JawCheck(fit)
+        self.is_steady = False
+        """Whether the face is clear and unchanged."""
+        self.since_verified = 0.0
+        """Seconds. The track counts them."""
+        # The last fit by the verifier, the last by every stage, and the last by all but the first or more.
+        self._verified = self._whole = self._gentle = fit
+        self._calm_until, self._jaw = _VERIFY_CALM_EVERY, JawCheck(fit)
 
     def shortcut(
         self,
@@ -59,22 +44,19 @@ class WarmStart:
         move: complex,
         usual_likeness: float,
     ) -> tuple[ScoredFit, float] | None:
-        """For a steady face. Most frames end here: if it is where it was expected, nothing is in doubt."""
-        if self.since_verified >= _VERIFY_CALM_EVERY and self._last_verified:
-            self._patience = 2 if (likeness_between(last, self._last_verified) or 0) > _SAME_LOOK else 1
-            self._last_verified = None
-        innovation, waited = last.innovation, self.since_verified / self._patience
-        for skipped, reach, interval, tolerance in _SHORTCUTS:
-            earlier = self._earlier[skipped]
-            if not (innovation < reach and earlier.innovation < reach and waited < interval):
-                continue
-            fit = fitter.follow_predicted(frame, last, zoom, move, skipped, earlier)
-            if not (fit and (innovation := fit.innovation) < reach):
-                continue
-            likeness = likeness_between(fit, last) or 0.0
-            self.is_steady = likeness > _UNCHANGED and likeness > usual_likeness - tolerance
-            self._earlier[skipped + 1] = fit
-            return (fit, likeness) if self.is_steady else None
+        """Skip stages for a steady face, if it is where `zoom` and `move` predict. Most frames end here."""
+        innovation, seconds = last.innovation, self.since_verified
+        if seconds >= self._calm_until and self._looks_as_verified(last):
+            self._calm_until = 2 * _VERIFY_CALM_EVERY
+        if innovation < _CALM and self._gentle.innovation < _CALM and seconds < self._calm_until:
+            fit = fitter.follow_predicted(fitter.calm, frame, last, zoom, move, self._gentle)
+            if (innovation := fit.innovation) < _CALM:
+                return self._if_unchanged(fit, last, usual_likeness - _SMALL_CHANGE)
+        if innovation < _GENTLE and self._whole.innovation < _GENTLE and seconds < _VERIFY_EVERY:
+            fit = fitter.follow_predicted(fitter.gentle, frame, last, zoom, move, self._whole)
+            if fit.innovation < _GENTLE:
+                self._gentle = fit
+                return self._if_unchanged(fit, last, _UNCHANGED)
         return None
 
     def fit(
@@ -83,20 +65,27 @@ class WarmStart:
         """With no stage skipped."""
         # The papers' fitters climb the correlation themselves, and are too slow for the verifier to matter.
         if not isinstance(fitter, CascadeFitter):
-            return self._verified(fitter.follow(frame, last.shape, move, last.view), last)
+            return self._restart(fitter.follow(frame, last.shape, move, last.view), last)
         if self.is_steady and self.since_verified < _VERIFY_EVERY:
-            fit = fitter.follow_unverified(frame, last, move)
+            fit = self._whole = self._gentle = fitter.follow_unverified(frame, last, move)
             if _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last)):
-                self._earlier = {1: fit, 2: fit}
                 return fit, likeness
-        plan = fitter.tracking if self.is_steady and last.innovation < _SURPRISING else fitter.careful
+        plan = fitter.tracking if self.is_steady and last.innovation < _GENTLE else fitter.both_colours
         fit = fitter.run(plan, frame, last.shape, move, last.view)
-        if fitter.checks_jaw and fit.logit > AMPLE:
+        if fitter.checks_jaw and fit.logit > CLEAR_LOGIT:
             fit = self._jaw.better_fit(fitter, frame, fit, self.since_verified) or fit
-        return self._verified(fit, last)
+        return self._restart(fit, last)
 
-    def _verified(self, fit: ScoredFit, last: ScoredFit) -> tuple[ScoredFit, float | None]:
-        self.since_verified, self._patience = 0.0, 1
-        self._earlier, self._last_verified = {1: fit, 2: fit}, fit
-        self.is_steady = _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last))
-        return fit, likeness
+    def _looks_as_verified(self, fit: ScoredFit) -> bool:
+        return fit is not self._verified and (likeness_between(fit, self._verified) or 0) > _AS_VERIFIED
+
+    def _if_unchanged(self, fit: ScoredFit, last: ScoredFit, least: float) -> tuple[ScoredFit, float] | None:
+        likeness = likeness_between(fit, last) or 0.0
+        self.is_steady = likeness > _UNCHANGED and likeness > least
+        return (fit, likeness) if self.is_steady else None
+
+    def _restart(self, verified: ScoredFit, last: ScoredFit) -> tuple[ScoredFit, float | None]:
+        self.since_verified, self._calm_until = 0.0, _VERIFY_CALM_EVERY
+        self._verified = self._whole = self._gentle = verified
+        self.is_steady = _is_clear_and_unchanged(verified, likeness := likeness_between(verified, last))
+        return verified, likeness
