@@ -17,6 +17,7 @@ _UNCHANGED, _VERIFY_EVERY = 0.8, 0.15
 _VERIFY_CALM_EVERY = 0.28  # On a calm face it runs this often,
 _AS_VERIFIED = 0.85  # or half as often while the face looks this like it did then,
 _SMALL_CHANGE = 0.05  # or when the likeness falls this far under the usual, as when an eye is covered.
+_SETTLING_FRAMES = 5  # A hard face takes many passes to settle, so a new track gets two in each of these.
 
 
 def _is_clear_and_unchanged(fit: ScoredFit, likeness: float | None) -> bool:
@@ -34,6 +35,7 @@ class WarmStart:
         # The last fit by the verifier, the last by every stage, and the last by all but the first or more.
         self._verified = self._whole = self._gentle = fit
         self._calm_until, self._jaw = _VERIFY_CALM_EVERY, JawCheck(fit)
+        self._second_passes = _SETTLING_FRAMES
 
     def shortcut(
         self,
@@ -72,6 +74,9 @@ class WarmStart:
                 return fit, likeness
         plan = fitter.tracking if self.is_steady and last.innovation < _GENTLE else fitter.both_colours
         fit = fitter.run(plan, frame, last.shape, move, last.view)
+        if self._second_passes and fitter.has_shortcuts:  # Format 1 tracks as it did.
+            self._second_passes -= 1
+            fit = fitter.run(plan, frame, fit.shape, 0j, fit.view)
         if fitter.checks_jaw and fit.logit > CLEAR_LOGIT:
             fit = self._jaw.better_fit(fitter, frame, fit, self.since_verified) or fit
         return self._restart(fit, last)
@@ -88,4 +93,6 @@ class WarmStart:
         self.since_verified, self._calm_until = 0.0, _VERIFY_CALM_EVERY
         self._verified = self._whole = self._gentle = verified
         self.is_steady = _is_clear_and_unchanged(verified, likeness := likeness_between(verified, last))
+        if self.is_steady:
+            self._second_passes = 0
         return verified, likeness
