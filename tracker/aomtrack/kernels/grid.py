@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared, view
 from aomtrack.kernels.lanes import LANES, lane_numbers, splat, sqrt, total
-from aomtrack.kernels.memory import load, store
+from aomtrack.kernels.memory import load, load_wide, on_stack, store
 from aomtrack.kernels.mesh import affine
 from aomtrack.kernels.orientation import difference, soft_orientation
 from aomtrack.kernels.products import aligned
 from aomtrack.kernels.pyramid import CropPyramid, level_for, sample
 from aomtrack.kernels.shapes import Shape, ShapeBasis, placement
 from aomtrack.landmarks import OUTLINE, POINT_COUNT
-from aomtrack.model.reference import RING, VERTEX_COUNT, Grid
+from aomtrack.model.reference import RING, SPAN, VERTEX_COUNT, Grid
 
 
 class Workspace(NamedTuple):
@@ -36,7 +36,7 @@ def new_workspace(grid: Grid) -> Workspace:
         np.empty((len(grid.triangles), 6), np.float32),
         aligned(np.zeros(pixels, np.float32)),
         aligned(np.zeros(pixels, np.float32)),
-        aligned(np.zeros(pixels, np.float32)),
+        aligned(np.empty(pixels, np.float32)),
         aligned(np.empty(grid.channels * grid.size + LANES, np.float32)),
     )
 
@@ -61,21 +61,22 @@ def warp(
     for triangle in range(len(affines)):
         for term, value in enumerate(affine(grid.vertices, vertices, grid.triangles, triangle)):
             affines[triangle, term], affines[triangle, 3 + term] = value.real, value.imag
+    lanes = on_stack(LANES, np.float32)
+    store(lanes, 0, lane_numbers())
     # Spans come in raster order, so each one overwrites what the last wrote past its end.
     for span in range(len(grid.spans)):
-        triangle, left, row = grid.spans[span, 0], grid.spans[span, 1], grid.spans[span, 2]
-        for column in range(left, left + grid.spans[span, 3], LANES):
-            columns, at, down = lane_numbers() + column, row * grid.width + column, np.float32(row)
-            store(
-                workspace.x,
-                at,
-                columns * affines[triangle, 1] + (affines[triangle, 0] + affines[triangle, 2] * down),
-            )
-            store(
-                workspace.y,
-                at,
-                columns * affines[triangle, 4] + (affines[triangle, 3] + affines[triangle, 5] * down),
-            )
+        triangle, left, row = np.uintp(grid.spans[span, 0]), grid.spans[span, 1], grid.spans[span, 2]
+        columns, at, down = load_wide(lanes, 0, SPAN) + left, row * grid.width + left, np.float32(row)
+        store(
+            workspace.x,
+            at,
+            columns * affines[triangle, 1] + (affines[triangle, 0] + affines[triangle, 2] * down),
+        )
+        store(
+            workspace.y,
+            at,
+            columns * affines[triangle, 4] + (affines[triangle, 3] + affines[triangle, 5] * down),
+        )
     sample(crop.pixels, level, workspace.x, workspace.y, grid.height * grid.width, workspace.grey)
 
 

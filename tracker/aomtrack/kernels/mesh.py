@@ -14,17 +14,26 @@ def cross(first: complex, second: complex) -> float:
 
 
 @inlined
+def _mix(first: complex, share: float, second: complex, other_share: float) -> complex:
+    """Numba would make the shares complex, and do twice the work."""
+    return complex(
+        first.real * share + second.real * other_share, first.imag * share + second.imag * other_share
+    )
+
+
+@inlined
 def affine(
     source: Vertices, target: Vertices, triangles: NDArray[np.int32], triangle: int
 ) -> tuple[complex, complex, complex]:
     """(a, b, c) such that the point (x, y) of a source triangle is a + b·x + c·y in the target."""
-    first, second, third = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
+    first, second = np.uintp(triangles[triangle, 0]), np.uintp(triangles[triangle, 1])
+    third = np.uintp(triangles[triangle, 2])
     edge, other_edge = source[second] - source[first], source[third] - source[first]
     image, other_image = target[second] - target[first], target[third] - target[first]
     scale = 1 / cross(edge, other_edge)
-    along_x = (image * other_edge.imag - other_image * edge.imag) * scale
-    along_y = (other_image * edge.real - image * other_edge.real) * scale
-    return target[first] - along_x * source[first].real - along_y * source[first].imag, along_x, along_y
+    along_x = _mix(image, other_edge.imag * scale, other_image, -edge.imag * scale)
+    along_y = _mix(other_image, edge.real * scale, image, -other_edge.real * scale)
+    return target[first] - _mix(along_x, source[first].real, along_y, source[first].imag), along_x, along_y
 
 
 @kernel

@@ -151,9 +151,10 @@ def describe_patches(
         on_stack(_PAIR, np.float32),
     )
     samples, gradients = on_stack(_SAMPLES, np.float32), on_stack(_GRADIENTS, np.float32)
+    origin = level.origin + axis * (1 + 1j) * ((_SAMPLED - 1) / 2)
     for lane in range(LANES):
-        corner = (centres[lane] - axis * (1 + 1j) * ((_SAMPLED - 1) / 2) - level.origin) * level.scale
-        corners[lane], corners[LANES + lane] = corner.real, corner.imag
+        corner = centres[lane] - origin
+        corners[lane], corners[LANES + lane] = corner.real * level.scale, corner.imag * level.scale
     for at in range(0, DESCRIPTORS_SIZE, LANES):
         store(descriptors, at, splat(0))
     first, count = (0, 2) if parities == BOTH else (parities >> 1, 1)

@@ -9,6 +9,7 @@ from aomtrack.landmarks import OUTLINE, POINT_COUNT
 from aomtrack.model.checks import require, require_array, require_indices
 from aomtrack.model.layout import LANES
 
+SPAN = 8  # Pixels that are warped at once. Most triangles are narrower.
 RING = 1.2
 """A ring of extra vertices lies this far out along the outline, so that the jaw's edge is seen."""
 
@@ -31,7 +32,7 @@ class Grid(NamedTuple):
     vertices: NDArray[np.complex128]
     triangles: NDArray[np.int32]
     spans: NDArray[np.int32]
-    """(n, 4) in raster order: triangle, x, y and length."""
+    """(n, 3) in raster order: the triangle, x and y of the first of up to SPAN pixels."""
     runs: NDArray[np.int32]
     """(n, 2): the flat start and the length of each stretch of the mask."""
     pixel_count: int
@@ -73,8 +74,11 @@ class ReferenceFrame(NamedTuple):
 
     def grid(self, channels: int = 2) -> Grid:
         height, width = self.owners.shape
-        starts, lengths, owners = _stretches(self.owners)
-        spans = np.stack([owners, starts % width, starts // width, lengths], axis=1)[owners >= 0]
+        starts, lengths, _ = _stretches(self.owners)
+        y, x = np.nonzero(
+            (np.arange(height * width) - starts.repeat(lengths)).reshape(height, width) % SPAN == 0
+        )
+        spans = np.stack([self.owners[y, x], x, y], axis=1)[self.owners[y, x] >= 0]
         starts, lengths, inside = _stretches(self.mask())
         runs = np.stack([starts, lengths], axis=1)[inside]
         count = int(runs[:, 1].sum())
