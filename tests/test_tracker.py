@@ -10,6 +10,7 @@ from aomtrack import AomtrackError, Tracker, find_faces
 from aomtrack.fitting import cascade_for
 from aomtrack.landmarks import as_complex, as_points, jitter, nme, radius
 from aomtrack.sources.video import VideoSource
+from aomtrack.tracking.identities import likeness_between
 from scenes import DEMO, EMPTY, FACE_WIDTH, POINTS, PORTRAIT, paste, places, scene, watch
 
 
@@ -260,6 +261,7 @@ def test_skipped_stages_repeat_their_steps_from_a_shape_drawn_back_to_their_own(
     moved = np.polyval(similarity, earlier.convergence.shapes)
     expected += 0.3 * (moved[-1] - expected)
     np.testing.assert_allclose(fit.convergence.shapes[:3], moved[:3] - moved[-1] + expected, atol=1e-6)
+    assert fit.likeness == pytest.approx(likeness_between(fit, last))
     assert fit.innovation == pytest.approx(abs(fit.shape - expected).max() / fit.region.radius)
 
 

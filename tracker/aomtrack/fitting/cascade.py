@@ -26,14 +26,15 @@ from aomtrack.model.layout import BOTH
 from aomtrack.model.model import Model
 
 WARM_MODES = 14  # Feeding a whole fit back as the next start makes it drift.
+UNCHANGED = 0.8  # The likeness to the last frame over which a clear face needs no verifying in each.
 FINISH_LEVEL = 1  # Of a view's appearance models.
 
 _FRONTAL_MODES = 4  # More for a frontal face, which a hand then leads off less. A profile would be lost.
 _FINISH = Schedule(parameters=15, iterations=2, tolerance=0.4, anchor=10)
 _SCREENING_RESOLUTION = 18.0
 _AMPLE_RESOLUTION = 1.1  # Times the finest that is sampled. Past it, rows of the frame are skipped.
-_ROUGH_MARGIN, _STEADY_MARGIN, _SHORTCUT_MARGIN = 1.1, 0.5, 0.35
-_NO_SHAPES = np.empty((0, POINT_COUNT), complex)
+_ROUGH_MARGIN, _NEAR_MARGIN, _SHORTCUT_MARGIN = 1.1, 0.5, 0.35
+_NO_SHAPES, _NOTHING = np.empty((0, POINT_COUNT), complex), np.empty(0, np.float32)
 _NO_FACE, _SURELY_A_FACE = 0.45, 0.7  # Correlations. Noise gives 0.1, and a clear face 0.8.
 _SETTLED_STEP = 1.5  # In % of the eye span.
 _UNVERIFIED = math.nan, math.nan, None
@@ -87,19 +88,17 @@ class CascadeFitter:
         )
         self._parts, finest = Pinned([parts]), list(map(finest_resolution, networks))
         self._finest = [max(own, *finest[count:]) for own in finest[:count]]  # With what runs after it.
-        self.tracking = steady = self.plan(cascade.tracking)
+        self.tracking = self.plan(cascade.tracking)
         if not model.is_format_1:  # Those must track as they did.
             resolution = min(_AMPLE_RESOLUTION * self.tracking.finest, FACE_RESOLUTION)
             self.tracking = self.tracking._replace(resolution=resolution, frontal_modes=_FRONTAL_MODES)
-            steady = self.tracking._replace(margin=_STEADY_MARGIN)
-        unverified = steady._replace(verified=False)
+        unverified = self.tracking._replace(verified_under=-math.inf)
         # Both colours steady the early stages on a face that is hard to read. They do nothing for the last.
         route = cascade.tracking.copy()
         route[: cascade.skippable] += count
-        self.both_colours, self._unverified = (
-            each._replace(route=route) for each in (self.tracking, unverified)
-        )
-        self.rough = unverified._replace(iterations=NO_FINISH)
+        self.both_colours = self.tracking._replace(route=route)
+        self._steady = self.both_colours._replace(verified_under=UNCHANGED)
+        self.rough = unverified._replace(iterations=NO_FINISH, margin=_NEAR_MARGIN)
         self.gentle = unverified._replace(start_modes=0, margin=_SHORTCUT_MARGIN, skipped=1)
         self.calm = self.gentle._replace(skipped=cascade.skippable)
         whole = np.r_[cascade.coarse, cascade.tracking]
@@ -110,7 +109,17 @@ class CascadeFitter:
         self.finishing = self.tracking._replace(route=whole[:0], start_modes=0)
         self._checking = self.finishing._replace(iterations=0)
         self._fit_face: Callable[..., Any] = bound(
-            fit_face, FRAME, self._parts, self.tracking, self.view_means[0], 1.0, 0j, 0, _NO_SHAPES
+            fit_face,
+            FRAME,
+            self._parts,
+            self.tracking,
+            self.view_means[0],
+            1.0,
+            0j,
+            0,
+            _NOTHING,
+            _NOTHING,
+            _NO_SHAPES,
         )
 
     def plan(self, route: NDArray[np.int32]) -> Plan:
@@ -124,9 +133,9 @@ class CascadeFitter:
     def follow(self, frame: NDArray[np.uint8], last: Shape, move: complex = 0j, view: int = -1) -> ScoredFit:
         return self.run(self.tracking, frame, last, move, view)
 
-    def follow_unverified(self, frame: NDArray[np.uint8], last: ScoredFit, move: complex) -> ScoredFit:
-        """Like `follow`, but the logits and the visibility are those of the `last` fit, within the frame."""
-        return self.run(self._unverified, frame, last.convergence.shapes[-1], move, last.view, last)
+    def follow_steady(self, frame: NDArray[np.uint8], last: ScoredFit, move: complex) -> ScoredFit:
+        """Like `follow`. A face that is unchanged and inside the frame keeps the `last` fit's verdict."""
+        return self.run(self._steady, frame, last.convergence.shapes[-1], move, last.view, last)
 
     def follow_predicted(
         self,
@@ -137,13 +146,13 @@ class CascadeFitter:
         move: complex,
         earlier: ScoredFit,
     ) -> ScoredFit:
-        """Like `follow_unverified`, but the stages that `plan` skips repeat their steps in an `earlier` fit.
+        """Like `follow_steady`, but the stages that `plan` skips repeat their steps in an `earlier` fit.
 
         The face grows by `zoom` about its centre. The model must have shortcuts.
         """
         shapes, _, _, stages = earlier.convergence
         if stages != len(plan.route):  # It is another fitter's, or another model's.
-            return self.follow_unverified(frame, last, move)
+            return self.follow_steady(frame, last, move)
         move += (1 - zoom) * last.region.centre
         return self.run(plan, frame, last.convergence.shapes[-1], move, last.view, last, shapes, zoom)
 
@@ -159,8 +168,9 @@ class CascadeFitter:
         zoom: float = 1.0,
     ) -> ScoredFit:
         """`start` must be a contiguous (68,) complex array: nothing checks it."""
+        features, coefficients = (last.features, last.coefficients) if last else (_NOTHING, _NOTHING)
         shapes, correlation, last_step, region, verdict, rest = self._fit_face(
-            frame, self._parts, plan, start, zoom, move, view, earlier
+            frame, self._parts, plan, start, zoom, move, view, features, coefficients, earlier
         )
         if verdict is None:
             verdict = (last.logit, last.closeness, last.visibility) if last else _UNVERIFIED

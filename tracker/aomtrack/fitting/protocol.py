@@ -37,6 +37,8 @@ class ScoredFit(NamedTuple):
     """What the blendshape model read. A fit with no finish has none."""
     innovation: float
     """The furthest that any point is from where it was expected, in rms. Infinite at the frame's edge."""
+    likeness: float
+    """Of its signature to the last fit's. It is 0 if none was given, or that is in another view."""
 
     @property
     def shape(self) -> Shape:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel
 from aomtrack.kernels.iteration import Solver, iterate
+from aomtrack.kernels.linearisation import residual_product
 from aomtrack.kernels.memory import on_stack
 from aomtrack.kernels.networks import Floats, new_scratch, read_signals, run_network, take_step
 from aomtrack.kernels.pinned import Pinned
@@ -40,8 +41,8 @@ class Plan(NamedTuple):
     """For the crop, as `face_box` takes them."""
     margin: float
     """In rms round the start."""
-    verified: bool = True
-    """If not, the verifier runs only at the frame's edge."""
+    verified_under: float = np.inf
+    """The likeness to the last fit under which the verifier runs. It always does at the frame's edge."""
     skipped: int = 0
     """So many of the route's first stages are not run. They repeat the steps of an earlier fit."""
     frontal_modes: int = 0
@@ -106,9 +107,16 @@ def fit_face(
     zoom: float,
     move: complex,
     last_view: int,
+    last_features: Floats,
+    last_coefficients: Floats,
     earlier: Shapes,
 ) -> tuple[
-    Shapes, float, float, tuple[complex, float], Verdict | None, tuple[int, Floats, Floats, Floats, float]
+    Shapes,
+    float,
+    float,
+    tuple[complex, float],
+    Verdict | None,
+    tuple[int, Floats, Floats, Floats, float, float],
 ]:
     """Fit from `zoom`·`start` + `move`. `earlier` has the shapes of the fit that any skipped stages repeat.
 
@@ -149,7 +157,13 @@ def fit_face(
     shape, logit, closeness = shapes[stages + done], np.nan, np.nan
     left, top, right, bottom, centre, radius = extent(shape)
     in_frame = min(left, top, frame.shape[1] - 1 - right, frame.shape[0] - 1 - bottom) > 0
-    verified = plan.verified or not in_frame
+    likeness = 0.0
+    if view == last_view and (len(features), len(coefficients)) == (
+        len(last_features),
+        len(last_coefficients),
+    ):
+        likeness = residual_product(features, coefficients, last_features, last_coefficients)
+    verified = not (in_frame and likeness >= plan.verified_under)
     innovation = _longest_move(expected, shape) / radius if in_frame else np.inf
     visibility = np.empty(POINT_COUNT * verified, np.float32)
     if verified:
@@ -168,5 +182,5 @@ def fit_face(
     if len(signals):
         read_signals(crop, parts.signal_bases, parts.readers, shape, scratch, signals)
     verdict = (logit, closeness, visibility) if verified else None
-    rest = view, features, coefficients, signals, innovation
+    rest = view, features, coefficients, signals, innovation, likeness
     return shapes[: stages + done + 1], correlation, last_move, (centre, radius), verdict, rest

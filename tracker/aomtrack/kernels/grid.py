@@ -65,18 +65,10 @@ def warp(
     store(lanes, 0, lane_numbers())
     # Spans come in raster order, so each one overwrites what the last wrote past its end.
     for span in range(len(grid.spans)):
-        triangle, left, row = np.uintp(grid.spans[span, 0]), grid.spans[span, 1], grid.spans[span, 2]
+        terms, left, row = affines[np.uintp(grid.spans[span, 0])], grid.spans[span, 1], grid.spans[span, 2]
         columns, at, down = load_wide(lanes, 0, SPAN) + left, row * grid.width + left, np.float32(row)
-        store(
-            workspace.x,
-            at,
-            columns * affines[triangle, 1] + (affines[triangle, 0] + affines[triangle, 2] * down),
-        )
-        store(
-            workspace.y,
-            at,
-            columns * affines[triangle, 4] + (affines[triangle, 3] + affines[triangle, 5] * down),
-        )
+        store(workspace.x, at, columns * terms[1] + (terms[0] + terms[2] * down))
+        store(workspace.y, at, columns * terms[4] + (terms[3] + terms[5] * down))
     sample(crop.pixels, level, workspace.x, workspace.y, grid.height * grid.width, workspace.grey)
 
 

@@ -5,13 +5,19 @@ from numba import types
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import kernel, kernel_for, unchecked_for
-from aomtrack.kernels.linearisation import Floats, Subspace, dot, reconstruct
+from aomtrack.kernels.linearisation import (
+    LEAST_RESIDUAL,
+    Floats,
+    Subspace,
+    dot,
+    reconstruct,
+    residual_product,
+)
 from aomtrack.kernels.products import multiply
 
 CODE_UNIT = 1e-3
 """Of a signature in int8. Its elements are about 0.016, and at most about 0.1."""
 
-_TINY = 1e-3
 _VECTOR = types.float32[::1]  # With their types given, kernels load on import, and not in some later frame.
 
 
@@ -20,7 +26,7 @@ def signature_of(subspace: Subspace, features: Floats) -> Floats:
     """z - Φ_Z Φ_Zᵀz, at unit length."""
     coefficients, rest = np.empty(len(subspace.codes), np.float32), np.empty(len(features), np.float32)
     multiply(subspace.codes, subspace.scales, features, coefficients)
-    scale = np.float32(1 / np.sqrt(max(1 - float(dot(coefficients, coefficients)), _TINY)))
+    scale = np.float32(1 / np.sqrt(max(1 - float(dot(coefficients, coefficients)), LEAST_RESIDUAL)))
     for index in range(len(coefficients)):
         coefficients[index] *= subspace.scales[index]
     reconstruct(subspace, coefficients, rest)
@@ -33,13 +39,8 @@ def signature_of(subspace: Subspace, features: Floats) -> Floats:
 def signature_product(
     first: Floats, first_coefficients: Floats, second: Floats, second_coefficients: Floats
 ) -> float:
-    """The product of two signatures, from each face's z and Φ_Zᵀz, without making either."""
-    lengths = (1 - dot(first_coefficients, first_coefficients)) * (
-        1 - dot(second_coefficients, second_coefficients)
-    )
-    return (dot(first, second) - dot(first_coefficients, second_coefficients)) / np.sqrt(
-        max(float(lengths), _TINY)
-    )
+    """`residual_product`, for Python."""
+    return residual_product(first, first_coefficients, second, second_coefficients)
 
 
 @kernel_for(_VECTOR)

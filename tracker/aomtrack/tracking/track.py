@@ -81,8 +81,8 @@ class Track:
         least_move = _SLOW
         if warm.is_steady and isinstance(fitter, CascadeFitter) and fitter.has_shortcuts:
             zoom, move = 1 + self._growth * seconds, self._velocity * seconds
-            if found := warm.shortcut(fitter, frame, last, zoom, move, self._usual_likeness):
-                self._accept(*found, self._trust_after(found[0], seconds), 0.0, seconds)
+            if fit := warm.shortcut(fitter, frame, last, zoom, move, self._usual_likeness):
+                self._accept(fit, fit.likeness, self._trust_after(fit, seconds), 0.0, seconds)
                 return True
             least_move = 0  # Shortcuts repeat this fit's early steps, so no move should be left to those.
         centre, radius = last.region

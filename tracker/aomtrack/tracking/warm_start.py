@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.fitting.cascade import CascadeFitter
+from aomtrack.fitting.cascade import UNCHANGED, CascadeFitter
 from aomtrack.fitting.protocol import Fitter, ScoredFit
 from aomtrack.tracking.identities import likeness_between
 from aomtrack.tracking.jaw import JawCheck
@@ -12,8 +12,7 @@ CLEAR_LOGIT = 12.0
 """The verifier's logit over which a face is clear."""
 
 _CALM, _GENTLE = 0.025, 0.05  # Innovations that the last stage can make up for, and all but the first.
-# While a clear face looks this like it did in the last frame, the verifier runs only every so many seconds.
-_UNCHANGED, _VERIFY_EVERY = 0.8, 0.15
+_VERIFY_EVERY = 0.15  # Seconds between runs of the verifier, while a face is clear and unchanged.
 _VERIFY_CALM_EVERY = 0.28  # On a calm face it runs this often,
 _AS_VERIFIED = 0.85  # or half as often while the face looks this like it did then,
 _SMALL_CHANGE = 0.05  # or when the likeness falls this far under the usual, as when an eye is covered.
@@ -21,11 +20,11 @@ _SETTLING_FRAMES = 5  # A hard face takes many passes to settle, so a new track 
 
 
 def _is_clear_and_unchanged(fit: ScoredFit, likeness: float | None) -> bool:
-    return (likeness or 0) > _UNCHANGED and fit.logit > CLEAR_LOGIT and fit.closeness > 0
+    return (likeness or 0) > UNCHANGED and fit.logit > CLEAR_LOGIT and fit.closeness > 0
 
 
 class WarmStart:
-    """Fits the frames of one track. Each method returns a fit, and its likeness to the `last` one."""
+    """Fits the frames of one track."""
 
     def __init__(self, fit: ScoredFit) -> None:
         self.is_steady = False
@@ -45,7 +44,7 @@ class WarmStart:
         zoom: float,
         move: complex,
         usual_likeness: float,
-    ) -> tuple[ScoredFit, float] | None:
+    ) -> ScoredFit | None:
         """Skip stages for a steady face, if it is where `zoom` and `move` predict. Most frames end here."""
         innovation, seconds = last.innovation, self.since_verified
         if seconds >= self._calm_until and self._looks_as_verified(last):
@@ -53,41 +52,38 @@ class WarmStart:
         if innovation < _CALM and self._gentle.innovation < _CALM and seconds < self._calm_until:
             fit = fitter.follow_predicted(fitter.calm, frame, last, zoom, move, self._gentle)
             if (innovation := fit.innovation) < _CALM:
-                return self._if_unchanged(fit, last, usual_likeness - _SMALL_CHANGE)
+                self.is_steady = fit.likeness > UNCHANGED and fit.likeness > usual_likeness - _SMALL_CHANGE
+                return fit if self.is_steady else None
         if innovation < _GENTLE and self._whole.innovation < _GENTLE and seconds < _VERIFY_EVERY:
             fit = fitter.follow_predicted(fitter.gentle, frame, last, zoom, move, self._whole)
             if fit.innovation < _GENTLE:
-                self._gentle = fit
-                return self._if_unchanged(fit, last, _UNCHANGED)
+                self._gentle, self.is_steady = fit, fit.likeness > UNCHANGED
+                return fit if self.is_steady else None
         return None
 
     def fit(
         self, fitter: Fitter, frame: NDArray[np.uint8], last: ScoredFit, move: complex
     ) -> tuple[ScoredFit, float | None]:
-        """With no stage skipped."""
+        """A fit with no stage skipped, and its likeness to the `last` if they are in one view."""
         # The papers' fitters climb the correlation themselves, and are too slow for the verifier to matter.
         if not isinstance(fitter, CascadeFitter):
             return self._restart(fitter.follow(frame, last.shape, move, last.view), last)
         if self.is_steady and self.since_verified < _VERIFY_EVERY:
-            fit = self._whole = self._gentle = fitter.follow_unverified(frame, last, move)
-            if _is_clear_and_unchanged(fit, likeness := likeness_between(fit, last)):
-                return fit, likeness
-        plan = fitter.tracking if self.is_steady and last.innovation < _GENTLE else fitter.both_colours
-        fit = fitter.run(plan, frame, last.shape, move, last.view)
+            fit = self._whole = self._gentle = fitter.follow_steady(frame, last, move)
+            if _is_clear_and_unchanged(fit, fit.likeness):
+                return fit, fit.likeness
+        else:
+            plan = fitter.tracking if self.is_steady and last.innovation < _GENTLE else fitter.both_colours
+            fit = fitter.run(plan, frame, last.shape, move, last.view)
         if self._second_passes and fitter.has_shortcuts:  # Format 1 tracks as it did.
             self._second_passes -= 1
-            fit = fitter.run(plan, frame, fit.shape, 0j, fit.view)
+            fit = fitter.run(fitter.both_colours, frame, fit.shape, 0j, fit.view)
         if fitter.checks_jaw and fit.logit > CLEAR_LOGIT:
             fit = self._jaw.better_fit(fitter, frame, fit, self.since_verified) or fit
         return self._restart(fit, last)
 
     def _looks_as_verified(self, fit: ScoredFit) -> bool:
         return fit is not self._verified and (likeness_between(fit, self._verified) or 0) > _AS_VERIFIED
-
-    def _if_unchanged(self, fit: ScoredFit, last: ScoredFit, least: float) -> tuple[ScoredFit, float] | None:
-        likeness = likeness_between(fit, last) or 0.0
-        self.is_steady = likeness > _UNCHANGED and likeness > least
-        return (fit, likeness) if self.is_steady else None
 
     def _restart(self, verified: ScoredFit, last: ScoredFit) -> tuple[ScoredFit, float | None]:
         self.since_verified, self._calm_until = 0.0, _VERIFY_CALM_EVERY
