@@ -259,7 +259,8 @@ def test_skipped_stages_repeat_their_steps_from_a_shape_drawn_back_to_their_own(
     expected = last.region.centre + 1.1 * (last.shape - last.region.centre) + (2 - 1j)
     similarity = np.polyfit(earlier.shape, expected, 1)
     moved = np.polyval(similarity, earlier.convergence.shapes)
-    expected += 0.3 * (moved[-1] - expected)
+    gaps = moved[-1] - expected
+    expected += gaps * np.minimum(0.6, 0.003 * moved[-1].std() / abs(gaps))
     np.testing.assert_allclose(fit.convergence.shapes[:3], moved[:3] - moved[-1] + expected, atol=1e-6)
     assert fit.likeness == pytest.approx(likeness_between(fit, last))
     assert fit.innovation == pytest.approx(abs(fit.shape - expected).max() / fit.region.radius)
@@ -282,6 +283,21 @@ def test_a_small_unexpected_move_runs_one_more_stage():
     (after,) = tracker.update(cv2.warpAffine(PORTRAIT, np.array([[1, 0, shift], [0, 1, 0]]), (640, 480)))
     assert stages_skipped(after, before) == 1
     assert (after.points - before.points).mean(axis=0) == pytest.approx((shift, 0), abs=0.2 * shift)
+
+
+def test_both_passes_of_a_new_track_are_in_its_record():
+    tracker = Tracker(1, smoothing=0)
+    tracker.update(PORTRAIT)
+    shapes = tracker.update(np.roll(PORTRAIT, 5, axis=1))[0].convergence.shapes
+    assert (shapes[-1] - shapes[0]).mean() == pytest.approx(5, abs=0.3)
+
+
+def test_a_fitter_that_lands_elsewhere_keeps_the_id(shared_data):
+    tracker = Tracker()
+    with VideoSource(shared_data / "clips" / "talking_goatee.mpg") as source:
+        for index in range(25):
+            tracker.set_fitter("cascade" if index < 20 else "aam")
+            assert [face.id for face in tracker.update(source.read().image)] == [0]
 
 
 def test_a_cover_that_fades_in_is_noticed():

@@ -98,6 +98,7 @@ class CascadeFitter:
         route[: cascade.skippable] += count
         self.both_colours = self.tracking._replace(route=route)
         self._steady = self.both_colours._replace(verified_under=UNCHANGED)
+        # Unverified plans: the stages with no finish, all but the first stage, and the fewest allowed.
         self.rough = unverified._replace(iterations=NO_FINISH, margin=_NEAR_MARGIN)
         self.gentle = unverified._replace(start_modes=0, margin=_SHORTCUT_MARGIN, skipped=1)
         self.calm = self.gentle._replace(skipped=cascade.skippable)

@@ -21,7 +21,10 @@ Verdict = tuple[float, float, Floats]
 
 NO_FINISH = -1
 STRANGE, FAMILIAR = 0.7, 0.8  # The correlations between which a personal model's finish is faded in.
-_LEAK = 0.3  # In each frame, of the change in shape since the fit whose steps are repeated.
+_PULL, _LONGEST_PULL = (
+    0.6,
+    0.003,
+)  # A share, and in rms: enough to stop creep, and too little to hold back a smile.
 _LEAST_CORRELATION = 0.25  # Under it the AOM overrules the verifier.
 _LEAST_RADIUS, _LARGEST_RADIUS = 2.0, 1e5  # Pixels.
 _NO_FACE = -30.0
@@ -69,13 +72,12 @@ class Parts(NamedTuple):
 
 
 @inlined
-def _repeat_steps(earlier: Shapes, expected: Shape, out: Shapes) -> None:
-    """Fill `out` with the first shapes of an `earlier` fit, moved so that its result would be at `expected`.
+def _pull_back(result: Shape, expected: Shape) -> complex:
+    """Move `expected` a little towards an earlier `result`, once that is aligned with it by a similarity.
 
-    That is first drawn back towards the earlier result, but for a similarity. The last stages correct
-    some modes hardly at all, and those would creep away from frame to frame.
+    The last stages hardly correct some modes, which would creep. Returns the similarity's scale and roll.
     """
-    result, centre, old_centre, product, square = earlier[-1], 0j, 0j, 0j, 1e-12
+    centre, old_centre, product, square = 0j, 0j, 0j, 1e-12
     for point in range(POINT_COUNT):
         centre += expected[point] * (1 / POINT_COUNT)
         old_centre += result[point] * (1 / POINT_COUNT)
@@ -83,10 +85,11 @@ def _repeat_steps(earlier: Shapes, expected: Shape, out: Shapes) -> None:
         old = result[point] - old_centre
         product, square = product + expected[point] * old.conjugate(), square + old.real**2 + old.imag**2
     axis = product * (1 / square)
+    longest = _LONGEST_PULL * np.sqrt((axis.real**2 + axis.imag**2) * square / POINT_COUNT)
     for point in range(POINT_COUNT):
-        expected[point] += _LEAK * (centre + axis * (result[point] - old_centre) - expected[point])
-        for row in range(len(out)):
-            out[row, point] = expected[point] + axis * (earlier[row, point] - result[point])
+        gap = centre + axis * (result[point] - old_centre) - expected[point]
+        expected[point] += gap * min(_PULL, longest / np.sqrt(gap.real**2 + gap.imag**2 + 1e-12))
+    return axis
 
 
 @inlined
@@ -132,7 +135,10 @@ def fit_face(
     for point in range(POINT_COUNT):
         expected[point], shapes[0, point] = zoom * start[point] + move, zoom * cut[point] + move
     if plan.skipped:
-        _repeat_steps(earlier, expected, shapes[: plan.skipped + 1])
+        axis = _pull_back(earlier[-1], expected)
+        for stage in range(plan.skipped + 1):
+            for point in range(POINT_COUNT):
+                shapes[stage, point] = expected[point] + axis * (earlier[stage, point] - earlier[-1, point])
     left, top, right, bottom, step = face_box(shapes[plan.skipped], plan.resolution, plan.finest, plan.margin)
     crop, scratch = read_box(frame, left, top, right, bottom, step), new_scratch(len(basis) - 1, parts.width)
     for stage in range(plan.skipped, stages):

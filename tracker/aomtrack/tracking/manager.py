@@ -104,10 +104,15 @@ class TrackManager:
             self.primary.pin(None)  # They could never be recognised.
         for person in self.people.absent.values():
             person.forget_looks()
-        for track in self.held + self.tentative + self.hidden:
-            track.fit = track.fit._replace(view=-1)
+        self.forget_views()
+        for track in self.held + self.hidden:
             if track.person:
                 track.person.forget_looks()
+
+    def forget_views(self) -> None:
+        """Compare no next fit with its last one, which another model or fitter made."""
+        for track in self.held + self.tentative + self.hidden:
+            track.fit = track.fit._replace(view=-1)
 
     def admit(self, frame: NDArray[np.uint8], tracks: list[Track]) -> list[Region]:
         """Take new tracks, the largest first. Returns the certain faces for which there was no room."""

@@ -157,7 +157,7 @@ class Track:
         if likeness is not None and likeness > min(_SUDDEN_FALL * self._usual_likeness, _NO_CUT):
             return False
         known, change = person.likeness(fit) or 0, self.pose_change(fit)
-        if likeness is None and change < _NO_TURN:
+        if likeness is None and (change < _NO_TURN or self.fit.view < 0):  # Or the fitter has changed.
             return False
         blurred = self.is_blurred
         if likeness is None or ((blurred or change > _TURN) and likeness > _LEFT_AFTER_A_TURN):

@@ -112,12 +112,17 @@ class Tracker:
             self.config = old
             raise
         self._manager.set_max_faces(config.max_faces)
+        if config.fitter != old.fitter:
+            self._manager.forget_views()
         if any(self._frame_size) and (config.fov, config.min_face) != (old.fov, old.min_face):
             self._resize(*self._frame_size)
 
     def set_fitter(self, name: str) -> None:
         """Change the fitter, and keep the faces."""
-        self._fitter, self.config = fitter_for(name, self.model), replace(self.config, fitter=name)
+        fitter = fitter_for(name, self.model)
+        if fitter is not self._fitter:
+            self._manager.forget_views()
+        self._fitter, self.config = fitter, replace(self.config, fitter=name)
 
     def set_primary(self, face_id: int | None) -> None:
         """Pin this person as the primary face, or with None unpin. An unknown id changes nothing."""

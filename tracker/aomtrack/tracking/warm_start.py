@@ -16,6 +16,7 @@ _VERIFY_EVERY = 0.15  # Seconds between runs of the verifier, while a face is cl
 _VERIFY_CALM_EVERY = 0.28  # On a calm face it runs this often,
 _AS_VERIFIED = 0.85  # or half as often while the face looks this like it did then,
 _SMALL_CHANGE = 0.05  # or when the likeness falls this far under the usual, as when an eye is covered.
+_MOST_SHORTCUTS = 16  # In a row, which bounds their error at high frame rates too.
 _SETTLING_FRAMES = 5  # A hard face takes many passes to settle, so a new track gets two in each of these.
 
 
@@ -34,7 +35,7 @@ class WarmStart:
         # The last fit by the verifier, the last by every stage, and the last by all but the first or more.
         self._verified = self._whole = self._gentle = fit
         self._calm_until, self._jaw = _VERIFY_CALM_EVERY, JawCheck(fit)
-        self._second_passes = _SETTLING_FRAMES
+        self._second_passes, self._shortcuts = _SETTLING_FRAMES, 0
 
     def shortcut(
         self,
@@ -46,6 +47,9 @@ class WarmStart:
         usual_likeness: float,
     ) -> ScoredFit | None:
         """Skip stages for a steady face, if it is where `zoom` and `move` predict. Most frames end here."""
+        self._shortcuts += 1
+        if self._shortcuts > _MOST_SHORTCUTS:
+            return None
         innovation, seconds = last.innovation, self.since_verified
         if seconds >= self._calm_until and self._looks_as_verified(last):
             self._calm_until = 2 * _VERIFY_CALM_EVERY
@@ -65,6 +69,7 @@ class WarmStart:
         self, fitter: Fitter, frame: NDArray[np.uint8], last: ScoredFit, move: complex
     ) -> tuple[ScoredFit, float | None]:
         """A fit with no stage skipped, and its likeness to the `last` if they are in one view."""
+        self._shortcuts, first = 0, None
         # The papers' fitters climb the correlation themselves, and are too slow for the verifier to matter.
         if not isinstance(fitter, CascadeFitter):
             return self._restart(fitter.follow(frame, last.shape, move, last.view), last)
@@ -77,10 +82,13 @@ class WarmStart:
             fit = fitter.run(plan, frame, last.shape, move, last.view)
         if self._second_passes and fitter.has_shortcuts:  # Format 1 tracks as it did.
             self._second_passes -= 1
-            fit = fitter.run(fitter.both_colours, frame, fit.shape, 0j, fit.view)
+            first, fit = fit, fitter.run(fitter.both_colours, frame, fit.shape, 0j, fit.view)
         if fitter.checks_jaw and fit.logit > CLEAR_LOGIT:
             fit = self._jaw.better_fit(fitter, frame, fit, self.since_verified) or fit
-        return self._restart(fit, last)
+        fit, likeness = self._restart(fit, last)
+        if first:
+            fit = fit._replace(convergence=first.convergence.followed_by(fit.convergence))
+        return fit, likeness
 
     def _looks_as_verified(self, fit: ScoredFit) -> bool:
         return fit is not self._verified and (likeness_between(fit, self._verified) or 0) > _AS_VERIFIED
