@@ -10,6 +10,7 @@ from aomtrack.detection.network import NetworkProposer
 from aomtrack.detection.proposals import Region, Tile
 from aomtrack.frames import checked_frame
 from aomtrack.tracking.changes import Changes
+from aomtrack.tracking.search import LIVE_PACE, Search
 from scenes import EMPTY, FACE_WIDTH, paste, scene, watch
 
 TILE, HELD = Tile(0, 0, 640, 480, 40), [Region(100 + 100j, 30)]
@@ -43,6 +44,18 @@ def test_a_patch_the_size_of_a_face_is_searched_once(changes, x, y, view):
     ((left, top, right, bottom, face),) = searched(changes, frame[view])
     assert left <= x <= right < left + 130 and top <= y <= bottom < top + 130 and face == TILE.face
     assert searched(changes, frame[view]) == []
+
+
+def test_only_the_tiles_that_suit_a_likely_face_are_searched_again():
+    sweep, frame = Search(480, 640, 40, distant=False).near, checked_frame(EMPTY)
+
+    def next_sizes():
+        sweep.is_due(2.0, LIVE_PACE, True)
+        return [tile.face for tile in sweep.due(frame, [], LIVE_PACE, 0)]
+
+    assert next_sizes() == [40, 80, 160, 320] and next_sizes() == []
+    sweep.look_again([Region(300 + 200j, 100 / FACE_WIDTH)])
+    assert next_sizes() == [40, 80]
 
 
 def test_a_slow_change_adds_up(changes):

@@ -27,6 +27,13 @@ _TOO_SMALL = 0.1  # and a smaller one is only counted.
 _ZOOMS = (1.0, 1.26, 0.8)  # A hurried search can afford to see a face at another size in each sweep.
 
 
+def _suits(tile: Tile, region: Region) -> bool:
+    """With room to spare, since a proposal's place and size are rough."""
+    x, y, room = region.centre.real, region.centre.imag, tile.face
+    inside = tile.left - room < x < tile.right + room and tile.top - room < y < tile.bottom + room
+    return inside and 0.7 < region.radius * FACE_WIDTH / tile.face < 2.8
+
+
 class Search:
     """The sweep of one size of frame, and in a small frame a second for distant faces."""
 
@@ -93,10 +100,12 @@ class Sweep:
             return self._changes.parts_of(tiles, frame, [track.fit.region for track in held])
         return tiles
 
-    def look_again(self, *, everywhere: bool = False) -> None:
-        """Search the tiles that were last due at their next turn too, whether they change or not."""
-        if self._changes:
-            self._changes.forget(None if everywhere else self._last_due)
+    def look_again(self, near: Sequence[Region] | None = None) -> None:
+        """Search tiles at their next turn, changed or not: those just due that suit these faces, or all."""
+        if self._changes and near:
+            self._changes.forget(tile for tile in self._last_due if any(_suits(tile, each) for each in near))
+        elif self._changes:
+            self._changes.forget()
 
     def _next_tiles(self, pace: float, least_radius: float) -> list[Tile]:
         seconds, self._pace, self._idle_for, self._wait = self._idle_for, pace, 0.0, _QUICK_SWEEP
