@@ -54,7 +54,7 @@ def test_only_the_tiles_that_suit_a_likely_face_are_searched_again():
         return [tile.face for tile in sweep.due(frame, [], LIVE_PACE, 0)]
 
     assert next_sizes() == [40, 80, 160, 320] and next_sizes() == []
-    sweep.look_again([Region(300 + 200j, 100 / FACE_WIDTH)])
+    sweep.look_again([Region(300 + 200j, 34)])
     assert next_sizes() == [40, 80]
 
 
