@@ -23,6 +23,7 @@ KEEP = 2.5
 _WORTH_FITTING = (-6.5, -1.0)  # The scores that earn a first pass after screening, and a second.
 _BEYOND_DOUBT = 12.0
 _SAME_PROPOSAL = 0.5  # In rms.
+_HEAD = 1.5  # In rms. This near a held face, a proposal is mostly its chin or ear, and gets only one try.
 _TURNS_AND_SIZES = np.r_[np.exp(1j * np.radians([45, -45, 100, -100, 180])), 0.78, 1.28]
 _LARGER, _FURTHER_BACK = 1.3, 0.5  # The second is a share of the way from the centroid to the nose.
 _NEARLY_UPRIGHT = 0.93  # The roll's cosine.
@@ -44,14 +45,16 @@ def confirm(
     max_rejected: float,
 ) -> Iterator[Candidate]:
     """The faces among `proposals`, away from those in `taken`, until `max_rejected` fail in a row."""
-    taken, rejected, misses = list(taken), list[Region](), 0
+    held = list(taken)
+    taken, rejected, misses = held.copy(), list[Region](), 0
     for proposal in sorted(proposals, key=lambda proposal: -proposal.logit):
         region = proposal.region
         if any(map(region.overlaps, taken)) or any(
             region.distance_to(other) < _SAME_PROPOSAL for other in rejected
         ):
             continue
-        candidate = settle(cascade, frame, proposal)
+        on_a_head = any(abs(region.centre - centre) < _HEAD * radius for centre, radius in held)
+        candidate = settle(cascade, frame, proposal, other_poses=not on_a_head)
         if candidate and not any(map((seen := candidate.fit.seen).overlaps, taken)):
             taken.append(seen)
             misses = 0
@@ -62,10 +65,12 @@ def confirm(
                 return
 
 
-def settle(cascade: CascadeFitter, frame: NDArray[np.uint8], proposal: Proposal) -> Candidate | None:
+def settle(
+    cascade: CascadeFitter, frame: NDArray[np.uint8], proposal: Proposal, *, other_poses: bool = True
+) -> Candidate | None:
     """Fit from a proposal, if that leads to a face worth keeping."""
     bonus, fits = proposal.bonus, [cascade.run(cascade.screening, frame, proposal.start)]
-    if bonus > 0 and fits[0].logit < _BEYOND_DOUBT:
+    if other_poses and bonus > 0 and fits[0].logit < _BEYOND_DOUBT:
         # The detector is surer of a face than of its pose.
         others = (cascade.run(cascade.screening, frame, start) for start in _other_poses(cascade, proposal))
         fits = sorted([*fits, *others], key=lambda fit: -fit.logit)[:_POSES_FITTED]
