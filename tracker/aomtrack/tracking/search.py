@@ -100,11 +100,13 @@ class Sweep:
             return self._changes.parts_of(tiles, frame, [track.fit.region for track in held])
         return tiles
 
-    def look_again(self, near: Sequence[Region] | None = None) -> None:
-        """Search tiles at their next turn, changed or not: those just due that suit these faces, or all."""
-        if self._changes and near:
+    def look_again(self, near: Sequence[Region]) -> None:
+        """Search the tiles just due that suit these faces at their next turn too, changed or not."""
+        if self._changes:
             self._changes.forget(tile for tile in self._last_due if any(_suits(tile, each) for each in near))
-        elif self._changes:
+
+    def look_everywhere_again(self) -> None:
+        if self._changes:
             self._changes.forget()
 
     def _next_tiles(self, pace: float, least_radius: float) -> list[Tile]:

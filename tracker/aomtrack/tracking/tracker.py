@@ -97,7 +97,7 @@ class Tracker:
         loaded, config = load_model(model), self.config
         fitter, proposer = fitter_for(config.fitter, loaded), proposer_for(loaded, config.detector)
         self._manager.set_model(loaded)
-        self._search.near.look_again()
+        self._search.near.look_everywhere_again()
         self.model, self._geometry = loaded, HeadGeometry.average(loaded, self._geometry.camera)
         self.config, self._fitter, self._proposer = replace(config, model=loaded), fitter, proposer
         adapted_to(self._geometry.shape.average)  # Or a frame would wait for it.
@@ -260,8 +260,7 @@ class Tracker:
             proposals = [each for each in proposals if _is_worth_a_live_frame(each, least)]
         if proposals := [each for each in proposals if not manager.holds(each.region)]:
             self._admit(frame, proposals, _MAX_REJECTED_PROPOSALS + len(tiles))
-            if likely := [each.region for each in proposals if each.bonus >= 0]:
-                sweep.look_again(likely)
+            sweep.look_again([each.region for each in proposals if each.bonus >= 0])
 
     def _admit(
         self,
