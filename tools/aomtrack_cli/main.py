@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
+from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
 from aomtrack_cli import system
 from aomtrack_cli.console import complain
 from aomtrack_cli.demo import demo, has_screen
 from aomtrack_cli.evaluate import evaluate
-from aomtrack_cli.gui import gui
+from aomtrack_cli.gui import gui, open_window
 from aomtrack_cli.personalise import personalise
 from aomtrack_cli.track import track
 from aomtrack_cli.train import train
@@ -36,7 +37,7 @@ def start(
         print(f"aomtrack {metadata.version('aomtrack')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        gui(context) if has_screen() else demo(context)
+        open_window(None, False, TrackerConfig()) if has_screen() else demo(context)
 
 
 def main() -> None:
