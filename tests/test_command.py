@@ -281,6 +281,7 @@ def test_both_commands_take_streams_and_a_calibration(aomtrack, monkeypatch):
     assert (request.protocol.name, request.mirror) == ("live-link", True)
     for line, status, cause in (
         ("track clip.mp4 --vmc-mirror", 2, "needs"),
+        ("track clip.mp4 --vmc-shapes arkit", 2, "needs"),
         ("gui --vmc 127.0.0.1:99999", 1, "HOST:PORT"),
         ("track clip.mp4 --calibration clip.mp4", 1, "calibration"),
     ):

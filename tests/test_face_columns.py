@@ -7,11 +7,13 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.transform import Rotation
 
 import aomtrack
 from aomtrack.blendshapes import NAMES
 from aomtrack.outputs import open_file_output
 from aomtrack.pipeline import Pipeline, StillFinder
+from aomtrack.pose import Pose
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
 from media import faces, result
@@ -47,6 +49,7 @@ def test_each_format_holds_the_whole_face(tmp_path, face):
         ("pupils", np.reshape(row[PUPILS], (2, 2)), face.pupils, 0.01),
         ("blendshapes", row[list(NAMES)], face.blendshapes.weights, 0.001),
         ("points_3d", in_3d, face.points_3d, 0.1),
+        ("yaw_pitch_roll", row[-3:][["yaw", "pitch", "roll"]], face.pose.yaw_pitch_roll, 1e-4),
         ("visibility", row.filter(like="visibility_"), face.visibility, 0.01),
     ):
         assert np.isfinite(value).all()
@@ -89,3 +92,10 @@ def test_the_first_releases_columns_keep_their_places(tmp_path):
         *("left_eye_closed", "right_eye_closed", "primary", "file"),
     ]
     assert table.file[0] == str(photo)
+
+
+@pytest.mark.parametrize("yaw", [-100, 0, 45, 85])
+def test_pitch_is_the_nod_however_far_the_head_is_turned(yaw):
+    angles = np.radians([yaw, 12, -7])
+    pose = Pose(np.column_stack([Rotation.from_euler("YXZ", angles).as_matrix(), (0, 0, 500)]))
+    assert pose.yaw_pitch_roll == pytest.approx(angles)

@@ -1,3 +1,4 @@
+import select
 import socket
 import struct
 import threading
@@ -163,3 +164,18 @@ def test_snapshots_show_the_view_and_never_replace_each_other(launch, tmp_path):
     app.until(lambda: len([path for path in tmp_path.glob("saved/*.png") if "partial" not in path.name]) == 2)
     for path in tmp_path.glob("saved/*.png"):
         assert np.array_equal(cv2.imread(str(path)), app.window.picture_area.snapshot()[..., :3])
+
+
+def test_the_menu_chooses_what_vmc_sends(launch, receiver):
+    request = StreamRequest(PROTOCOLS[2], f"127.0.0.1:{receiver.getsockname()[1]}", vmc_bones=False)
+    app = launch("demo", streams=[request]).tracking()
+
+    def comes(text):
+        return bool(select.select([receiver], [], [], 0)[0]) and text in receiver.recv(4096)
+
+    app.until(lambda: comes(b"Blink_L"))
+    assert not app.window.commands.vmc_bones.isChecked()
+    app.choose(app.window.menus.vmc_shapes, "ARKit")
+    app.until(lambda: comes(b"EyeBlinkLeft"))
+    app.choose(app.window.menus.output, "Turn the VMC")
+    app.until(lambda: comes(b"LeftEye"))

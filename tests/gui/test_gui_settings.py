@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from aomtrack.calibration import Calibration
 from aomtrack.errors import AomtrackError
 from aomtrack.outputs.streams import PROTOCOLS
 from aomtrack_gui.session.settings import MAX_FILE_BYTES, Settings
@@ -78,7 +79,7 @@ def test_a_damaged_file_is_reported_and_copied(path, content, cause):
     path.write_bytes(content)
     settings, copy = Settings(path), path.with_name("window.backup-1.json")
     assert cause in settings.load_error and str(copy) in settings.load_error
-    assert not settings.mesh.value
+    assert not settings.mesh.value and not settings.picture.value
     settings.save()
     assert copy.read_bytes() == content and Settings(path).load_error == ""
 
@@ -122,3 +123,62 @@ def test_the_window_says_that_its_settings_were_damaged(launch, path):
     path.write_text('{"version": 1,}')
     app = launch("demo").tracking()
     assert "settings file is damaged" in app.message and "window.backup-1.json" in app.message
+
+
+@pytest.mark.parametrize("keys", [["8", "V"], ["Shift+P"]])
+def test_a_hidden_picture_stays_hidden_even_after_a_crash(launch, keys):
+    earlier, app = launch("demo"), launch("demo").tracking()
+    for key in keys:
+        app.press(key)
+    earlier.quit()  # It saves its own settings, in which nothing is hidden.
+    again = launch("demo").session
+    assert again.avatar_is_alone if "V" in keys else not again.settings.picture.value
+
+
+def test_the_avatar_gives_way_at_the_next_start_only_if_the_user_left_it(launch, path):
+    path.write_text(json.dumps({"version": 1, "avatar_alone": True}))
+    app = launch("demo")
+    assert app.session.avatar_is_alone
+    app.press("1")
+    app.quit()
+    assert not launch("demo").session.avatar_is_alone
+
+
+def test_the_fitter_is_remembered_from_the_menu_and_not_from_its_key(launch, path):
+    app = launch("demo").tracking()
+    app.choose(app.window.menus.fitter, "aam")
+    app.press("T")
+    assert app.session.setup.config.fitter == app.session.setup.fitter.value == "cascade"
+    app.quit()
+    assert Settings(path).tracker.value == {"fitter": "aam"}
+
+
+def calibration_on(app, location):
+    app.tracking().session.sources.open(str(location))
+    return app.tracking().session.setup.config.calibration
+
+
+def test_a_calibration_stays_with_its_camera_or_recording(launch, cameras, clip, tmp_path):
+    app = launch("0").tracking()
+    app.press("Z")
+    of_camera = app.session.setup.config.calibration
+    assert of_camera and calibration_on(app, 2) is None and calibration_on(app, clip) is None
+    app.press("Z")
+    of_clip = app.session.setup.config.calibration
+    app.quit()
+    app = launch("demo")
+    assert calibration_on(app, shutil.copy(clip, tmp_path / "renamed.mp4")) == of_clip != of_camera
+    app.press("Shift+Z")
+    assert calibration_on(app, 0) == of_camera and calibration_on(app, clip) is None
+
+
+def test_the_released_calibration_is_kept_for_the_camera(launch, cameras, clip, shared_data, path):
+    shutil.copyfile(shared_data / "released" / "cfc457c" / "config" / "window.json", path)
+    stored = Calibration.from_dict(json.loads(path.read_text())["tracker"]["calibration"])
+    app = launch("demo")
+    assert calibration_on(app, clip) is None
+    app.quit()
+    app = launch("demo")
+    assert calibration_on(app, 0) == stored and calibration_on(app, 2) is None
+    app.quit()
+    assert calibration_on(launch("demo"), 0) == stored

@@ -142,7 +142,7 @@ def test_a_calibration_is_saved_loaded_and_remembered(launch, tmp_path):
     app.session.calibrator.load(str(tmp_path / "me.json"))
     app.until(lambda: app.session.feed.centre.value)
     app.quit()
-    session = launch("demo").session
+    session = launch("demo").tracking().session
     assert session.setup.config.calibration == calibration
     assert session.feed.centre.value.angles == pytest.approx(calibration.angles)
 

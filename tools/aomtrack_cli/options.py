@@ -13,6 +13,7 @@ from aomtrack.calibration import Calibration
 from aomtrack.config import FITTER_NAMES, TrackerConfig
 from aomtrack.limits import MAX_FACES
 from aomtrack.outputs.streams import PROTOCOLS, StreamProtocol, StreamRequest, parse_address
+from aomtrack.outputs.vmc import VmcShapes
 
 TRACKING = "Tracking"
 DEFAULTS = TrackerConfig()
@@ -52,7 +53,9 @@ def with_stream_options(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
 
     def add(name: str, kind: Any, default: object, **settings: Any) -> None:
-        option = typer.Option(f"--{name.replace('_', '-')}", rich_help_panel="Streams", **settings)
+        flag = name.replace("_", "-")
+        flags = f"--{flag}/--no-{flag}" if kind == bool | None else f"--{flag}"
+        option = typer.Option(flags, rich_help_panel="Streams", **settings)
         annotation = command.__annotations__[name] = Annotated[kind, option]
         parameters.append(
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
@@ -68,18 +71,24 @@ def with_stream_options(command: Callable[..., None]) -> Callable[..., None]:
                 False,
                 help=f"Swap left and right in {protocol.label}, as a mirror does.",
             )
+    shapes = "VRM's presets, which every avatar has, or ARKit's 52 shapes (perfect sync)."
+    add("vmc_shapes", VmcShapes | None, None, help=shapes, show_default=VmcShapes.PRESETS.value)
+    bones = "Turn the head and eyes too, or send the shapes alone."
+    add("vmc_bones", bool | None, None, help=bones, show_default="vmc-bones")
     command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return command
 
 
 def chosen_streams(context: typer.Context) -> tuple[StreamRequest, ...]:
-    requests = []
+    requests, shapes, bones = [], context.params["vmc_shapes"], context.params["vmc_bones"]
+    if context.params["vmc"] is None and (shapes or bones is not None):
+        raise typer.BadParameter("it needs --vmc", param_hint="--vmc-shapes" if shapes else "--vmc-bones")
     for protocol in PROTOCOLS:
         name = _parameter_name(protocol)
         address, mirror = context.params[name], context.params.get(f"{name}_mirror", False)
         if address is not None:
             parse_address(address, protocol.port)  # A mistake shows before anything slow is done.
-            requests.append(StreamRequest(protocol, address, mirror))
+            requests.append(StreamRequest(protocol, address, mirror, shapes and VmcShapes(shapes), bones))
         elif mirror:
             raise typer.BadParameter(f"it needs --{protocol.name}", param_hint=f"--{protocol.name}-mirror")
     return tuple(requests)

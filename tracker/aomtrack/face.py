@@ -168,6 +168,7 @@ class Face:
             "pupils": _plain(self.pupils),
             "blendshapes": dict(zip(self.blendshapes, _plain(self.blendshapes.weights), strict=True)),
             "points_3d": self.points_3d.tolist(),
+            "yaw_pitch_roll": list(self.pose.yaw_pitch_roll),
             "box": list(self.box),
         }
 

@@ -39,6 +39,14 @@ class AssumedCamera(Camera):
     """One whose focal length is a guess."""
 
 
+def yaw_pitch_roll(rotations: NDArray[np.floating]) -> NDArray[np.float64]:
+    """(..., 3, 3) -> (..., 3), as `Pose.yaw_pitch_roll`."""
+    across, ahead = rotations[..., 0, 2], rotations[..., 2, 2]
+    pitch = np.arctan2(-rotations[..., 1, 2], np.hypot(across, ahead))
+    roll = np.arctan2(rotations[..., 1, 0], rotations[..., 1, 1])
+    return np.stack([np.arctan2(across, ahead), pitch, roll], axis=-1)
+
+
 @dataclass(frozen=True, eq=False)
 class Pose:
     """Where a head is: a point X of the head is at R·X + t before the camera."""
@@ -92,8 +100,14 @@ class Pose:
         return math.atan2(-yz, zz), math.atan2(xz, math.hypot(xx, xy)), math.atan2(-xy, xx)
 
     @property
+    def yaw_pitch_roll(self) -> tuple[float, float, float]:
+        """Radians with R = Ry·Rx·Rz, and the signs of `angles`. A nod is pitch however far the head turns."""
+        yaw, pitch, roll = yaw_pitch_roll(self.rotation).tolist()
+        return yaw, pitch, roll
+
+    @property
     def degrees(self) -> tuple[float, float, float]:
-        """`angles` in degrees: pitch, yaw, roll."""
+        """`angles` in degrees: Rx, Ry, Rz."""
         pitch, yaw, roll = map(math.degrees, self.angles)
         return pitch, yaw, roll
 

@@ -200,6 +200,7 @@ class Commands:
             for stream in session.streams
             if stream.protocol.mirrors
         ]
+        self.vmc_bones = self._switch("Turn the VMC avatar's head and eyes", "", session.settings.vmc_bones)
 
     def _refresh(self) -> None:
         session, player, learning = self._session, self._session.player, self._session.learning

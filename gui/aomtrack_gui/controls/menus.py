@@ -33,6 +33,8 @@ class Menus:
         self.speed = choice_menu("Speed", window, session.player.speed, SPEED_NAMES)
         self.resolution = choice_menu("Camera resolution", window, settings.resolution, sizes)
         self.fps = choice_menu("Camera frame rate", window, settings.fps, rates)
+        shapes = {"presets": "VRM's presets, for any avatar", "arkit": "ARKit's 52, for perfect sync"}
+        self.vmc_shapes = choice_menu("VMC shapes", window, settings.vmc_shapes, shapes)
         self.cameras, self.recent = QMenu("Cameras", window), QMenu("Recent", window)
         self.displays = QMenu("Display", window)
         session.sources.cameras.bind(lambda _: self._list_cameras())
@@ -69,7 +71,11 @@ class Menus:
             [c.load_model, c.built_in_model],
         )
         self.output = self._menu(
-            "&Output", c.streams, c.stream_mirrors, [c.export], [c.record, c.snapshot, c.choose_folder]
+            "&Output",
+            c.streams,
+            [*c.stream_mirrors, self.vmc_shapes, c.vmc_bones],
+            [c.export],
+            [c.record, c.snapshot, c.choose_folder],
         )
         self.presentation = self._menu("Sta&ge", [c.present, self.displays], [c.standby, c.choose_standby])
         self.window = self._menu("&Window")

@@ -40,7 +40,7 @@ class TrackerDialog(QDialog):
 
         fitter = QComboBox()
         fitter.addItems(FITTER_NAMES)
-        fitter.textActivated.connect(setup.fitter.set)
+        fitter.textActivated.connect(lambda name: setup.change(fitter=name))
         self._add("fitter", "Fitter", fitter, fitter.setCurrentText)
         self._add_number("max_faces", "Most faces", 1, MAX_FACES, tip="With more in view, the largest win")
         self._add_number(

@@ -73,7 +73,7 @@ class PosePanel(TracePanel):
     def __init__(self, session: Session) -> None:
         tip = "Nodding down, turning to the image's left and tilting clockwise are positive"
         super().__init__("Head pose", tip, session, Series.POSE, AXIS_COLOURS)
-        self.set_axis("left", -50, 50, {-45: "−45°", 0: "0°", 45: "45°"})
+        self.set_axis("left", -95, 95, {-90: "−90°", -45: "−45°", 0: "0°", 45: "45°", 90: "90°"})
         self._position = self.add_line()
 
     def refresh(self) -> None:
@@ -86,7 +86,7 @@ class PosePanel(TracePanel):
         self._position.setText(words)
 
     def describe(self, face: "Face") -> list[str]:
-        degrees = self.session.feed.history.pose_of(face).degrees
+        degrees = self.session.feed.history.degrees_of(face)
         return [
             f"{name} {angle:+z.0f}°" for name, angle in zip(("Pitch", "Yaw", "Roll"), degrees, strict=True)
         ]

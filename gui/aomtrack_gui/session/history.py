@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.outputs.base import Result
-from aomtrack.pose import Pose
+from aomtrack.pose import Pose, yaw_pitch_roll
 
 if TYPE_CHECKING:
     from aomtrack.face import Face
@@ -25,6 +25,11 @@ class Series(Enum):
     CONFIDENCE = auto()
     POSE = auto()
     EXPRESSION = auto()
+
+
+def plotted_degrees(rotations: NDArray[np.floating]) -> NDArray[np.float64]:
+    """(..., 3, 3) -> (..., 3) yaw-first angles, in the order of the head's axes: pitch, yaw and roll."""
+    return np.degrees(yaw_pitch_roll(rotations)[..., [1, 0, 2]])
 
 
 class Trace:
@@ -73,7 +78,7 @@ class History:
         if Series.CONFIDENCE in self._watched:
             self.traces[Series.CONFIDENCE].add(timestamp, (confidence,))
         if Series.POSE in self._watched:
-            self.traces[Series.POSE].add(timestamp, self.pose_of(face).degrees if face else None)
+            self.traces[Series.POSE].add(timestamp, self.degrees_of(face) if face else None)
         if Series.EXPRESSION in self._watched:
             expression = face.expression if face else None
             openings = expression and (expression.left_eye, expression.right_eye, expression.mouth_opening)
@@ -90,6 +95,9 @@ class History:
     def pose_of(self, face: "Face") -> Pose:
         centre = self.centre
         return face.pose.relative_to(centre) if centre else face.pose
+
+    def degrees_of(self, face: "Face") -> list[float]:
+        return plotted_degrees(self.pose_of(face).rotation).tolist()
 
     def clear_traces(self) -> None:
         for trace in self.traces.values():

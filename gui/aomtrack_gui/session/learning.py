@@ -151,7 +151,7 @@ class Learning:
         self.error.set("")
         self.in_use.set(result is not None)
         if result:
-            self._setup.fitter.set(PERSONAL_FITTER)
+            self._setup.change_for_now(fitter=PERSONAL_FITTER)
         self._setup.model.set(result.model if result else self._setup.generic.value)
 
     def forget(self) -> None:

@@ -11,6 +11,7 @@ from aomtrack.outputs.base import Output, Result
 from aomtrack.pipeline import FLAT_OUT, Pipeline
 from aomtrack.sources import open_source
 from aomtrack.sources.base import Source, State, Status
+from aomtrack.sources.identity import identity_of
 from aomtrack.sources.names import DEMO, is_url, without_password
 from aomtrack_gui.session.jobs import CancellableJob, JobRunner, Throttle, ignore
 from aomtrack_gui.session.memory import release_memory
@@ -129,7 +130,9 @@ class Player:
 
         def open_it() -> Source | None:
             if isinstance(location, str):
-                return open_source(location)
+                source = open_source(location)
+                identity_of(source)  # It reads the file, which the GUI thread must not.
+                return source
             for thread in earlier:  # One of them may hold this very camera.
                 thread.join()
             return None if job.cancelled.is_set() else open_source(location, resolution=resolution, fps=fps)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from aomtrack.config import TrackerConfig
+from aomtrack.errors import AomtrackError
 from aomtrack.outputs.streams import PROTOCOLS
 from aomtrack.sources.base import Source
 from aomtrack_gui.session.avatar import Avatar
@@ -49,7 +50,7 @@ class Session:
         player = self.player = Player(jobs, settings, feed.attach)
         self.sources = Sources(jobs, settings, player, messages)
         setup = self.setup = TrackerSetup(jobs, player, messages, settings.tracker, config, given)
-        self.calibrator = Calibrator(jobs, feed, setup, messages)
+        self.calibrator = Calibrator(jobs, settings, player, feed, setup, messages)
         self.stepper = FitStepper(jobs, setup, messages)
         self.shape_modes = ShapeModes(jobs)
         self.avatar = Avatar(jobs, messages)
@@ -64,7 +65,7 @@ class Session:
             StreamSender(protocol, settings, jobs, player, feed, messages) for protocol in PROTOCOLS
         ]
 
-        self.view = Value(View.TRACK)
+        self.view = Value(View.AVATAR if settings.start_on_avatar.value else View.TRACK)
         self.presenting = Value(False)
         self.presenter_screen = Value(False)
         """Whether the window stays up on another display while presenting."""
@@ -101,6 +102,11 @@ class Session:
         player.output_failed.connect(lambda _, message: messages.error(message))
         self.learning.error.connect(lambda error: self.view.set(View.LEARN) if error else None)
         self.view.connect(self._update_freeze)
+        connect_all(
+            lambda: settings.start_on_avatar.set(self.avatar_is_alone), self.view, settings.avatar_alone
+        )
+        settings.start_on_avatar.connect(self._save_if_hidden)
+        settings.picture.connect(self._save_if_hidden)
         connect_all(self._prepare_avatar, self.view, settings.head_mesh, setup.model)
         self.view.connect(self._stop_shape_modes)
         setup.model.connect(lambda model: self.shape_modes.set_model(model.shape))
@@ -136,6 +142,11 @@ class Session:
     @property
     def frozen(self) -> bool:
         return self.view.value == View.STEP
+
+    @property
+    def avatar_is_alone(self) -> bool:
+        """Then nothing else is painted, since another program captures the picture."""
+        return self.view.value == View.AVATAR and self.settings.avatar_alone.value
 
     def cycle_view(self, pages: int) -> None:
         views = list(View)
@@ -218,6 +229,14 @@ class Session:
     @property
     def _mirror(self) -> Value[bool]:
         return self.settings.mirror_live if self.player.live else self.settings.mirror_files
+
+    def _save_if_hidden(self) -> None:
+        """At once, so that not even a crash reveals the picture at the next start."""
+        if self.settings.start_on_avatar.value or not self.settings.picture.value:
+            try:
+                self.settings.save()
+            except AomtrackError as error:
+                self.messages.error(f"The next start may show the picture: {error}")
 
     def _report_skipped_files(self, source: Source | None) -> None:
         if source and source.skipped:

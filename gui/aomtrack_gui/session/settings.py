@@ -17,6 +17,7 @@ from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
 from aomtrack.files import safe_output
 from aomtrack.outputs.streams import PROTOCOLS
+from aomtrack.outputs.vmc import VmcShapes
 from aomtrack.sources.camera import MAX_FPS, MIN_FPS
 from aomtrack_gui.session.messages import listed
 from aomtrack_gui.session.value import Value
@@ -24,6 +25,7 @@ from aomtrack_gui.session.value import Value
 VERSION = 1
 RECENT_COUNT = 10
 MAX_FILE_BYTES = 1_000_000
+_LOCK_TIMEOUT = 1.0
 KEY_COLOURS = {"green": "#00ff00", "blue": "#0000ff", "magenta": "#ff00ff"}
 """For the avatar's background: OBS's presets."""
 
@@ -41,13 +43,9 @@ def _matches(pattern: str) -> Callable[[object], bool]:
 
 
 def tracker_options(stored: dict[str, Any]) -> dict[str, Any]:
-    """From the file's form to `TrackerConfig`'s."""
+    """From the file's form to `TrackerConfig`'s. Only earlier releases kept a calibration there."""
     calibration = stored.get("calibration")
     return stored if calibration is None else stored | {"calibration": Calibration.from_dict(calibration)}
-
-
-def stored_options(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: each.to_dict() if isinstance(each, Calibration) else each for name, each in options.items()}
 
 
 def _are_tracker_options(value: Any) -> bool:
@@ -66,6 +64,7 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "recent": lambda value: isinstance(value, list) and all(map(_is_text, value)),
     "tracker": _are_tracker_options,
     "key_colour": _matches("|".join(KEY_COLOURS)),
+    "vmc_shapes": _matches("|".join(VmcShapes)),
     "geometry": _IS_BASE64,
     "layout": _IS_BASE64,
 }
@@ -88,6 +87,8 @@ class Settings:
         self.mesh = Value(False)
         self.head_mesh = Value(False)
         self.avatar_alone = Value(False)
+        self.start_on_avatar = Value(False)
+        """Whether the avatar alone was on show, in place of the picture."""
         self.key_colour = Value("green")
         self.labels = Value(True)
         self.axes = Value(False)
@@ -108,12 +109,16 @@ class Settings:
         self.save_folder = Value("")
         self.addresses = {protocol.name: Value(protocol.default_address) for protocol in PROTOCOLS}
         self.stream_mirrors = {protocol.name: Value(False) for protocol in PROTOCOLS if protocol.mirrors}
+        self.vmc_shapes = Value(VmcShapes.PRESETS.value)
+        self.vmc_bones = Value(True)
         self.geometry = Value("")
         self.layout = Value("")
         self.load_error = ""
         """For the user: what was wrong with the file, and where its copy is."""
         self._may_overwrite = True
-        if fault := self._load():
+        fault = self._load()
+        self._saved = self._stored()
+        if fault:
             self.load_error = f"the settings file {fault}. {self._back_up()}"
 
     @property
@@ -130,12 +135,22 @@ class Settings:
             setting.set(setting.default)
 
     def save(self) -> None:
-        """Raises AomtrackError if it fails, and then leaves the earlier file as it was."""
+        """Raises AomtrackError if it fails, and then leaves the earlier file as it was.
+
+        Another window may have saved since, so only what was changed in this one replaces what is there.
+        """
         if not self._may_overwrite:
             raise AomtrackError(f"{self._path} could be neither loaded nor copied, so it is left as it is")
-        stored = {"version": VERSION} | {key: setting.value for key, setting in self._by_key().items()}
-        with safe_output(self._path, force=True) as partial:
+        now = self._stored()
+        changed = {key: value for key, value in now.items() if value != self._saved[key]}
+        with safe_output(self._path, force=True, wait=_LOCK_TIMEOUT) as partial:
+            on_disk = Settings(self._path)
+            stored = {"version": VERSION} | (now if on_disk.load_error else on_disk._stored() | changed)
             partial.write_text(json.dumps(stored, indent=1), encoding="utf-8")
+        self._saved = now
+
+    def _stored(self) -> dict[str, Any]:
+        return {key: setting.value for key, setting in self._by_key().items()}
 
     def _by_key(self) -> dict[str, Value]:
         plain = {name: setting for name, setting in vars(self).items() if isinstance(setting, Value)}
@@ -145,18 +160,15 @@ class Settings:
     def _load(self) -> str:
         """Take every valid setting from the file. Returns what was wrong with it, if anything."""
         try:
-            if self._path.stat().st_size > MAX_FILE_BYTES:
-                return f"is over the limit of {MAX_FILE_BYTES // 10**6} MB, so the defaults are in use"
-            stored = json.loads(self._path.read_bytes())
+            stored = self._read()
         except (FileNotFoundError, NotADirectoryError):
             return ""
-        except OSError as error:
-            return f"cannot be read ({error.strerror}), so the defaults are in use"
-        except (ValueError, RecursionError) as error:
-            return f"is damaged ({error}), so the defaults are in use"
-        if not isinstance(stored, dict) or stored.pop("version", None) != VERSION:
-            return f"is not of version {VERSION}, so the defaults are in use"
+        except AomtrackError as fault:
+            self.picture.set(False)  # The file may have said so.
+            return f"{fault}, so the defaults are in use, with the picture hidden (Shift+P shows it)"
         settings, rejected = self._by_key(), []
+        if stored.get("avatar_alone") is True:  # Earlier releases did not say which view was on show.
+            stored.setdefault("start_on_avatar", True)
         for key, value in stored.items():
             if key in settings and _is_valid(key, value, settings[key].default):
                 settings[key].set(value)
@@ -165,6 +177,21 @@ class Settings:
         self.recent.set(self.recent.value[:RECENT_COUNT])
         self.resolution.set(self.resolution.value.replace("×", "x"))  # As the first release wrote it.
         return f"has unknown or invalid entries, which were ignored: {listed(rejected)}" if rejected else ""
+
+    def _read(self) -> dict[str, Any]:
+        try:
+            if self._path.stat().st_size > MAX_FILE_BYTES:
+                raise AomtrackError(f"is over the limit of {MAX_FILE_BYTES // 10**6} MB")
+            stored = json.loads(self._path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            raise
+        except OSError as error:
+            raise AomtrackError(f"cannot be read ({error.strerror})") from error
+        except (ValueError, RecursionError) as error:
+            raise AomtrackError(f"is damaged ({error})") from error
+        if not isinstance(stored, dict) or stored.pop("version", None) != VERSION:
+            raise AomtrackError(f"is not of version {VERSION}")
+        return stored
 
     def _back_up(self) -> str:
         """Copy the file, without replacing an earlier copy. Returns a sentence about the outcome."""

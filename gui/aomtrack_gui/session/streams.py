@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 
 from aomtrack.outputs.streams import StreamOutput, StreamProtocol, StreamRequest
+from aomtrack.outputs.vmc import VmcShapes
 from aomtrack_gui.session.feed import Feed
 from aomtrack_gui.session.jobs import CancellableJob, JobRunner
 from aomtrack_gui.session.messages import Messages
 from aomtrack_gui.session.player import Player
 from aomtrack_gui.session.settings import Settings
-from aomtrack_gui.session.value import Value
+from aomtrack_gui.session.value import Value, connect_all
 
 
 class StreamSender:
@@ -23,20 +24,23 @@ class StreamSender:
     ) -> None:
         self.protocol, self.address = protocol, settings.addresses[protocol.name]
         self.mirror = settings.stream_mirrors.get(protocol.name, Value(False))
-        self._player, self._feed, self._messages = player, feed, messages
+        self._settings, self._player, self._feed, self._messages = settings, player, feed, messages
         self.sending = Value(False)
         self._output: StreamOutput | None = None
         self._job = CancellableJob(jobs)
         player.pipeline.connect(self._open_output)
         player.output_failed.connect(lambda output: self.stop() if output is self._output else None)
-        feed.centre.connect(self._configure)
-        self.mirror.connect(self._configure)
+        connect_all(self._configure, feed.centre, self.mirror, settings.vmc_shapes, settings.vmc_bones)
 
     def start_if_in(self, requests: Iterable[StreamRequest]) -> None:
-        """The command line's options, which replace the remembered address and mirror switch."""
+        """The command line's options, which replace the remembered ones."""
         for request in requests:
             if request.protocol == self.protocol:
                 self.mirror.set(request.mirror)
+                if request.vmc_shapes:
+                    self._settings.vmc_shapes.set(request.vmc_shapes.value)
+                if request.vmc_bones is not None:
+                    self._settings.vmc_bones.set(request.vmc_bones)
                 self.start(request.address)
 
     def start(self, address: str) -> None:
@@ -78,4 +82,7 @@ class StreamSender:
 
     def _configure(self) -> None:
         if self._output:
-            self._output.centre, self._output.mirror = self._feed.centre.value, self.mirror.value
+            self._output.centre = self._feed.centre.value
+            shapes, bones = VmcShapes(self._settings.vmc_shapes.value), self._settings.vmc_bones.value
+            request = StreamRequest(self.protocol, self.address.value, self.mirror.value, shapes, bones)
+            request.configure(self._output)

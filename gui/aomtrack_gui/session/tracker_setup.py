@@ -17,7 +17,6 @@ from aomtrack.sources.demo import DemoSource
 from aomtrack_gui.session.jobs import CancellableJob, JobRunner
 from aomtrack_gui.session.messages import Messages
 from aomtrack_gui.session.player import Player
-from aomtrack_gui.session.settings import stored_options, tracker_options
 from aomtrack_gui.session.value import Value
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ class TrackerSetup:
         flags = {
             name: value for name, value in vars(config).items() if name in given or value != defaults[name]
         }
-        config = TrackerConfig(**(tracker_options(remembered.value) | flags))
+        config = TrackerConfig(**(_to_remember(remembered.value) | flags))
         self.remembered_in_use = [
             name.replace("_", " ")
             for name, value in vars(config).items()
@@ -61,7 +60,8 @@ class TrackerSetup:
         self.error = Value("")
         # Two jobs, because a load that fails must not have cancelled the start-up.
         self._start_job, self._load_job = CancellableJob(jobs), CancellableJob(jobs)
-        self.fitter.connect(lambda name: self.change(fitter=name))
+        self.fitter.connect(self._choose_fitter)
+        self.options.connect(lambda options: self.fitter.set(options.fitter))
         for change in (player.pipeline, self.options, self.model):
             change.connect(self._apply)
 
@@ -76,8 +76,11 @@ class TrackerSetup:
 
     def change(self, **options: Any) -> None:
         """Set these fields of `TrackerConfig`, now and for later runs."""
+        self.change_for_now(**options)
+        self._remembered.set(self._remembered.value | _to_remember(options))
+
+    def change_for_now(self, **options: Any) -> None:
         self.options.set(replace(self.options.value, **options))
-        self._remembered.set(self._remembered.value | stored_options(options))
 
     def prepare(self) -> None:
         """Compile or load the kernels, and load the model, on another thread."""
@@ -91,7 +94,6 @@ class TrackerSetup:
         self._load_job.cancel()
         reload = self.model.value is None or self.options.value.model is not None
         self.options.set(TrackerConfig())
-        self.fitter.set(self.options.value.fitter)
         self._remembered.set({})
         if reload:  # Only then, since it forgets a personal model.
             self.prepare()
@@ -121,11 +123,16 @@ class TrackerSetup:
         job.run("detector", lambda: self._load(config, job), use, self._messages.error)
 
     def next_fitter(self) -> None:
-        self.fitter.set(_after(self.fitter.value))
-        self._messages.info(f"Fitter: {self.fitter.value}")
+        """It is not remembered, since one key is easily pressed by mistake."""
+        self.change_for_now(fitter=_after(self.fitter.value))
+        self._messages.info(f"Fitter: {self.fitter.value}, until you quit")
 
     def next_compared_fitter(self) -> None:
         self.compared_fitter.set(_after(self.compared_fitter.value))
+
+    def _choose_fitter(self, name: str) -> None:
+        if name != self.options.value.fitter:  # Otherwise it only follows the options.
+            self.change(fitter=name)
 
     def _load(self, config: TrackerConfig, job: CancellableJob) -> "Model":
         ensure_compiled(lambda message: job.post(self.progress.set, message))
@@ -170,6 +177,11 @@ class TrackerSetup:
 
         pipeline.call(change)
         pipeline.refit()
+
+
+def _to_remember(options: dict[str, Any]) -> dict[str, Any]:
+    """A calibration is kept with its source, by `Calibrator`."""
+    return {name: value for name, value in options.items() if name != "calibration"}
 
 
 def _after(fitter: str) -> str:

@@ -4,7 +4,6 @@ from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QColor
 
 from aomtrack_gui import theme
-from aomtrack_gui.session.display_frame import View
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.settings import KEY_COLOURS
 from aomtrack_gui.views.blendshape_bars import draw_blendshapes
@@ -13,11 +12,6 @@ from aomtrack_gui.views.painter import Painter, bounds
 from aomtrack_gui.views.viewport import Viewport
 
 _SPARE_WIDTH = 1.2  # The head is narrower than its square picture, whose sides may be cut.
-
-
-def is_alone(session: Session) -> bool:
-    """Then nothing else is painted, since another program captures the picture."""
-    return session.view.value == View.AVATAR and session.settings.avatar_alone.value
 
 
 def paint_alone(painter: Painter, area: QRectF, session: Session) -> None:

@@ -87,7 +87,7 @@ class PictureArea(QWidget):
                 self._paint_prompter(painter, area)
             else:
                 self._paint_view(painter)
-            captured = avatar.is_alone(session) and not self._is_prompter
+            captured = session.avatar_is_alone and not self._is_prompter
             if self._presenting and not captured:
                 draw_stage_indicators(painter, heading, session)
             elif not captured:
@@ -151,7 +151,7 @@ class PictureArea(QWidget):
         )
         paint = _PAINTERS[session.view.value]
         area = QRectF(self.rect())
-        if avatar.is_alone(session):
+        if session.avatar_is_alone:
             self.viewport = None
             avatar.paint_alone(painter, area, session)
             return

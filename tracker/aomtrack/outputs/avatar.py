@@ -9,11 +9,8 @@ from aomtrack.blendshapes import INDICES, MIRROR, NAMES
 from aomtrack.face import Face
 from aomtrack.pose import Pose
 
-EYE_PITCH, EYE_YAW = 0.62, 0.58
-"""Radians for an `eyeLook` weight of 1, as an iPhone sends them."""
-
 Angles = tuple[float, float, float]
-"""As `Pose.angles`: radians of nodding down, turning to the performer's right, and tilting to their left."""
+"""As `Pose.yaw_pitch_roll`: radians of turning to the performer's right, nodding down, and tilting left."""
 
 
 class AvatarFrame(NamedTuple):
@@ -23,27 +20,32 @@ class AvatarFrame(NamedTuple):
     weights: NDArray[np.float64] = np.zeros(len(NAMES))
     """(52,) in the order of `aomtrack.blendshapes.NAMES`."""
     head: Angles = (0.0, 0.0, 0.0)
+    eyes_closed: tuple[bool, bool] = (False, False)
+    """The left and right."""
 
     @classmethod
     def of(cls, face: Face, centre: Pose | None, mirror: bool) -> "AvatarFrame":
         """A hidden eye or mouth is at rest."""
-        weights = np.fmax(face.blendshapes.weights, 0)
-        pitch, yaw, roll = (face.pose.relative_to(centre) if centre else face.pose).angles
+        weights, (right, left) = np.fmax(face.blendshapes.weights, 0), face.eyes_closed
+        yaw, pitch, roll = (face.pose.relative_to(centre) if centre else face.pose).yaw_pitch_roll
         if mirror:
-            return cls(True, weights[MIRROR], (pitch, -yaw, -roll))
-        return cls(True, weights, (pitch, yaw, roll))
+            return cls(True, weights[MIRROR], (-yaw, pitch, -roll), (right, left))
+        return cls(True, weights, (yaw, pitch, roll), (left, right))
 
     def lost(self) -> "AvatarFrame":
         """The face relaxes, and the head stays where it was."""
         return AvatarFrame(head=self.head)
 
-    @property
-    def eyes(self) -> tuple[Angles, Angles]:
-        """The left and right, relative to the head. They come from the weights, so that the lids agree."""
-        return self._eye("Left", "In", "Out"), self._eye("Right", "Out", "In")
+    def weight(self, name: str) -> float:
+        return self.weights.item(INDICES[name])
 
-    def _eye(self, side: str, rightward: str, leftward: str) -> Angles:
-        down, up, right, left = (
-            self.weights.item(INDICES[f"eyeLook{way}{side}"]) for way in ("Down", "Up", rightward, leftward)
+    @property
+    def looks(self) -> tuple[tuple[float, float], tuple[float, float]]:
+        """How far the left and the right eye look to the right, and down: from -1 to 1, as their lids do."""
+        return self._look("Left", "In", "Out"), self._look("Right", "Out", "In")
+
+    def _look(self, side: str, rightward: str, leftward: str) -> tuple[float, float]:
+        right, left, down, up = (
+            self.weight(f"eyeLook{way}{side}") for way in (rightward, leftward, "Down", "Up")
         )
-        return EYE_PITCH * (down - up), EYE_YAW * (right - left), 0.0
+        return right - left, down - up

@@ -136,6 +136,13 @@ COLUMNS = (
         shape=(POINT_COUNT, 3),
         headers=_per_point("X", "Y", "Z"),
     ),
+    Column(
+        "yaw_pitch_roll",
+        lambda row: row.face.pose.yaw_pitch_roll,
+        decimals=4,
+        shape=(3,),
+        headers=("yaw", "pitch", "roll"),
+    ),
 )
 
 

@@ -16,7 +16,7 @@ from aomtrack.outputs.avatar import AvatarFrame
 from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.outputs.live_link import LiveLinkEncoder
 from aomtrack.outputs.osc import SLOT, BundleTemplate, bundle
-from aomtrack.outputs.vmc import VmcEncoder
+from aomtrack.outputs.vmc import VmcEncoder, VmcShapes
 from aomtrack.pose import Pose
 from aomtrack.signals import parts_seen
 
@@ -156,7 +156,7 @@ def _faceosc(face: Face, frame_size: tuple[int, int]) -> NDArray[np.float64]:
 
 
 class AvatarOutput(StreamOutput):
-    """The head's rotation, the eyes and the 52 blendshapes."""
+    """The head's rotation, the eyes and the expression."""
 
     def __init__(self, address: str, default_port: int, encoder: VmcEncoder | LiveLinkEncoder) -> None:
         super().__init__(address, default_port)
@@ -173,7 +173,8 @@ class AvatarOutput(StreamOutput):
 
 class VmcOutput(AvatarOutput):
     def __init__(self, address: str = "") -> None:
-        super().__init__(address, VMC_PORT, VmcEncoder())
+        self.encoder = VmcEncoder()
+        super().__init__(address, VMC_PORT, self.encoder)
 
 
 class LiveLinkOutput(AvatarOutput):
@@ -213,8 +214,17 @@ class StreamRequest(NamedTuple):
     protocol: StreamProtocol
     address: str
     mirror: bool = False
+    vmc_shapes: VmcShapes | None = None
+    vmc_bones: bool | None = None
+    """None leaves these two as they are."""
 
     def open(self) -> StreamOutput:
         output = self.protocol.open(self.address)
-        output.mirror = self.mirror
+        self.configure(output)
         return output
+
+    def configure(self, output: StreamOutput) -> None:
+        output.mirror = self.mirror
+        if isinstance(output, VmcOutput):
+            output.encoder.shapes = self.vmc_shapes or output.encoder.shapes
+            output.encoder.bones = output.encoder.bones if self.vmc_bones is None else self.vmc_bones

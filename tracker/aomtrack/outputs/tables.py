@@ -22,8 +22,8 @@ from aomtrack.outputs.numbers import format_cells, json_values
 
 WRITE_INTERVAL = 0.025
 """Seconds: under a camera's frame interval, so that live rows do not wait."""
-BEFORE_FILE = "primary"
-"""The `file` column follows this one, so that it keeps its place as columns are added."""
+BEFORE_FILE, BEFORE_NAME = "primary", "points_3d"
+"""The `file` and `name` columns follow these, so that they keep their places as columns are added."""
 
 
 def _text(path: Path) -> str:
@@ -86,10 +86,14 @@ class CsvOutput(_Table):
         names: Mapping[int, str] | None = None,
     ) -> None:
         self._columns = columns = columns or columns_of("csv")
-        self._file_place = [column.key for column in columns].index(BEFORE_FILE) + 1 if with_files else None
+        keys = [column.key for column in columns]
+        self._file_place = keys.index(BEFORE_FILE) + 1 if with_files else None
+        self._name_place = keys.index(BEFORE_NAME) + 1 if names else None
         self._names = {number: quoted(plain_text(name)) for number, name in (names or {}).items()}
         self._missing = missing
-        headers = [",".join(column.cells) for column in columns] + ["name"] * bool(names)
+        headers = [",".join(column.cells) for column in columns]
+        if self._name_place:
+            headers.insert(self._name_place, "name")
         if self._file_place:
             headers.insert(self._file_place, "file")
         super().__init__(file, columns, ",".join(headers).encode() + b"\n")
@@ -103,11 +107,12 @@ class CsvOutput(_Table):
     def _format(self, entries: Sequence[_Entry]) -> bytes:
         lines = [(entry, row) for entry in entries for row in entry.rows or (None,)]
         parts = [self._cells(column, lines) for column in self._columns]
+        if self._name_place:
+            names = [self._names.get(row.face.id, b"") if row else b"" for _, row in lines]
+            parts.insert(self._name_place, names)
         if self._file_place:
             files = [quoted(path_text(entry.path)) if entry.path else b"" for entry, _ in lines]
             parts.insert(self._file_place, files)
-        if self._names:
-            parts.append([self._names.get(row.face.id, b"") if row else b"" for _, row in lines])
         return b"".join([b",".join(cells) + b"\n" for cells in zip(*parts, strict=True)])
 
     def _cells(self, column: Column, lines: Sequence[tuple[_Entry, Row | None]]) -> list[bytes]:

@@ -1,5 +1,6 @@
 """Opening a video file, and what its packets say without being decoded."""
 
+import hashlib
 import math
 from array import array
 from bisect import bisect_right
@@ -29,6 +30,8 @@ _SIZE_GUARD = {"max_pixels": str(MAX_FRAME_PIXELS + 64 * MAX_FRAME_SIDE)}
 _AV_VERSION = tuple(int(part) for part in av.__version__.split(".")[:2])
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if _AV_VERSION < (19, 0) else {}
 """Older PyAV refuses a file whose tags are not UTF-8, unless it is given this."""
+_FINGERPRINT_BYTES, _FINGERPRINT_PACKETS = 32 << 20, 300
+"""Enough to pass any title card that recordings share, and little enough to read at each opening."""
 _UNKNOWN_FRAME_COUNT = 1 << 30
 """What FFmpeg puts in the header of an AVI that it writes to a pipe."""
 
@@ -76,6 +79,19 @@ def has_several_frames(path: Path) -> bool:
         with container:
             return len(list(islice(_from(0, container.demux(stream)), 2))) == 2
     return False
+
+
+def fingerprint(path: Path) -> str:
+    """A digest of the coded pictures. It outlasts a change of the file's name, folder, tags or sound."""
+    digest, size = hashlib.sha256(), 0
+    container, stream = open_video(path)
+    with container, suppress(av.FFmpegError):  # Damage is reported by the decoder, when it gets there.
+        for count, packet in enumerate(_from(0, container.demux(stream)), 1):
+            digest.update(memoryview(packet))
+            size += packet.size
+            if size >= _FINGERPRINT_BYTES and count >= _FINGERPRINT_PACKETS:
+                break
+    return digest.hexdigest()[:32]
 
 
 def hevc_packets(path: Path) -> Iterator[bytes]:

@@ -15,6 +15,7 @@ from aomtrack.sources.container import (
     STREAM_FORMATS,
     Contents,
     KeyFrame,
+    fingerprint,
     open_video,
     promised_end,
     stated_frame_count,
@@ -101,6 +102,11 @@ class VideoSource(Source):
         self._decoder.close()
         self._frames = iter(())
         self._container.close()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """What the recording is known by, wherever its file is."""
+        return fingerprint(self.path)
 
     @cached_property
     def _contents(self) -> Contents:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.pose import Pose
-from aomtrack_gui.session.history import Series
+from aomtrack_gui.session.history import Series, plotted_degrees
 from aomtrack_gui.session.review.people import People
 
 DOUBTFUL = 0.8
@@ -81,10 +81,6 @@ class Course:
     def _field(self, name: str) -> NDArray:
         return self.people.rows[name][self._own]
 
-    def _degrees(self, centre: Pose | None) -> NDArray[np.float32]:
-        """As `Pose.degrees`, for every row."""
-        rotations = self._field("rotation").astype(np.float32).transpose(1, 2, 0)
-        if centre:
-            rotations = np.tensordot(centre.rotation.T.astype(np.float32), rotations, 1)
-        (xx, xy, xz), (_, _, yz), (_, _, zz) = rotations
-        return np.degrees([np.arctan2(-yz, zz), np.arctan2(xz, np.hypot(xx, xy)), np.arctan2(-xy, xx)])
+    def _degrees(self, centre: Pose | None) -> NDArray[np.float64]:
+        rotations = self._field("rotation").astype(np.float32)
+        return plotted_degrees(centre.rotation.T @ rotations if centre else rotations).T
