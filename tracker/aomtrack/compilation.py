@@ -50,6 +50,7 @@ def _compile() -> None:
     from aomtrack.fitting import cascade_for
     from aomtrack.model.file import load_model
 
+    importlib.import_module("aomtrack.kernels.compiler")  # If Numba cannot be used, only one process says so.
     if core_count() > 1:
         multiprocessing.get_context("spawn").Process(target=_compile_beside_the_fit).start()
     cascade_for(load_model())
@@ -71,4 +72,7 @@ def _run_every_kernel() -> None:
 
 
 if __name__ == "__main__":
-    _compile()
+    try:
+        _compile()
+    except AomtrackError as error:
+        sys.exit(str(error))  # The parent quotes the last line.

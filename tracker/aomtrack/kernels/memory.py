@@ -23,6 +23,7 @@ from aomtrack.kernels.lanes import (
     spread,
     vector_of,
 )
+from aomtrack.kernels.numba_internals import value_of
 
 
 def _pointer(context, builder, array_type, array, first, count):
@@ -201,7 +202,7 @@ def gather_pairs(_, array, indices, first):
 def _flat_array(context, builder, flat, data, length):
     view, size = context.make_array(flat)(context, builder), cgutils.intp_t(flat.dtype.bitwidth // 8)
     context.populate_array(view, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
-    return view._getvalue()
+    return value_of(view)
 
 
 @intrinsic

@@ -11,7 +11,6 @@ from typing import Any, Generic, TypeVar
 import numba
 import numpy as np
 from numba.core import cgutils, types
-from numba.core.registry import cpu_target
 from numba.extending import (
     NativeValue,
     lower_builtin,
@@ -24,6 +23,7 @@ from numba.extending import (
 
 from aomtrack.kernels.compiler import bound, kernel
 from aomtrack.kernels.lanes import intrinsic
+from aomtrack.kernels.numba_internals import size_in_bytes, value_of
 
 Item = TypeVar("Item")
 
@@ -35,9 +35,8 @@ class Pinned(int, Generic[Item]):
     _block: Any
 
     def __new__(cls, items: Sequence[Item]) -> "Pinned[Item]":
-        context, (kind,) = cpu_target.target_context, set(map(numba.typeof, items))
-        size = context.get_abi_sizeof(context.get_value_type(kind))
-        block = np.empty(len(items) * size, np.uint8)
+        (kind,) = set(map(numba.typeof, items))
+        block = np.empty(len(items) * size_in_bytes(kind), np.uint8)
         pinned = super().__new__(cls, block.ctypes.data)
         pinned._items, pinned._block = items, block
         put = bound(_put, pinned, 0, items[0])
@@ -80,7 +79,7 @@ def _unowned(context, builder, kind, value):
     if isinstance(kind, types.Array):
         view = context.make_array(kind)(context, builder, value)
         view.meminfo, view.parent = view.meminfo.type(None), view.parent.type(None)
-        return view._getvalue()
+        return value_of(view)
     if isinstance(kind, types.BaseTuple):
         fields = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
         return context.make_tuple(builder, kind, [_unowned(context, builder, *field) for field in fields])
