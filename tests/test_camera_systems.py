@@ -1,5 +1,6 @@
 """Choosing and opening cameras on each system, with stand-ins for OpenCV's capture and the system's lists."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -125,6 +126,35 @@ def test_a_refusal_on_macos_is_named(mac, status):
         with pytest.raises(SourceError, match="Access to FaceTime was denied"):
             next(iter(source))
     assert not mac.opened
+
+
+def arrivals(monkeypatch, mac, fps, times):
+    """When the first two seconds' frames are passed on, by a Mac whose camera sends them at these times."""
+    mac.status, sent, clock = permission.AUTHORIZED, iter(times), SimpleNamespace(now=0.0)
+
+    def read():
+        clock.now = next(sent)
+        return True, clock.now
+
+    monkeypatch.setattr(camera, "time", SimpleNamespace(perf_counter=lambda: clock.now))
+    opened = camera._connect_camera(0, camera.list_cameras(), (640, 480), fps)
+    mac.opened[-1].read = read
+    return np.array(list(itertools.takewhile(lambda at: at < 1.99, (opened.read()[1] for _ in times))))
+
+
+@pytest.mark.parametrize(
+    ("sent", "fps"), [(30, 15), (30, 24), (60, 25), (30, 1), (30, 30), (30, 60), (30, None)]
+)
+def test_macos_keeps_to_the_rate_that_is_asked(monkeypatch, mac, sent, fps):
+    times = np.arange(4 * sent) / sent + np.random.default_rng(0).uniform(0, 0.004, 4 * sent)
+    passed, rate = arrivals(monkeypatch, mac, fps, times), min(sent, fps or sent)
+    assert len(passed) - 2 * rate in (0, 1)
+    assert np.diff(passed).max() < 1 / rate + 1 / sent
+
+
+def test_macos_sends_no_burst_after_a_gap(monkeypatch, mac):
+    passed = arrivals(monkeypatch, mac, 15, np.r_[0:10, 40:90] / 30)
+    assert np.diff(passed).min() == pytest.approx(1 / 15)
 
 
 @pytest.mark.parametrize("fps", [0, -30, 1000, float("nan")])

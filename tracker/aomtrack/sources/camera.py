@@ -1,8 +1,10 @@
 """Cameras and network streams, through OpenCV."""
 
+import math
 import os
 import sys
 import sysconfig
+import time
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -26,6 +28,7 @@ DRIVER_BUFFERS = 2
 
 _BACKEND = {"win32": cv2.CAP_MSMF, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
 _MJPG = cv2.VideoWriter.fourcc(*"MJPG")  # Raw 720p is too much for USB 2.
+_EARLY = 0.25  # In intervals: how early a frame may come and still count as the next.
 
 
 class CameraInfo(NamedTuple):
@@ -96,7 +99,31 @@ def _connect_camera(
         capture.set(setting, value)
     if backend == cv2.CAP_V4L2 and capture.get(cv2.CAP_PROP_FOURCC) == _MJPG:
         return _JpegCapture(capture)
+    if backend == cv2.CAP_AVFOUNDATION and fps:
+        return _ThinnedCapture(capture, fps)
     return capture
+
+
+class _ThinnedCapture:
+    """Skips the frames beyond `fps`. On macOS, OpenCV runs a camera that offers 1 to 30 fps at 30."""
+
+    def __init__(self, capture: Capture, fps: float) -> None:
+        self._capture, self._interval = capture, 1 / fps
+        self._due = -math.inf
+
+    def read(self) -> tuple[bool, Any]:
+        while True:
+            delivered, image = self._capture.read()
+            if not delivered:
+                return False, None
+            if (now := time.perf_counter()) >= self._due:
+                self._due += self._interval
+                if self._due < now:  # The first frame, or one after a gap, which no burst should make up.
+                    self._due = now + (1 - _EARLY) * self._interval
+                return True, image
+
+    def release(self) -> None:
+        self._capture.release()
 
 
 class _JpegCapture:
