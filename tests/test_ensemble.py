@@ -95,7 +95,7 @@ def test_blank_images_give_finite_points(form):
         (IMAGES[:3], {"starts": TRUTH}, "one start for each image"),
         (IMAGES, {"starts": TRUTH * np.nan}, "finite"),
         ([IMAGES[0], 0 * IMAGES[0]], {}, r"No face was found in images\[1\]"),
-        (["me.jpg"], {}, "NumPy array"),
+        ([None], {}, "NumPy array"),
         (IMAGES, {"form": "zhao"}, "choose from anchored"),
     ],
 )

@@ -3,6 +3,8 @@
 import math
 import os
 from collections.abc import Iterator
+from numbers import Real
+from types import UnionType
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,17 +22,19 @@ from aomtrack.detection.proposals import (
     distant_tiles,
     ranked_proposals,
 )
+from aomtrack.errors import AomtrackError
 from aomtrack.face import Face
 from aomtrack.fitting import cascade_for, fitter_for
 from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.fitting.confirmation import CONFIRM_SLOWLY, Candidate, confirm
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.fitting.refinement import refiner_for
-from aomtrack.frames import checked_frame
 from aomtrack.landmarks import as_points
 from aomtrack.limits import MAX_FACES
 from aomtrack.model.file import ModelLike, load_model
+from aomtrack.model.model import Model
 from aomtrack.pose import Camera
+from aomtrack.sources.given import ImageLike, frame_from
 
 SMALLEST_FACE = 32
 _WEAK_BONUS = -4.5
@@ -39,7 +43,7 @@ _MAX_REJECTED_PROPOSALS = 16  # And one more for each tile.
 
 
 def find_faces(
-    image: NDArray[np.uint8],
+    image: ImageLike,
     *,
     boxes: ArrayLike | None = None,
     max_faces: int | None = None,
@@ -49,13 +53,18 @@ def find_faces(
     min_face: float | None = None,
     fov: float | None = None,
 ) -> list[Face]:
-    """The faces in a uint8 BGR, BGRA or grey image, largest first. The settings are `Tracker`'s.
+    """The faces in an image, largest first. The settings are `Tracker`'s.
+
+    The image is a uint8 BGR, BGRA or grey array, the path of a photo, or a PIL image.
 
     With `boxes`, each (left, top, right, bottom) in pixels, only those places are fitted. The faces then come
     in the boxes' order, with the box's index as `id`. A box that holds no face is left out.
     """
+    _check_types(Real, "a number", min_face=min_face, fov=fov)
+    _check_types(str | os.PathLike, "a path", detector=detector)
+    _check_types(Model | str | os.PathLike, "a model or its path", model=model)
     config = TrackerConfig(MAX_FACES if max_faces is None else max_faces, fitter, fov=fov, min_face=min_face)
-    frame, loaded = checked_frame(image), load_model(model)
+    frame, loaded = frame_from(image), load_model(model)
     (height, width, _), chosen, cascade = frame.shape, fitter_for(fitter, loaded), cascade_for(loaded)
     proposer, refiner = proposer_for(loaded, detector, still=True), refiner_for(loaded)
     geometry = HeadGeometry.average(loaded, Camera.for_frame(width, height, fov))
@@ -75,6 +84,12 @@ def find_faces(
             fits.append(fit if chosen is cascade else chosen.follow(frame, fit.shape, 0j, fit.view))
     fits.sort(key=lambda fit: -fit.region.radius)
     return _faces(dict(enumerate(fits)), geometry)
+
+
+def _check_types(kind: type | UnionType, described: str, **settings: object) -> None:
+    for name, value in settings.items():
+        if not (value is None or isinstance(value, kind)):
+            raise AomtrackError(f"{name} must be {described}, not {type(value).__name__}.")
 
 
 def _search(

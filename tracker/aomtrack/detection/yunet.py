@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +12,6 @@ from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import LEFT_EYE, NOSE_TIP, RIGHT_EYE, as_complex
 from aomtrack.limits import MAX_MODEL_BYTES
 from aomtrack.model.shape import ShapeModel
-from aomtrack.opencv_log import ERRORS, opencv_log
 
 _SMALLEST_FACE = 20  # The width in its own input at which YuNet is reliable.
 _SCORE = 0.6
@@ -22,7 +20,13 @@ _POINT_NOISE = 0.06  # Of its five points, in rms.
 
 
 class YuNetProposer:
+    """It imports OpenCV only when used, so that the built-in detector works where OpenCV cannot load."""
+
     def __init__(self, path: str | os.PathLike[str], shape: ShapeModel) -> None:
+        import cv2
+
+        from aomtrack.opencv_log import ERRORS, opencv_log
+
         log_level = opencv_log.getLogLevel()
         try:
             if Path(path).stat().st_size > MAX_MODEL_BYTES:
@@ -42,6 +46,8 @@ class YuNetProposer:
         self._shape = shape
 
     def propose(self, frame: NDArray[np.uint8], tile: Tile) -> list[Proposal]:
+        import cv2
+
         left, top, right, bottom = map(int, tile.padded(tile.face, 0, *frame.shape[:2])[:4])
         part, scale = frame[top:bottom, left:right], _SMALLEST_FACE / tile.face
         size = round(part.shape[1] * scale), round(part.shape[0] * scale)

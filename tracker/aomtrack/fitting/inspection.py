@@ -17,6 +17,7 @@ from aomtrack.landmarks import POINT_COUNT, Points, as_complex, as_points
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.model.model import Model
 from aomtrack.model.reference import Grid
+from aomtrack.sources.given import ImageLike, frame_from
 
 _AGREEMENT_REACH = 0.09  # In rms. Single pixels agree or not by chance; neighbourhoods do not (equation 7).
 
@@ -49,13 +50,11 @@ class Fit(NamedTuple):
         return self.shapes[-1]
 
 
-def fit(
-    image: NDArray[np.uint8], start: ArrayLike, *, fitter: str = "cascade", model: ModelLike = None
-) -> Fit:
+def fit(image: ImageLike, start: ArrayLike, *, fitter: str = "cascade", model: ModelLike = None) -> Fit:
     """Fit once from the (68, 2) points `start`, with no detector, and keep everything."""
-    loaded, shape = load_model(model), checked_shape(start)
-    convergence = fitter_for(fitter, loaded).fit(checked_frame(image), shape).convergence
-    return Fit(convergence, inspect(image, as_points(convergence.shapes[-1]), loaded))
+    frame, loaded, shape = frame_from(image), load_model(model), checked_shape(start)
+    convergence = fitter_for(fitter, loaded).fit(frame, shape).convergence
+    return Fit(convergence, inspect(frame, as_points(convergence.shapes[-1]), loaded))
 
 
 def inspect(image: NDArray[np.uint8], points: ArrayLike, model: ModelLike = None) -> Appearance:
@@ -84,7 +83,10 @@ def inspect(image: NDArray[np.uint8], points: ArrayLike, model: ModelLike = None
 
 def checked_shape(points: ArrayLike) -> Shape:
     """A caller's (68, 2) points as the kernels take them, or an error that says what is wrong."""
-    array = np.array(points, np.float64, order="C")
+    try:
+        array = np.array(points, np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise AomtrackError(f"A shape must be ({POINT_COUNT}, 2) numbers, such as `face.points`.") from error
     if array.shape != (POINT_COUNT, 2):
         raise AomtrackError(f"A shape must be ({POINT_COUNT}, 2) points, not {array.shape}.")
     if not np.isfinite(array).all() or not 1e-3 < np.ptp(array, axis=0).max() < 1e9:

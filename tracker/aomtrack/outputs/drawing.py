@@ -1,15 +1,20 @@
 """Landmarks, pose axes and ids, drawn on a frame."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.errors import AomtrackError
 from aomtrack.face import Face
 from aomtrack.landmarks import CLOSED_CONTOURS, OPEN_CONTOURS, Points, radius
 from aomtrack.outputs.base import Result
 from aomtrack.sources.base import Image
+
+if TYPE_CHECKING:
+    from aomtrack.sources.given import ImageLike
 
 Colour = tuple[int, int, int]
 
@@ -38,13 +43,21 @@ def annotate(result: Result) -> Image:
     return draw(result.frame.image, result.faces)
 
 
-def draw(image: Image, faces: Iterable[Face]) -> Image:
-    """A BGR copy of a uint8 BGR, BGRA or grey image, with each face's points, head axes and id on it."""
-    from aomtrack.frames import checked_frame  # Brings in Numba, which the window must not wait for.
+def _listed(faces: Face | Iterable[Face]) -> list[Face]:
+    listed = list(faces) if isinstance(faces, Iterable) else [faces]
+    for face in listed:
+        if not isinstance(face, Face):
+            raise AomtrackError(f"Only a Face, or a list of them, can be drawn, not {type(face).__name__}.")
+    return listed
 
-    frame = checked_frame(image)
+
+def draw(image: "ImageLike", faces: Face | Iterable[Face]) -> Image:
+    """A BGR copy of any image that `find_faces` takes, with each face's points, head axes and id on it."""
+    from aomtrack.sources.given import frame_from  # Brings in Numba, which the window must not wait for.
+
+    frame = frame_from(image)
     image = frame.repeat(3, axis=2) if frame.shape[2] == 1 else frame[:, :, :3].copy()
-    for face in faces:
+    for face in _listed(faces):
         colour = face_colour(face.id)[::-1]
         size = float(radius(face.points))
         detailed = size >= MIN_DETAILED_RADIUS

@@ -2,7 +2,6 @@
 
 import io
 import struct
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,8 +23,6 @@ from aomtrack.sources.orientation import Orientation
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 PIL.Image.init()
-# Pillow's warnings repeat our errors, or are about metadata. `catch_warnings` is not safe on threads.
-warnings.filterwarnings("ignore", module=r"PIL\.")
 
 _NOT_DECODED = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 """Pillow recognises these, but cannot decode them itself."""
@@ -120,6 +117,21 @@ def to_bgr(path: Path, photo: PIL.Image.Image) -> Image:
     check_frame_size(str(path), *photo.size)
     if photo.format == "HEIF" and _heif_has_blank_run(path):
         raise SourceError(f"{path} is damaged")
+    image = _decode(photo)
+    return _orientation(photo).apply(image)
+
+
+def from_pillow(photo: PIL.Image.Image) -> Image:
+    """A caller's image as 8-bit BGR, whatever its EXIF orientation says."""
+    name = "the PIL image"
+    check_frame_size(name, *photo.size)
+    try:
+        return _decode(photo)
+    except Exception as error:  # As in `reporting_damage`; and its file may have been closed.
+        raise SourceError(f"{name} is empty, closed or damaged") from error
+
+
+def _decode(photo: PIL.Image.Image) -> Image:
     photo.load()  # This turns a TIFF or a HEIF upright, and clears its tag.
     if photo.mode.startswith(("I", "F")):
         image = cv2.cvtColor(_to_eight_bits(np.asarray(photo)), cv2.COLOR_GRAY2BGR)
@@ -129,7 +141,7 @@ def to_bgr(path: Path, photo: PIL.Image.Image) -> Image:
     colours = photo.info.get("nclx_profile") or {}  # A HEIF's.
     if (transfer := colours.get("transfer_characteristics", 0)) in HDR_TRANSFERS:
         image = tone_map(cast(Image, image), transfer, colours["color_primaries"])
-    return _orientation(photo).apply(image)
+    return cast(Image, image)
 
 
 def _heif_has_blank_run(path: Path) -> bool:
