@@ -235,11 +235,44 @@ def test_a_wayland_display_counts_only_while_it_answers(monkeypatch, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems' wheels need no libraries")
-def test_a_missing_system_library_gives_the_command_that_installs_it(aomtrack, monkeypatch):
-    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
-    monkeypatch.setattr(system, "_loads", lambda library: library != "libxcb-cursor.so.0")
+@pytest.mark.parametrize(
+    ("platform", "packages"),
+    [("xcb", "libxcb-cursor0"), ("wayland", "libwayland-client0 libwayland-cursor0")],
+)
+def test_a_missing_system_library_gives_the_command_that_installs_it(
+    aomtrack, monkeypatch, platform, packages
+):
+    monkeypatch.setenv("QT_QPA_PLATFORM", platform)
+    monkeypatch.setattr(system, "_loads", lambda name: not name.startswith(("libxcb-cursor", "libwayland")))
     status, _, said = aomtrack("gui")
-    assert status == 1 and said.endswith("sudo apt-get install libxcb-cursor0\n")
+    assert status == 1 and said.endswith(f"sudo apt-get install {packages}\n")
+
+
+def test_a_source_with_no_command_opens_the_window_on_it(aomtrack, monkeypatch):
+    opened = []
+    monkeypatch.setattr("aomtrack_cli.gui.open_window", lambda *given, **_: opened.append(given[:2]))
+    place("videos/track", "clip.mp4")
+    sources = ["clip.mp4", "videos", "videos/track", "1", "http://127.0.0.1/stream"]
+    assert [aomtrack(f"{source} --present")[0] for source in sources] == [0] * 5
+    assert opened == [(source, True) for source in sources]
+
+
+def test_a_command_wins_over_a_file_of_its_name(aomtrack):
+    place("track", "clip.mp4")
+    assert aomtrack("track clip.mp4 -o a.csv")[0] == 0 and Path("a.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("trak clip.mp4", "Did you mean 'track'"),
+        ("clop.mp4", "No such file or folder: clop.mp4"),
+        ("videos/", "No such file or folder: videos/"),
+    ],
+)
+def test_a_mistyped_command_or_file_is_named(aomtrack, line, words):
+    status, _, said = aomtrack(line)
+    assert status == 2 and words in said
 
 
 def test_fps_is_asked_of_the_camera_by_both_commands(aomtrack, monkeypatch):

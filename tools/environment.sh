@@ -1,6 +1,6 @@
 # Sourced by tools/run and tools/test. Makes .venv and installs missing system libraries, when needed.
 
-root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
+root=$(CDPATH='' cd -P -- "$(dirname -- "$0")/.." && pwd)
 bin=$root/.venv/bin
 
 apt_install() {
@@ -31,7 +31,8 @@ prepare() {
             "$python" -m venv "$root/.venv"
         fi
         (cd "$root" && "$bin/python" -m pip install --quiet --disable-pip-version-check --editable ".${1:+[$1]}" >&2)
-        printf '%s\n' "$wanted" >"$stamp"
+        # An install with extras serves tools/run too.
+        printf '%s\n' "$wanted" | tee "$root/.venv/installed" >"$stamp"
     fi
     packages=$("$bin/python" -m aomtrack_cli.system)
     # If this fails, aomtrack names the libraries when it needs them.

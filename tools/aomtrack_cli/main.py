@@ -1,12 +1,16 @@
 """The `aomtrack` command."""
 
+import os
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
+from aomtrack.sources.names import is_camera, is_url
 from aomtrack_cli import system
 from aomtrack_cli.console import complain
 from aomtrack_cli.demo import demo, has_screen
@@ -16,7 +20,24 @@ from aomtrack_cli.personalise import personalise
 from aomtrack_cli.track import track
 from aomtrack_cli.train import train
 
+
+class _Commands(TyperGroup):
+    """Reads `aomtrack SOURCE` as `aomtrack gui SOURCE`. A command wins over a file of the same name."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name = args[0]
+        if name in self.commands:
+            return super().resolve_command(ctx, args)
+        if is_camera(name) or is_url(name) or os.path.exists(name):  # noqa: PTH110 - it never raises
+            return super().resolve_command(ctx, ["gui", *args])
+        if Path(name).suffix or Path(name).name != name:
+            ctx.fail(f"No such file or folder: {name}")
+        return super().resolve_command(ctx, args)  # It names the nearest command.
+
+
 app = typer.Typer(
+    cls=_Commands,
+    subcommand_metavar="[SOURCE | COMMAND] [ARGS]...",
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -30,7 +51,10 @@ def start(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
-    """A real-time 68-point face tracker. With no command it opens the window on the camera."""
+    """A real-time 68-point face tracker. With no command it opens the window on the camera.
+
+    Give it a video, a photo, a folder, a camera's number or a URL to open the window on that.
+    """
     if version:
         from importlib import metadata
 

@@ -26,6 +26,10 @@ X11_LIBRARIES = QT_LIBRARIES | {
     "libX11-xcb.so.1": "libx11-xcb1",
     **{f"libxcb-{part}.so.{version}": f"libxcb-{part}{version}" for part, version in _XCB_PARTS.items()},
 }
+WAYLAND_LIBRARIES = QT_LIBRARIES | {
+    "libwayland-client.so.0": "libwayland-client0",
+    "libwayland-cursor.so.0": "libwayland-cursor0",
+}
 
 
 def missing(libraries: dict[str, str]) -> dict[str, str]:
@@ -86,8 +90,15 @@ def _x_server_answers() -> bool:
 
 
 def window_libraries() -> dict[str, str]:
-    return X11_LIBRARIES if qt_platform() == "xcb" else QT_LIBRARIES
+    return {"xcb": X11_LIBRARIES, "wayland": WAYLAND_LIBRARIES}.get(qt_platform(), QT_LIBRARIES)
+
+
+def _session_libraries() -> dict[str, str]:
+    """For every display that the environment names, whether or not it answers now."""
+    x11 = X11_LIBRARIES if os.environ.get("DISPLAY") else {}
+    wayland = WAYLAND_LIBRARIES if os.environ.get("WAYLAND_DISPLAY") else {}
+    return QT_LIBRARIES | x11 | wayland
 
 
 if __name__ == "__main__":
-    print(*missing(X11_LIBRARIES if os.environ.get("DISPLAY") else QT_LIBRARIES).values())
+    print(*missing(_session_libraries()).values())
