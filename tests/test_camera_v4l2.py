@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +12,7 @@ import pytest
 
 from aomtrack.sources import SourceError, State, capture, open_source
 from media import wait_until
+from mock_camera import camera_environment
 
 NUMBER = 61  # No real camera has it, so the system has no name for it.
 PATIENCE = 30
@@ -25,14 +25,7 @@ def control(name):
 
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
-    if sys.platform != "linux":
-        pytest.skip("V4L2 is Linux's")
-    if not shutil.which("cc") or not Path("/usr/include/linux/videodev2.h").exists():
-        pytest.skip("needs a C compiler and Linux's headers to build the mock camera")
-    library = tmp_path_factory.mktemp("library") / "mock_v4l2.so"
-    source = Path(__file__).with_name("mock_v4l2.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
-    return {"LD_PRELOAD": str(library), "MOCK_V4L2": str(tmp_path_factory.mktemp("device").resolve())}
+    return camera_environment(tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
