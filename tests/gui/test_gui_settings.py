@@ -153,6 +153,14 @@ def test_the_fitter_is_remembered_from_the_menu_and_not_from_its_key(launch, pat
     assert Settings(path).tracker.value == {"fitter": "aam"}
 
 
+def test_the_menu_keeps_a_fitter_that_was_tried_with_the_key(launch, path):
+    app = launch("demo").tracking()
+    app.press("T")
+    app.choose(app.window.menus.fitter, "project-out")
+    app.quit()
+    assert Settings(path).tracker.value == {"fitter": "project-out"}
+
+
 def calibration_on(app, location):
     app.tracking().session.sources.open(str(location))
     return app.tracking().session.setup.config.calibration

@@ -28,7 +28,9 @@ class Menus:
             f"{width}x{height}": f"{width}×{height}" for width, height in RESOLUTIONS
         }
         rates: dict[float, str] = {0: "Fastest"} | {rate: f"{rate} fps" for rate in FRAME_RATES}
-        self.fitter = choice_menu("Fitter", window, session.setup.fitter, fitters)
+        self.fitter = choice_menu(
+            "Fitter", window, session.setup.fitter, fitters, lambda name: session.setup.change(fitter=name)
+        )
         self.compared_fitter = choice_menu("Compare with", window, session.setup.compared_fitter, fitters)
         self.speed = choice_menu("Speed", window, session.player.speed, SPEED_NAMES)
         self.resolution = choice_menu("Camera resolution", window, settings.resolution, sizes)

@@ -1,6 +1,7 @@
 """Small builders that the bars and panels share."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QAction, QActionGroup
@@ -48,12 +49,18 @@ def add_entry(menu: QMenu, text: str, do: Callable[[], object], checked: bool | 
     return action
 
 
-def choice_menu(title: str, parent: QWidget, value: Value[T], names: dict[T, str]) -> QMenu:
-    """A menu of radio entries that shows and sets `value`."""
-    menu = QMenu(title, parent)
+def choice_menu(
+    title: str,
+    parent: QWidget,
+    value: Value[T],
+    names: dict[T, str],
+    choose: Callable[[T], object] | None = None,
+) -> QMenu:
+    """A menu of radio entries that shows `value`. A click sets it, or calls `choose` if that is given."""
+    menu, choose = QMenu(title, parent), choose or value.set
     group = QActionGroup(menu)
     for choice, name in names.items():
-        action = add_entry(menu, name, lambda choice=choice: value.set(choice), checked=False)  # type: ignore[misc]
+        action = add_entry(menu, name, partial(choose, choice), checked=False)
         group.addAction(action)
         value.bind(lambda now, action=action, choice=choice: action.setChecked(now == choice))  # type: ignore[misc]
     return menu
