@@ -1,9 +1,11 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from aomtrack.calibration import Calibration
+from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
 from aomtrack.outputs.streams import PROTOCOLS
 from aomtrack_gui.session.settings import MAX_FILE_BYTES, Settings
@@ -178,6 +180,20 @@ def test_a_calibration_stays_with_its_camera_or_recording(launch, cameras, clip,
     assert calibration_on(app, shutil.copy(clip, tmp_path / "renamed.mp4")) == of_clip != of_camera
     app.press("Shift+Z")
     assert calibration_on(app, 0) == of_camera and calibration_on(app, clip) is None
+
+
+def test_clearing_the_command_lines_calibration_keeps_the_stored_one(launch):
+    app = launch("demo").tracking()
+    app.press("Z")
+    stored = app.session.setup.config.calibration
+    app.quit()
+    given = replace(stored, position=(0, 0, 900))
+    app = launch("demo", config=TrackerConfig(calibration=given)).tracking()
+    assert app.session.setup.config.calibration == given
+    app.press("Shift+Z")
+    assert app.session.setup.config.calibration is None
+    app.quit()
+    assert launch("demo").tracking().session.setup.config.calibration == stored
 
 
 def test_the_released_calibration_is_kept_for_the_camera(launch, cameras, clip, shared_data, path):

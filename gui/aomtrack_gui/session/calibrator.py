@@ -114,8 +114,10 @@ class Calibrator:
     def _keep(self, calibration: Calibration | None) -> None:
         if calibration == self._current.value:
             return
-        self._given = None
+        given, self._given = self._given, None
         self._current.set(calibration)
+        if given and not calibration:  # The source's own was not in use, so it is not the one to clear.
+            return
         try:
             if self._path and calibration:
                 calibration.save(self._path)
