@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from aomtrack.sources import SourceError, State, camera, capture, open_source, permission
+from aomtrack.sources.identity import identity_of
 from media import wait_until
 
 FPS, WIDTH, HEIGHT = cv2.CAP_PROP_FPS, cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
@@ -161,3 +162,15 @@ def test_macos_sends_no_burst_after_a_gap(monkeypatch, mac):
 def test_an_impossible_rate_is_refused(fps):
     with pytest.raises(SourceError, match="from 1 to 240"):
         open_source(0, fps=fps)
+
+
+def test_two_cameras_of_one_model_are_known_apart(monkeypatch):
+    def unplugged(*_):
+        raise capture.Unavailable(State.MISSING)
+
+    listed = [camera.CameraInfo(*each) for each in [(0, "Lid"), (2, "C920"), (4, "C920")]]
+    monkeypatch.setattr(camera, "list_cameras", lambda: listed)
+    monkeypatch.setattr(camera, "_connect_camera", unplugged)
+    with camera.open_camera(2) as first, camera.open_camera(4) as second:
+        assert (first.name, second.name) == ("C920", "C920 (2)")
+        assert identity_of(first) != identity_of(second)

@@ -67,8 +67,15 @@ def open_camera(
         raise SourceError(f"a camera's frame rate must be from {MIN_FPS} to {MAX_FPS}, not {fps:g}")
     _silence_opencv()
     at_start = list_cameras()
-    name = next((camera.name for camera in at_start if camera.number == number), f"Camera {number}")
-    return LiveSource(name, partial(_connect_camera, number, at_start, resolution or DEFAULT_RESOLUTION, fps))
+    connect = partial(_connect_camera, number, at_start, resolution or DEFAULT_RESOLUTION, fps)
+    return LiveSource(_distinct_name(number, at_start), connect)
+
+
+def _distinct_name(number: int, cameras: list[CameraInfo]) -> str:
+    """The second camera of a model is "NAME (2)", since a calibration is kept under its camera's name."""
+    name = next((camera.name for camera in cameras if camera.number == number), f"Camera {number}")
+    earlier = sum(camera.name == name and camera.number < number for camera in cameras)
+    return f"{name} ({earlier + 1})" if earlier else name
 
 
 def open_url(url: str) -> LiveSource:
