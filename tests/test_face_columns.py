@@ -99,3 +99,4 @@ def test_pitch_is_the_nod_however_far_the_head_is_turned(yaw):
     angles = np.radians([yaw, 12, -7])
     pose = Pose(np.column_stack([Rotation.from_euler("YXZ", angles).as_matrix(), (0, 0, 500)]))
     assert pose.yaw_pitch_roll == pytest.approx(angles)
+    assert f"pitch=12.0°, yaw={yaw:.1f}°, roll=-7.0°" in repr(pose)

@@ -128,7 +128,7 @@ class Pose:
         return Pose(centre.rotation.T @ moved)
 
     def __repr__(self) -> str:
-        pitch, yaw, roll = self.degrees
+        yaw, pitch, roll = map(math.degrees, self.yaw_pitch_roll)
         x, y, z = self.position
         return (
             f"Pose(pitch={pitch:.1f}°, yaw={yaw:.1f}°, roll={roll:.1f}°, at=({x:.0f}, {y:.0f}, {z:.0f}) mm)"
