@@ -138,3 +138,9 @@ def test_a_face_is_no_start_for_a_fit(face):
 def test_a_wrong_type_of_setting_is_our_error(name, wrong):
     with pytest.raises(aomtrack.AomtrackError):
         aomtrack.find_faces(PORTRAIT, **{name: wrong})
+
+
+@pytest.mark.parametrize("setting", [{"starts": 3}, {"form": ["paper"]}], ids=str)
+def test_a_wrong_type_of_ensemble_setting_is_our_error(setting):
+    with pytest.raises(aomtrack.AomtrackError):
+        aomtrack.fit_ensemble([PORTRAIT, PORTRAIT], **setting)

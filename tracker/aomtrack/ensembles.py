@@ -30,10 +30,12 @@ def fit_ensemble(
         starts: (68, 2) points for each image. The default is the largest face that `find_faces` finds.
         form: "anchored" refines good starts; "paper" and "appearance-only" may move far from them.
     """
-    if form not in FORMS:
+    if not (isinstance(form, str) and form in FORMS):
         raise AomtrackError(f"There is no form {form!r}; choose from {', '.join(FORMS)}.")
     if isinstance(images, str) or not isinstance(images, Iterable):
         raise AomtrackError(f"An ensemble takes a list of images, not {type(images).__name__}.")
+    if not isinstance(starts, Iterable | None):
+        raise AomtrackError(f"An ensemble takes a list of starts, not {type(starts).__name__}.")
     loaded, crops = load_model(model), list[FaceCrop]()
     pairs = itertools.zip_longest(images, () if starts is None else starts)
     for number, (image, start) in enumerate(pairs):
