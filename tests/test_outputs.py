@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.transform import Rotation
 
 import aomtrack
 from aomtrack.analysis import analyser
@@ -314,8 +315,9 @@ def parse_bundle(packet):
     return messages
 
 
-def test_opentrack_gets_centimetres_and_degrees_in_its_own_signs(receiver, face):
-    down_left_clockwise = posed(face, (10, 20, 5), (30, 40, 600))
+def test_opentrack_gets_centimetres_and_degrees_in_its_own_signs_and_order(receiver, face):
+    degrees = Rotation.from_euler("YXZ", (20, 10, 5), degrees=True).as_euler("XYZ", degrees=True)
+    down_left_clockwise = posed(face, degrees, (30, 40, 600))
     packet = sent(streams.OpentrackOutput, receiver, [down_left_clockwise, face])
     assert struct.unpack("<6d", packet) == pytest.approx((3, -4, 60, 20, -10, 5), abs=0.2)
 

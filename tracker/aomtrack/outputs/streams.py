@@ -120,7 +120,7 @@ class OpentrackOutput(StreamOutput):
         if face := result.primary:
             pose, centre = face.pose, self._centre_for(face)
             pose = pose.relative_to(centre) if centre else pose
-            (x, y, z), (pitch, yaw, roll) = pose.position, pose.degrees
+            (x, y, z), (yaw, pitch, roll) = pose.position, np.degrees(pose.yaw_pitch_roll)
             self._send(struct.pack("<6d", x / 10, -y / 10, z / 10, yaw, -pitch, roll))
 
 
