@@ -57,8 +57,10 @@ class VmcEncoder:
         eyes = [(EYE_TURN * right, EYE_TURN * down, 0.0) for right, down in avatar.looks]
         rotations = [part for angles in (avatar.head, *eyes) for part in _quaternion(angles)]
         packets = [self._states[avatar.tracked, bones].fill([timestamp, *(rotations if bones else ())])]
-        if self._last_sent not in (None, shapes):  # A receiver keeps each weight until it is sent again.
-            packets += self._shape_packets(self._last_sent or shapes, AvatarFrame())
+        if (
+            self._last_sent and self._last_sent != shapes
+        ):  # A receiver keeps each weight until it is sent again.
+            packets += self._shape_packets(self._last_sent, AvatarFrame())
         self._last_sent = shapes
         return packets + self._shape_packets(shapes, avatar)
 
