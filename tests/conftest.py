@@ -12,3 +12,10 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the research-only faces and clips in ../shared/data")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def corrections(tmp_path, monkeypatch):
+    """The folder of corrections, so that no test reads or writes the user's own."""
+    monkeypatch.setenv("AOMTRACK_CORRECTIONS", str(tmp_path / "corrections"))
+    return tmp_path / "corrections"

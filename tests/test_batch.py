@@ -17,7 +17,7 @@ import pytest
 
 from aomtrack import load_model, save_model
 from aomtrack.errors import AomtrackError
-from aomtrack.outputs import provenance
+from aomtrack.results import provenance
 from aomtrack.tracking.tracker import Tracker
 from aomtrack_cli import batch, workers
 from aomtrack_cli.console import complain, say

@@ -15,13 +15,13 @@ import pandas as pd
 import pytest
 from pylivelinkface import FaceBlendShape, PyLiveLinkFace
 
+from aomtrack.batches.corpus import Names, gather
 from aomtrack.calibration import Calibration
 from aomtrack.compilation import ensure_compiled
 from aomtrack.outputs import OutputError
 from aomtrack.outputs.recording import Recording
 from aomtrack.sources import camera, open_source
 from aomtrack_cli import system
-from aomtrack_cli.corpus import Names, gather
 from aomtrack_cli.main import main
 from aomtrack_cli.mjpeg import MjpegServer
 from media import faces, numbered, wait_until, write_video

@@ -7,9 +7,13 @@ ROOT = Path(__file__).parents[1]
 ABOVE_THE_WINDOW = ("aomtrack_cli", "aomtrack_bench")
 # A module may import from its own layer and those below. The value types are not listed: they are lowest.
 LAYERS = (
+    "batches",
+    "jobs",
+    "recordings",
     "pipeline finders compilation",
     "training",
     "outputs",
+    "results",
     "stills boxes ensembles",
     "tracking",
     "analysis",

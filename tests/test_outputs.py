@@ -16,10 +16,11 @@ from scipy.spatial.transform import Rotation
 import aomtrack
 from aomtrack.analysis import analyser
 from aomtrack.files import partial_path, safe_output
-from aomtrack.outputs import OutputError, columns, open_file_output, streams
+from aomtrack.outputs import OutputError, open_file_output, streams
 from aomtrack.outputs.recording import Recording
 from aomtrack.pipeline import Pipeline, StillFinder
 from aomtrack.pose import Pose
+from aomtrack.results import columns
 from aomtrack.signals import SHUT
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
@@ -111,7 +112,7 @@ def test_every_format_has_the_primary_flag_and_visibility(tmp_path, face):
 
 
 def test_a_new_column_reaches_all_three_formats(tmp_path, face, three_frames, monkeypatch):
-    box = columns.Column("box", lambda row: row.face.box, shape=(4,), headers=("l", "t", "r", "b"))
+    box = columns.Column("box", lambda face: face.box, shape=(4,), headers=("l", "t", "r", "b"))
     monkeypatch.setattr(columns, "COLUMNS", (*columns.COLUMNS, box))
     csv, npz, jsonl = (write(tmp_path / f"out.{kind}", three_frames) for kind in ("csv", "npz", "jsonl"))
     line = json.loads(jsonl.read_text().splitlines()[-1])

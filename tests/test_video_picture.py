@@ -126,3 +126,21 @@ def test_a_tape_that_turns_widescreen_starts_at_its_own_aspect(tmp_path):
     with open_source(tmp_path / "tape.dv", threads=2) as source:
         boxes = [cv2.boundingRect(frame.pixels.copy()) for frame in source]
     assert boxes == [(0, 0, 768, 576)] * 5 + [(0, 72, 768, 432)] * 5
+
+
+@pytest.mark.parametrize("suffix", [".mkv", ".avi"])
+def test_interlaced_video_loses_its_combs_and_keeps_its_frames(tmp_path, suffix):
+    with av.open(str(path := tmp_path / f"fields{suffix}"), "w") as container:
+        options = {"flags": "+ildct", "crf": "5", "g": "4"}
+        stream = container.add_stream("libx264", 25, width=192, height=64, options=options)
+        for index in range(10):
+            image = np.zeros((64, 192, 3), np.uint8)
+            image[::2, 16 * index : 16 * index + 16] = image[1::2, 16 * index + 8 : 16 * index + 24] = 200
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+        container.mux(stream.encode())
+    with open_source(path) as source:
+        frames = list(source)
+        source.seek(6)
+        assert np.array_equal(source.read().pixels, frames[6].pixels)
+    assert [frame.timestamp for frame in frames] == pytest.approx(np.arange(10) / 25)
+    assert max(abs(np.diff(frame.pixels.astype(int), axis=0)).mean() for frame in frames[1:-1]) < 2

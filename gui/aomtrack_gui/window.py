@@ -1,6 +1,6 @@
 """The main window: it puts the picture area, bars, menus and panels together."""
 
-from PyQt6.QtCore import QByteArray, QMimeData, Qt, pyqtSignal
+from PyQt6.QtCore import QByteArray, QEvent, QMimeData, Qt, pyqtSignal
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PyQt6.QtWidgets import QDialog, QMainWindow, QMenuBar, QVBoxLayout, QWidget
 
@@ -79,6 +79,11 @@ class MainWindow(QMainWindow):
             self._remember_layout()
         self.session.presenting.set(False)
         self.closed.emit()
+
+    def changeEvent(self, event: QEvent | None) -> None:
+        if event and event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.session.editor.take_up_others()
+        super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event and _dropped_location(event.mimeData()):

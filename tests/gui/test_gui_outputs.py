@@ -11,8 +11,9 @@ import pytest
 from gui_driver import CLIP_FRAMES, LOST_FRAMES
 from pylivelinkface import FaceBlendShape, PyLiveLinkFace
 
+from aomtrack import jobs
 from aomtrack.outputs.streams import PROTOCOLS, StreamRequest
-from aomtrack_gui.session.review import whole_file
+from aomtrack_gui.session.review import review
 
 
 @pytest.fixture
@@ -81,10 +82,11 @@ def test_export_tracks_the_whole_file_and_never_overwrites_it(launch, clip, tmp_
 
 
 def test_a_cancelled_export_leaves_a_partial_file(launch, clip, tmp_path, monkeypatch):
-    gate, open_source = threading.Event(), whole_file.open_source
-    monkeypatch.setattr(
-        whole_file, "open_source", lambda location, threads: gate.wait() and open_source(location)
-    )
+    gate, open_source = threading.Event(), jobs.open_source
+    for module in (jobs, review):
+        monkeypatch.setattr(
+            module, "open_source", lambda location, **_: gate.wait() and open_source(location)
+        )
     app = launch(clip).tracking()
     app.press("Ctrl+E")
     app.answer(tmp_path / "tracks.csv")

@@ -1,8 +1,8 @@
 """Reviewing a recording: whole-file tracks, corrections, results files and folders."""
 
+import json
 import shutil
 import threading
-from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,13 +13,12 @@ from PyQt6.QtCore import QPoint, QPointF
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QMessageBox
 
-from aomtrack.errors import AomtrackError
-from aomtrack.outputs.cells import plain_text
+import aomtrack
+from aomtrack import read_results
 from aomtrack.sources.demo import DemoSource
+from aomtrack_cli.main import app as command
 from aomtrack_gui.panels.traces import TracePanel
-from aomtrack_gui.session.review import previews, tracks
-from aomtrack_gui.session.review.packing import Packer
-from aomtrack_gui.session.review.results import read_results
+from aomtrack_gui.session.review import previews
 
 NAME = '=1+1, "Zoë"'
 
@@ -138,7 +137,7 @@ def test_corrections_reach_the_export_survive_a_restart_and_open_as_results(laun
 
     for suffix in ("npz", "jsonl"):
         results = read_results(export(app, tmp_path / f"out.{suffix}"))
-        assert results.names == {2: NAME} and results.ids.tolist() == table.face_id.tolist()
+        assert results.names == {2: NAME} and results.columns()["face_id"].tolist() == table.face_id.tolist()
     app.session.sources.open(str(tmp_path / "out.csv"))
     assert_shows(reviewed(app), table, (7,))
     assert app.session.review.label(2) == NAME and app.session.player.title == "moved.avi"
@@ -171,8 +170,7 @@ def test_corrections_that_cannot_be_saved_are_not_lost_without_a_question(launch
     assert app.window.close() and len(list(tmp_path.glob("corrections/*.json"))) == 1
 
 
-def test_a_folder_is_a_list_and_ids_hold_past_the_memory_limit(launch, pair, clip, tmp_path, monkeypatch):
-    monkeypatch.setattr(tracks, "MAX_PACKED_BYTES", 1)
+def test_a_folder_is_a_list(launch, pair, clip, tmp_path):
     (tmp_path / "videos").mkdir()
     for video in (clip, pair):
         shutil.copy(video, tmp_path / "videos")
@@ -181,32 +179,93 @@ def test_a_folder_is_a_list_and_ids_hold_past_the_memory_limit(launch, pair, cli
     app.press("Ctrl+Down")
     faces_at(reviewed(app), 10)
     app.press("Ctrl+T")
-    assert faces_at(app, 15)[0].id == 2 and app.session.review.finished.tracks.is_full
+    assert faces_at(app, 15)[0].id == 2
 
 
-@pytest.mark.parametrize("suffix", ["csv", "npz", "jsonl"])
-def test_a_file_that_is_not_results_is_named(tmp_path, suffix):
-    (path := tmp_path / f"notes.{suffix}").write_text("a,b\n1,2\n")
-    with pytest.raises(AomtrackError, match="notes"):
-        read_results(path)
+def track(*arguments):
+    assert not command(["track", *map(str, arguments)], standalone_mode=False)
 
 
-def test_names_stay_text_in_a_spreadsheet():
-    risky = ["=A1", "+1", "-2", "@x", "007", "1/2", "TRUE", "May 5", "'a"]
-    assert [plain_text(name) for name in risky] == [f"'{name}" for name in risky]
-    assert [plain_text(name) for name in ("May", "Zoë", "P07")] == ["May", "Zoë", "P07"]
+def test_two_windows_keep_each_others_corrections(launch, pair, tmp_path):
+    one, other = reviewed(launch(pair)), reviewed(launch(pair))
+    one.session.editor.name(0, "Ann")
+    assert read_results(export(other, tmp_path / "out.csv")).names == {0: "Ann"}
+    other.session.editor.name(1, "Bo")
+    one.session.editor.undo()
+    one.session.editor.undo()
+    assert one.message == "There is nothing to undo" and one.session.review.finished.results.names == {
+        1: "Bo"
+    }
+    other.session.editor.take_up_others()
+    assert other.session.review.finished.results.names == {1: "Bo"}
 
 
-@dataclass(frozen=True)
-class Anything:
-    small: np.ndarray
-    large: np.ndarray
-    opaque: object
+def test_editing_results_changes_only_the_edit_and_the_video_gets_it(launch, pair, tmp_path):
+    track(pair, "-o", tmp_path / "made.csv", "--fov", 40)
+    table = pd.read_csv(tmp_path / "made.csv").copy()
+    table.insert(3, "condition", np.arange(len(table)) / 7)
+    table.to_csv(tmp_path / "made.csv", index=False)
+    app = reviewed(launch(tmp_path / "made.csv"))
+    assert faces_at(app, 4)[0].pose.position[2] == pytest.approx(table.pose_Tz[8])
+    app.session.editor.name(1, "NA")
+    assert "empty cell" in app.message
+    app.session.editor.name(1, "Bo")
+    edited = pd.read_csv(export(app, tmp_path / "named.csv"))
+    pd.testing.assert_frame_equal(
+        edited.drop(columns="name"), pd.read_csv(tmp_path / "made.csv"), check_exact=True
+    )
+    assert json.loads((tmp_path / "named.csv.aomtrack.json").read_text())["options"]["fov"] == 40
+    assert aomtrack.track_video(pair).names == {1: "Bo"}
 
 
-def test_packing_carries_any_field_and_shares_what_is_large():
-    packer, first = Packer(), Anything(np.arange(4.0), np.zeros(10_000), lambda: None)
-    packed = [packer.pack([replace(first, small=first.small + number)]) for number in range(3)]
-    (last,) = packer.unpack(packed[2])
-    assert last.small.tolist() == [2, 3, 4, 5] and last.small.dtype == np.float64
-    assert last.large is first.large and last.opaque is first.opaque and len(packed[2]) < 150
+def test_a_folders_export_edits_its_batch_and_the_summary_follows(launch, pair, clip, tmp_path, capfd):
+    videos, results = tmp_path / "videos", tmp_path / "results"
+    videos.mkdir()
+    shutil.copy(pair, videos)
+    track(videos, "-o", results, "--fov", 40)
+    before = pd.read_csv(results / "two.csv")
+    shutil.copy(clip, videos / "z.mp4")
+    app = reviewed(launch(videos))
+
+    def people_after_export():
+        app.press("Ctrl+Shift+E")
+        app.answer(results)
+        app.until(lambda: "Wrote" in app.message)
+        return pd.read_csv(results / "summary.tsv", sep="\t").people.tolist()
+
+    app.session.editor.delete(1)
+    assert people_after_export() == [1, 1]
+    assert pd.read_csv(results / "two.csv").pose_Tz.tolist() == before.pose_Tz[before.face_id == 0].tolist()
+    app.session.editor.undo()
+    assert people_after_export() == [2, 1]
+    pd.testing.assert_frame_equal(pd.read_csv(results / "two.csv"), before)
+    track(videos, "-o", results, "--fov", 40)
+    assert "0 done, 2 finished before" in capfd.readouterr().err
+    app.session.editor.delete(1)
+    export(app, results / "two.csv")
+    assert pd.read_csv(results / "summary.tsv", sep="\t").people.tolist() == [1, 1]
+
+
+def test_dragged_points_and_a_bad_span_are_corrections(launch, pair, tmp_path):
+    app = reviewed(launch(pair))
+    face = faces_at(app, 5)[0]
+    app.press("Ctrl+M")
+    start, end = (app.on_screen(face.points[8] + move) for move in ((0, 0), (0, 9)))
+    QTest.mousePress(app.window.picture_area, LEFT, pos=start)
+    QTest.mouseMove(app.window.picture_area, end)
+    QTest.mouseRelease(app.window.picture_area, LEFT, pos=end)
+    app.press("Return")
+    app.until(lambda: "Refitted" in app.message)
+    moves = faces_at(app, 5)[0].points - face.points
+    assert moves[8] == pytest.approx((0, 9), abs=0.6) and np.delete(moves, 8, 0) == pytest.approx(0, abs=0.01)
+    for index in (12, 10):
+        faces_at(app, index)
+        app.press("Ctrl+B")
+    table = pd.DataFrame(aomtrack.track_video(pair).columns())
+    pd.testing.assert_frame_equal(table, pd.read_csv(export(app, tmp_path / "out.csv")))
+    own = table[table.face_id == face.id].set_index("frame")
+    assert set(range(1, 21)) - set(own.index) == {11, 12, 13} and len(table) == 37
+    assert own.y_8[6] == pytest.approx(face.points[8, 1] + 9, abs=0.6)
+    app.press("Ctrl+Z")
+    app.press("Ctrl+Z")
+    assert np.array_equal(faces_at(app, 5)[0].points, face.points) and len(faces_at(app, 11)) == 2

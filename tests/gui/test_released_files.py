@@ -13,7 +13,7 @@ from test_gui_review import assert_shows, export, reviewed
 
 from aomtrack import Calibration, Tracker, load_model
 from aomtrack.landmarks import nme
-from aomtrack.outputs.provenance import is_unaltered, read_provenance
+from aomtrack.results.provenance import is_unaltered, read_provenance
 from aomtrack.sources import open_source
 from scenes import PORTRAIT
 

@@ -42,10 +42,10 @@ def demo(
         open_window("demo", present, tracker_config(context), given=typed_options(context))
     import numpy as np
 
+    from aomtrack.jobs import Job
     from aomtrack.landmarks import nme
     from aomtrack.outputs import Result
     from aomtrack.sources.demo import DemoSource
-    from aomtrack_cli.job import Job
     from aomtrack_cli.single import run_in_terminal
 
     if video is None:

@@ -8,16 +8,16 @@ from contextlib import contextmanager
 
 import typer
 
+from aomtrack.batches.summary import SUMMARY
 from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
+from aomtrack.jobs import Job, Run
 from aomtrack.limits import MAX_FACES
 from aomtrack.outputs import LABEL_FORMATS, TABLE_FORMATS, Result
 from aomtrack.outputs.lines import PipeClosed
-from aomtrack.outputs.provenance import SIDECAR, read_provenance
+from aomtrack.results.provenance import SIDECAR, read_provenance
 from aomtrack.sources import Skipped, Source, State, Status
 from aomtrack_cli.console import prepare_kernels, progress_bar, say
-from aomtrack_cli.job import Job
-from aomtrack_cli.summary import SUMMARY
 
 INTERRUPTED = 130
 PROGRESS_INTERVAL = 0.2
@@ -58,24 +58,34 @@ class Progress:
     ) -> None:
         self._source, self._max_faces, self._report, self._notify = source, config.max_faces, report, notify
         self._left_out = False
-        self.frames = self.with_face = 0
+        self.frames = self.with_face = self.drawn = 0
         self._fit_time = self._next_report = self._started = 0.0
 
     def add(self, result: Result) -> None:
-        now = time.perf_counter()
         if self.frames:  # The first frame also loads the kernels.
             self._fit_time += result.fit_time
         else:
-            self._started = now
+            self._started = time.perf_counter()
         self.frames += 1
         self.with_face += bool(result.faces)
         if result.left_out and not self._left_out:
             self._left_out = True
             self._notify(f"{self._source.name}: {_left_out_message(self._max_faces)}")
-        if now >= self._next_report:
+        self._report_at(result)
+
+    def add_drawn(self, result: Result) -> None:
+        self.drawn += 1
+        self._report_at(result)
+
+    def _report_at(self, result: Result) -> None:
+        if (now := time.perf_counter()) >= self._next_report:
             self._next_report = now + PROGRESS_INTERVAL
             count = self._source.frame_count
             self._report((result.frame.index + 1) / count if count else None)
+
+    @property
+    def step(self) -> str:
+        return f"{self.drawn:,} frames drawn" if self.drawn else f"{self.frames:,} frames"
 
     def __str__(self) -> str:
         unit = "image" if self._source.stills else "frame"
@@ -92,6 +102,17 @@ def _left_out_message(max_faces: int) -> str:
     if max_faces < MAX_FACES:
         limit = f"--max-faces raises the limit, up to {MAX_FACES}."
     return f"some faces were left out, as only {tracked} tracked. {limit}"
+
+
+def correction_notes(name: str, run: Run) -> list[str]:
+    if not (run.people and (count := len(run.people.results.corrections))):
+        return []
+    applied = count - len(run.people.refused)
+    return [
+        f"{name}: applied {applied} correction{'s' * (applied != 1)} from the window."
+        " --no-corrections leaves them out.",
+        *(f"{name}: a correction no longer fits. {note}." for note in run.people.misfit_notes),
+    ]
 
 
 def say_skipped(skipped: Iterable[Skipped]) -> None:
@@ -117,7 +138,7 @@ def run_in_terminal(job: Job, on_result: Callable[[Result], object] = lambda res
             progress = Progress(
                 source,
                 job.config,
-                lambda done: report(f"{source.name}: {progress.frames:,} frames", done),
+                lambda done: report(f"{source.name}: {progress.step}", done),
                 say,
             )
 
@@ -129,10 +150,10 @@ def run_in_terminal(job: Job, on_result: Callable[[Result], object] = lambda res
                 progress.add(result)
                 on_result(result)
 
-            pipeline = job.pipeline(source, on_each, on_status)
+            run = Run(job, source, on_each, on_status, progress.add_drawn)
             try:
-                with stopping_on_signal(pipeline.stop):
-                    complete = pipeline.run()
+                with stopping_on_signal(run.stop):
+                    complete = run.run()
             except PipeClosed:
                 raise typer.Exit(1) from None
             except AomtrackError as error:
@@ -142,5 +163,7 @@ def run_in_terminal(job: Job, on_result: Callable[[Result], object] = lambda res
     if not complete:
         say(f"Stopped early.{job.partial_note()}")
         raise typer.Exit(INTERRUPTED)
+    for note in correction_notes(source.name, run):
+        say(note)
     for path in job.files:
         say(f"Wrote {path}")

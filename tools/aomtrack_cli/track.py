@@ -10,10 +10,11 @@ from typing import Annotated
 import typer
 
 from aomtrack.errors import AomtrackError
+from aomtrack.jobs import Job
 from aomtrack.outputs import FILE_FORMATS, LABEL_FORMATS, VIDEO_FORMATS
+from aomtrack.results.store import corrections_folder
 from aomtrack.sources.names import DEMO, is_camera, is_url
 from aomtrack_cli.console import say
-from aomtrack_cli.job import Job
 from aomtrack_cli.options import (
     DEFAULT_FITTER,
     CalibrationFile,
@@ -69,6 +70,9 @@ def track(
         Path | None, typer.Option(metavar="OUT.mp4", help="A camera's clean video, with its CSV beside it.")
     ] = None,
     force: Force = False,
+    corrections: Annotated[
+        bool, typer.Option(help="Apply the corrections that were made to a video in the window.")
+    ] = True,
     resolution: Annotated[
         str | None, typer.Option(metavar="WxH", help="What to ask of a camera.", show_default="1280x720")
     ] = None,
@@ -116,6 +120,7 @@ def track(
         resolution=_pair(resolution, "[x×]", "--resolution", "1280x720") if resolution else None,
         fps=fps,
         config=tracker_config(context),
+        corrections=corrections_folder() if corrections else None,
     )
     if (
         len(inputs) > 1

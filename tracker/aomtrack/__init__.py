@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from aomtrack.fitting.inspection import fit
     from aomtrack.model.file import load_model, save_model
     from aomtrack.outputs.drawing import draw
+    from aomtrack.recordings import track_video
+    from aomtrack.results.reading import read_results
     from aomtrack.stills import find_faces
     from aomtrack.tracking.tracker import Tracker
 
@@ -31,7 +33,9 @@ _HOMES = {
     "fit": "fitting.inspection",
     "fit_ensemble": "ensembles",
     "load_model": "model.file",
+    "read_results": "results.reading",
     "save_model": "model.file",
+    "track_video": "recordings",
 }
 
 __all__ = [
@@ -45,7 +49,9 @@ __all__ = [
     "fit",
     "fit_ensemble",
     "load_model",
+    "read_results",
     "save_model",
+    "track_video",
 ]
 
 

@@ -39,6 +39,17 @@ class AssumedCamera(Camera):
     """One whose focal length is a guess."""
 
 
+def rotation_of(angles: NDArray[np.floating]) -> NDArray[np.floating]:
+    """(..., 3) -> (..., 3, 3) Rx·Ry·Rz: the inverse of `Pose.angles`."""
+    (cx, cy, cz), (sx, sy, sz) = np.moveaxis(np.cos(angles), -1, 0), np.moveaxis(np.sin(angles), -1, 0)
+    rows = [
+        [cy * cz, -cy * sz, sy],
+        [cx * sz + sx * sy * cz, cx * cz - sx * sy * sz, -sx * cy],
+        [sx * sz - cx * sy * cz, sx * cz + cx * sy * sz, cx * cy],
+    ]
+    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+
+
 def yaw_pitch_roll(rotations: NDArray[np.floating]) -> NDArray[np.float64]:
     """(..., 3, 3) -> (..., 3), as `Pose.yaw_pitch_roll`."""
     across, ahead = rotations[..., 0, 2], rotations[..., 2, 2]
@@ -68,11 +79,7 @@ class Pose:
 
     @classmethod
     def from_angles(cls, angles: tuple[float, float, float], position: tuple[float, float, float]) -> "Pose":
-        (cx, cy, cz), (sx, sy, sz) = np.cos(angles), np.sin(angles)
-        nod = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
-        turn = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
-        tilt = np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
-        return cls(np.column_stack([nod @ turn @ tilt, position]))
+        return cls(np.column_stack([rotation_of(np.array(angles, np.float64)), position]))
 
     @property
     def fitted(self) -> "Pose":

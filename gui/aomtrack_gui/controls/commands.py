@@ -185,6 +185,9 @@ class Commands:
         self.export = self.add(
             "Export the file's tracks or video…", "Ctrl+E", dialogs.export, short="Export…"
         )
+        self.export_folder = self.add(
+            "Export the folder into a batch's results…", "Ctrl+Shift+E", dialogs.export_folder
+        )
         self.choose_folder = self.add("Folder for recordings and snapshots…", "", dialogs.choose_save_folder)
         self.streams = [
             self.add(
@@ -221,6 +224,7 @@ class Commands:
             ),
             ([self.record], session.recorder.possible),
             ([self.export], session.export.possible),
+            ([self.export_folder], session.export.possible and session.sources.folder is not None),
         ):
             for action in actions:
                 action.setEnabled(enabled)

@@ -93,6 +93,11 @@ class Dialogs:
         stem = Path(str(self._session.player.location.value)).stem
         self._ask_where_to_save("Export", f"{stem}-tracked", formats, self._session.export.start)
 
+    def export_folder(self) -> None:
+        self._ask_for_folder(
+            "The folder of results", lambda path: self._session.export.start_folder(Path(path))
+        )
+
     def toggle_stream(self, stream: StreamSender) -> None:
         if stream.sending.value:
             stream.stop()

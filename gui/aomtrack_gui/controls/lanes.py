@@ -10,9 +10,10 @@ from PyQt6.QtGui import QColor, QContextMenuEvent, QMouseEvent, QPainter, QPaint
 from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from aomtrack.outputs.drawing import face_colour
+from aomtrack.results.index import DOUBTFUL
 from aomtrack_gui import theme
 from aomtrack_gui.controls.timeline import Timeline
-from aomtrack_gui.session.review.course import DOUBTFUL, Course, column_starts
+from aomtrack_gui.session.review.course import Course, column_starts
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.value import connect_all
 from aomtrack_gui.views.painter import Align, qimage
@@ -73,7 +74,7 @@ class Lanes(QWidget):
                 )
                 qt.setPen(QColor(theme.TEXT))
                 qt.drawText(row.adjusted(_MARGIN, 0, 0, 0), Align.AlignVCenter, name)
-                share = people.frames_of[person] / people.frame_count
+                share = people.frames_of[person] / people.results.frame_count
                 words = f"id {person} · in {share:.0%} of frames" + " · subject" * (person == people.subject)
                 qt.setPen(QColor(theme.MUTED))
                 qt.drawText(row.adjusted(left + width + _MARGIN, 0, 0, 0), Align.AlignVCenter, words)

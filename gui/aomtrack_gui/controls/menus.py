@@ -76,7 +76,7 @@ class Menus:
             "&Output",
             c.streams,
             [*c.stream_mirrors, self.vmc_shapes, c.vmc_bones],
-            [c.export],
+            [c.export, c.export_folder],
             [c.record, c.snapshot, c.choose_folder],
         )
         self.presentation = self._menu("Sta&ge", [c.present, self.displays], [c.standby, c.choose_standby])

@@ -30,6 +30,8 @@ class ReviewMenu(QMenu):
             "Split at this frame": ("Ctrl+T", editor.split),
             "Delete this person": ("Del", editor.delete),
             "Make this person the subject": ("Ctrl+P", editor.choose_subject),
+            "Move the points, and refit": ("Ctrl+M", session.point_editor.start),
+            "Start or end a bad span here": ("Ctrl+B", editor.mark_bad),
         }
         whole = review.whole_plots
         self._looking = [
@@ -45,6 +47,8 @@ class ReviewMenu(QMenu):
             add("Undo", "Ctrl+Z", editor.undo),
             add("Redo", "Ctrl+Shift+Z Ctrl+Y", editor.redo),
         ]
+        self._accept = add("Refit from the moved points", "Return Enter", session.point_editor.accept)
+        self._cancel = add("Cancel the moved points or the span", "Esc", self._cancel_edit)
         for action in self._correcting:
             action.setAutoRepeat(False)  # A held key would delete one person after another.
         sources = session.sources
@@ -56,10 +60,17 @@ class ReviewMenu(QMenu):
             ),
             add("Previous video", "Ctrl+Up", lambda: sources.open_listed(sources.listed_number - 1)),
         ]
-        for group in (self._looking, self._correcting, self._listing):
+        for group in (self._looking, self._correcting, [self._accept, self._cancel], self._listing):
             self.addSeparator()
             self.addActions(group)
-        connect_all(self._refresh, review.people, review.percent, sources.listed)
+        connect_all(
+            self._refresh,
+            review.people,
+            review.percent,
+            sources.listed,
+            session.point_editor.draft,
+            editor.span_start,
+        )
 
     def show_for(self, person: int, place: QPoint) -> None:
         menu = QMenu(self._window)
@@ -79,7 +90,7 @@ class ReviewMenu(QMenu):
 
         def discard() -> None:
             for saved in unsaved:
-                saved.unsaved = False
+                saved.discard_unsaved()
             self._session.jobs.later(0, self._window.close)
 
         self._session.presenting.set(False)
@@ -97,8 +108,10 @@ class ReviewMenu(QMenu):
         return False
 
     def _refresh(self) -> None:
-        review = self._session.review
+        review, draft = self._session.review, self._session.point_editor.draft.value
         for actions, enabled in (
+            ([self._accept], draft),
+            ([self._cancel], draft or self._session.editor.span_start.value),
             (self._looking, review.people.value),
             (self._correcting, review.finished),
             (self._listing, self._session.sources.listed.value),
@@ -106,8 +119,15 @@ class ReviewMenu(QMenu):
             for action in actions:
                 action.setEnabled(bool(enabled))
 
+    def _cancel_edit(self) -> None:
+        self._session.point_editor.cancel()
+        self._session.editor.span_start.set(None)
+
     def _for_chosen(self, do: Callable[[int], object]) -> None:
-        if (person := self._session.editor.chosen) is None:
+        editor = self._session.editor
+        if (start := editor.span_start.value) and do == editor.mark_bad:  # Its other end may have no face.
+            do(start.person)
+        elif (person := editor.chosen) is None:
             self._session.messages.error("Choose a person first: click their face, or the name of their lane")
         else:
             do(person)
@@ -115,14 +135,16 @@ class ReviewMenu(QMenu):
     def _ask_for_name(self, person: int) -> None:
         if people := self._session.review.finished:
             dialog = self._dialog("Name", f"The name of face {person}:")
-            dialog.setTextValue(people.names.get(person, ""))
+            dialog.setTextValue(people.results.names.get(person, ""))
             dialog.textValueSelected.connect(partial(self._session.editor.name, person))
             dialog.open()
 
     def _ask_whom_to_merge_into(self, person: int) -> None:
         if (people := self._session.review.finished) is None:
             return
-        others = {f"Face {each}  {people.names.get(each, '')}": each for each in people.never_with(person)}
+        others = {
+            f"Face {each}  {people.results.names.get(each, '')}": each for each in people.never_with(person)
+        }
         if not others:
             self._session.messages.error(
                 f"Nobody else can be {people.label(person)}: all share a frame with them"

@@ -11,7 +11,7 @@ from aomtrack.blendshapes import NAMES
 from aomtrack.calibration import Calibration
 from aomtrack.errors import AomtrackError
 from aomtrack.files import writing
-from aomtrack.sources.base import Source
+from aomtrack.sources import Source, open_source
 from aomtrack.sources.identity import identity_of
 from aomtrack_gui.session.feed import Feed
 from aomtrack_gui.session.jobs import JobRunner
@@ -82,10 +82,16 @@ class Calibrator:
 
         self._jobs.run("calibration", lambda: Calibration.load(path), use, self._messages.error)
 
+    def of_video(self, video: Path) -> Calibration | None:
+        """Any thread may ask. It reads some of the file."""
+        with open_source(video) as source:
+            return self._given or self._stored(self._path_for(source), live=False)
+
+    def _path_for(self, source: Source) -> Path:
+        return self._settings.folder / "calibrations" / f"{identity_of(source)}.json"
+
     def _follow_source(self, source: Source | None) -> None:
-        self._path = (
-            self._settings.folder / "calibrations" / f"{identity_of(source)}.json" if source else None
-        )
+        self._path = self._path_for(source) if source else None
         calibration = self._given
         if source and self._path and not calibration:
             try:

@@ -1,23 +1,25 @@
-"""Exports the open file's tracks in the background, on a pipeline of its own."""
+"""Exports the open file, or the open folder, in the background."""
 
 import os
 import sys
-from contextlib import suppress
-from functools import partial
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
+from aomtrack.batches.update import BatchUpdate, update_summary
+from aomtrack.errors import AomtrackError
 from aomtrack.files import check_output, partial_path
-from aomtrack.outputs import Output, open_file_output
-from aomtrack.sources import Source, SourceError
+from aomtrack.jobs import Job, Run
+from aomtrack.outputs import Result
+from aomtrack.results.formats import TABLE_FORMATS
+from aomtrack.results.refitting import Refitter
+from aomtrack_gui.session.calibrator import Calibrator
 from aomtrack_gui.session.jobs import JobRunner
-from aomtrack_gui.session.messages import Messages
+from aomtrack_gui.session.messages import Message, Messages, counted, listed
 from aomtrack_gui.session.player import Player
-from aomtrack_gui.session.review.people import Corrected, People
-from aomtrack_gui.session.review.review import Review, unmatched_note
-from aomtrack_gui.session.review.saved import as_records
-from aomtrack_gui.session.review.tracks import Tracks
-from aomtrack_gui.session.review.whole_file import WholeFile
+from aomtrack_gui.session.review.review import Review, Tracks, misfit_note
+from aomtrack_gui.session.sources import Sources
 from aomtrack_gui.session.tracker_setup import TrackerSetup
 from aomtrack_gui.session.value import Value
 
@@ -26,13 +28,21 @@ _NICENESS = 15  # An export takes every core that it can get, and must not hold 
 
 class Export:
     def __init__(
-        self, jobs: JobRunner, player: Player, setup: TrackerSetup, review: Review, messages: Messages
+        self,
+        jobs: JobRunner,
+        player: Player,
+        sources: Sources,
+        setup: TrackerSetup,
+        calibrator: Calibrator,
+        review: Review,
+        messages: Messages,
     ) -> None:
-        self._jobs, self._player, self._setup, self._messages = jobs, player, setup, messages
-        self._review = review
+        self._jobs, self._player, self._sources, self._setup = jobs, player, sources, setup
+        self._calibrator, self._review, self._messages = calibrator, review, messages
         self.path: Value[Path | None] = Value(None)
-        """The file being written, if any."""
+        """The file or folder being written, if any."""
         self.percent = Value(0)
+        self._reported = 0
         self._cancelled = Event()
 
     @property
@@ -42,60 +52,91 @@ class Export:
 
     def start(self, path: Path) -> None:
         """Replaces any file at `path`, so the caller must ask first."""
-        location = self._player.location.value
+        location, review, opened = self._player.location.value, self._review, self._sources.results
         if location is None or not self.possible:
             return
-        review = self._review
-        whole_file, reviewed = review.whole_file or WholeFile(location, self._setup.config), review.finished
-        corrections = list(review.saved.made) if review.saved else []
-        self._cancelled.clear()
-        self.percent.set(0)
-        self.path.set(path)
+        config = review.config or self._setup.config
+        job = Job(str(location), table=path, force=True, config=config, corrections=review.folder)
+        tracks = review.tracks if review.tracks and not review.tracks.fault else None
+        if opened and not self._sources.standing_by.value:
+            tracks = tracks or Tracks(opened.results, Refitter(opened.results, config, job.reopen))
+        saved = review.saved and review.saved.copy()
 
-        def work() -> tuple[bool, People | None]:
-            if sys.platform == "linux":
-                os.nice(_NICENESS)  # There it lowers only this thread, and the decoder's that it starts.
-            people = reviewed
-            if people is None and (corrections or whole_file.results):
-                # A correction can reach any frame, so all must be tracked before one is written.
-                with suppress(SourceError):  # The second pass meets it again.
-                    whole_file.fill(tracks := Tracks(), self._cancelled)
-                people = People(tracks, corrections, whole_file.names)
+        def work() -> Message:
+            def on_result(result: Result) -> None:
+                self._report((result.frame.index + 1) / (source.frame_count or 1))
                 if self._cancelled.is_set():
-                    return False, None
+                    run.stop()
 
-            def open_output(source: Source) -> Output:
-                output = open_file_output(
-                    path,
-                    source,
-                    config=None if whole_file.results else whole_file.config,
-                    force=True,
-                    names=people.names if people else None,
-                    corrections=as_records(corrections),
-                )
-                return Corrected(output, people) if people and corrections else output
-
-            if whole_file.results:
-                check_output(path, inputs=[whole_file.results.path], force=True)
-            report = partial(self._jobs.post, self.percent.set)
-            return whole_file.run(open_output, self._cancelled, report), people
-
-        def finish(outcome: tuple[bool, People | None]) -> None:
-            complete, people = outcome
-            self.path.set(None)
+            if opened:
+                check_output(path, inputs=[opened.path], force=True)
+            if saved:
+                saved.load()  # Another window may have made some.
+            with job.open_source() as source:
+                run = Run(job, source, on_result, on_drawn=on_result)
+                complete = run.run(saved, tracks and tracks.corrected(saved.made if saved else []))
             if not complete:
                 kept = f" What was done is in {partial_path(path)}" if partial_path(path).exists() else ""
-                self._messages.info(f"Export cancelled.{kept}")
-            elif people and people.unmatched:
-                self._messages.error(f"Saved {path}. {unmatched_note(people)}")
-            else:
-                self._messages.info(f"Saved {path}")
+                return Message(f"Export cancelled.{kept}")
+            self._report(1)
+            if run.people and path.suffix.lower() in TABLE_FORMATS:
+                update_summary(path, Path(job.input), run.people.results)
+            note = misfit_note(run.people) if run.people else ""
+            return Message(f"Saved {path}. {note}" if note else f"Saved {path}", bool(note))
 
-        def fail(message: str) -> None:
-            self.path.set(None)
-            self._messages.error(message)
+        self._run(path, work)
 
-        self._jobs.run("export", work, finish, fail)
+    def start_folder(self, results: Path) -> None:
+        """Bring the batch in `results` up to date for the open folder's videos, or begin one there."""
+        videos, config = self._sources.folder, self._setup.config
+        if videos is None or not self.possible:
+            return
+        try:
+            for saved in self._review.unsaved:
+                saved.save()
+        except AomtrackError as error:
+            self._messages.error(f"The folder's export would lack corrections that are not saved: {error}")
+            return
+        update = BatchUpdate(
+            results,
+            self._review.folder,
+            lambda video: replace(config, calibration=self._calibrator.of_video(video)),
+            self._cancelled,
+            self._report,
+        )
+
+        def work() -> Message:
+            outcome = update.run(videos)
+            done = "Export cancelled. " * self._cancelled.is_set()
+            done += f"Wrote {counted(outcome.written, 'result')} in {results}"
+            done += f", and left {outcome.current:,} with nothing new" * bool(outcome.current)
+            return Message(
+                f"{done}. {listed(outcome.problems)}" if outcome.problems else done, bool(outcome.problems)
+            )
+
+        self._run(results, work)
 
     def cancel(self) -> None:
         self._cancelled.set()
+
+    def _run(self, path: Path, work: Callable[[], Message]) -> None:
+        def nicely() -> Message:
+            if sys.platform == "linux":
+                os.nice(_NICENESS)  # There it lowers only this thread, and the decoder's that it starts.
+            return work()
+
+        def finish(message: Message) -> None:
+            self.path.set(None)
+            (self._messages.error if message.is_error else self._messages.info)(message.text)
+
+        self._cancelled.clear()
+        self._reported = 0
+        self.percent.set(0)
+        self.path.set(path)
+        self._jobs.run("export", nicely, finish, lambda fault: finish(Message(fault, is_error=True)))
+
+    def _report(self, share: float) -> None:
+        """From the export's thread."""
+        if (percent := min(int(100 * share), 100)) != self._reported:
+            self._reported = percent
+            self._jobs.post(self.percent.set, percent)

@@ -15,7 +15,7 @@ from aomtrack_gui.session.extras import Extras
 from aomtrack_gui.session.history import History
 from aomtrack_gui.session.images import for_screen
 from aomtrack_gui.session.metrics import Metrics
-from aomtrack_gui.session.review.people import People
+from aomtrack_gui.session.review.stored import Stored
 from aomtrack_gui.session.tracker_setup import tracker_of
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class ResultProcessor:
         self._pinned: int | None = None
         self._count = 0
         self._published_at = 0.0
-        self._people: People | None = None
+        self._stored: Stored | None = None
         self._played: Result | None = None  # As the playing tracker gave it.
         # Seeks are numbered, so that no frame from before one is shown after its preview.
         self._seek_asked = self._seek_begun = self._seek_shown = self._seek_previewed = 0
@@ -83,7 +83,7 @@ class ResultProcessor:
         self._count += fresh
         if fresh:
             self._seek_shown = self._seek_begun
-        if self._people is None:
+        if self._stored is None:
             tracker = tracker_of(self._pipeline)
             self._pinned = tracker.pinned if tracker else None
         self._run_comparisons(result)
@@ -93,16 +93,16 @@ class ResultProcessor:
         if not self.fast_forward or time.perf_counter() - self._published_at >= FAST_FORWARD_INTERVAL:
             self._show()
 
-    def review(self, people: People) -> None:
+    def review(self, stored: Stored) -> None:
         """Show these tracks of the whole file, as far as they go. A pin then outlasts a seek."""
 
         def change() -> None:
-            earlier, self._people = self._people, people
-            if people.tracks.finished and self._pinned not in people.frames_of:
+            earlier, self._stored = self._stored, stored
+            if stored.finished and self._pinned not in stored.people.frames_of:
                 self._pinned = None
             index = self._played.frame.index if self._played else 0
-            was_there = earlier and earlier.tracks is people.tracks and index < earlier.frame_count
-            if people.tracks.finished or (index < people.frame_count and not was_there):
+            was_there = earlier and earlier.previews is stored.previews and earlier.has(index)
+            if stored.finished or (stored.has(index) and not was_there):
                 self._revise_again()
 
         self._pipeline.call(change)
@@ -113,13 +113,13 @@ class ResultProcessor:
 
     def preview(self, index: int) -> DisplayFrame | None:
         """At once: the stored picture and faces of the frame last sought, unless the real one has come."""
-        people, answered = self._people, max(self._seek_shown, self._seek_previewed) == self._seek_asked
-        if answered or people is None or people.tracks.is_full or index >= people.frame_count:
+        stored, answered = self._stored, max(self._seek_shown, self._seek_previewed) == self._seek_asked
+        if answered or stored is None or not stored.has(index):
             return None
-        if people.tracks.previews is None or (frame := people.tracks.previews.frame(index)) is None:
+        if (frame := stored.previews.frame(index)) is None:
             return None
         self._seek_previewed = self._seek_asked
-        result = self._pinned_first(people.correct(people.tracks.recall(Result(frame, []))))
+        result = self._pinned_first(stored.recall(Result(frame, [])))
         return DisplayFrame(result, for_screen(frame.image), self._count, None, (), self._pinned)
 
     def expect_step(self, frames: int) -> None:
@@ -141,7 +141,7 @@ class ResultProcessor:
             self._comparison_results = ()
             self._metrics.clear_comparisons()
             if self._played and self._pipeline.paused:
-                self._result = self._revise(self._played) if self._people else self._result or self._played
+                self._result = self._revise(self._played) if self._stored else self._result or self._played
                 self._run_comparisons(self._result)
                 self._metrics.record_fit(self._result, self._comparison_results, fresh=False)
                 self._show()
@@ -152,7 +152,7 @@ class ResultProcessor:
         def change() -> None:
             if face_id == self._pinned:
                 self._pin(None)
-            elif self._people or face_id in self._face_ids():  # It may have gone since the click.
+            elif self._stored or face_id in self._face_ids():  # It may have gone since the click.
                 self._pin(face_id)
 
         self._pipeline.call(change)
@@ -180,16 +180,16 @@ class ResultProcessor:
         self._pipeline.refit()
 
     def _revise(self, result: Result) -> Result:
-        self._played, people = result, self._people
-        if people is None:
+        self._played, stored = result, self._stored
+        if stored is None:
             return result
-        # Other trackers are compared with the playing one, which cannot look ahead either.
-        if not self._comparisons and result.frame.index < people.frame_count:
-            result = people.tracks.recall(result)
-        return self._pinned_first(people.correct(result))
+        if stored.has(result.frame.index):
+            # Other trackers are compared with the playing one, which cannot look ahead either.
+            result = stored.rename(result) if self._comparisons else stored.recall(result)
+        return self._pinned_first(result)
 
     def _pinned_first(self, result: Result) -> Result:
-        calibration = self._people.tracks.calibration if self._people else None
+        calibration = self._stored.config.calibration if self._stored else None
         return result if self._pinned is None else with_primary(result, self._pinned, calibration)
 
     def _revise_again(self) -> None:
@@ -210,7 +210,7 @@ class ResultProcessor:
     def _pin(self, face_id: int | None) -> None:
         """It shows at once, even in a paused frame. On a photo it lasts until the next result."""
         self._pinned = face_id
-        if self._people:
+        if self._stored:
             self._revise_again()
         elif tracker := tracker_of(self._pipeline):
             tracker.set_primary(face_id)

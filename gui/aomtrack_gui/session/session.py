@@ -6,6 +6,7 @@ from dataclasses import replace
 from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
 from aomtrack.outputs.streams import PROTOCOLS
+from aomtrack.results.store import corrections_folder
 from aomtrack.sources.base import Source
 from aomtrack_gui.session.avatar import Avatar
 from aomtrack_gui.session.calibrator import Calibrator
@@ -21,6 +22,7 @@ from aomtrack_gui.session.notices import Notices
 from aomtrack_gui.session.player import Player
 from aomtrack_gui.session.recorder import Recorder
 from aomtrack_gui.session.review.editor import Editor
+from aomtrack_gui.session.review.point_editor import PointEditor
 from aomtrack_gui.session.review.review import Review
 from aomtrack_gui.session.settings import KEY_COLOURS, Settings
 from aomtrack_gui.session.shadow import Cover
@@ -57,15 +59,16 @@ class Session:
         self.learning = Learning(jobs, player, setup, messages)
         self.recorder = Recorder(jobs, settings, player, setup, messages)
         self.review = Review(
-            jobs, player, self.sources, setup, feed, messages, settings.folder / "corrections"
+            jobs, player, self.sources, setup, feed, messages, corrections_folder(settings.folder)
         )
         self.editor = Editor(self.review, feed, messages)
-        self.export = Export(jobs, player, setup, self.review, messages)
+        self.export = Export(jobs, player, self.sources, setup, self.calibrator, self.review, messages)
         self.streams = [
             StreamSender(protocol, settings, jobs, player, feed, messages) for protocol in PROTOCOLS
         ]
 
         self.view = Value(View.AVATAR if settings.start_on_avatar.value else View.TRACK)
+        self.point_editor = PointEditor(self.review, self.editor, player, feed, self.view, messages)
         self.presenting = Value(False)
         self.presenter_screen = Value(False)
         """Whether the window stays up on another display while presenting."""

@@ -3,11 +3,14 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from psygnal import Signal
 
-from aomtrack.outputs import TABLE_FORMATS
+from aomtrack.results.formats import TABLE_FORMATS
+from aomtrack.results.reading import read_results
+from aomtrack.results.table import Results
+from aomtrack.results.videos import check_video, find_video
 from aomtrack.sources.base import State, Status
 from aomtrack.sources.camera import CameraInfo, list_cameras
 from aomtrack.sources.names import DEMO, is_camera, is_url
@@ -17,8 +20,10 @@ from aomtrack_gui.session.player import Location, Player
 from aomtrack_gui.session.settings import Settings
 from aomtrack_gui.session.value import T, Value
 
-if TYPE_CHECKING:
-    from aomtrack_gui.session.review.results import Results
+
+class ResultsFile(NamedTuple):
+    path: Path
+    results: Results
 
 
 class Sources:
@@ -31,7 +36,9 @@ class Sources:
         self.standing_by = Value(False)
         self.listed: Value[dict[str, str]] = Value({})
         """The locations in the open folder of videos, each with a name to show."""
-        self.results: Results | None = None
+        self.folder: Path | None = None
+        """That folder."""
+        self.results: ResultsFile | None = None
         """Those that were opened with the video."""
         self._before_standby: Location | None = None
         settings.resolution.connect(self._reopen_camera)
@@ -45,12 +52,18 @@ class Sources:
         if is_path and os.path.isdir(text):  # noqa: PTH112 - it never raises
             self._look_first(lambda: _list_videos(Path(text)), lambda videos: self._open_folder(text, videos))
         elif is_path and Path(text).suffix.lower() in TABLE_FORMATS:
-            self._look_first(lambda: _read_results(Path(text)), lambda found: self.open_results(*found))
+            self._look_first(lambda: _read_results(Path(text)), lambda found: self._open_results(*found))
         else:
             self._forget_files()
             self._play(int(location) if is_camera(text) else location)
 
-    def open_results(self, results: "Results", video: Path | str | None) -> None:
+    def open_results(self, results: ResultsFile, video: Path | str) -> None:
+        """With the video that the user has chosen, if it is theirs."""
+        self._look_first(
+            lambda: check_video(Path(video), results.results), lambda _: self._open_results(results, video)
+        )
+
+    def _open_results(self, results: ResultsFile, video: Path | str | None) -> None:
         if video is None:
             self._player.status.set(Status(State.BROKEN, f"the video of {results.path} was not found"))
             self.video_needed.emit(results)
@@ -116,7 +129,7 @@ class Sources:
         self._player.open(location)
 
     def _forget_files(self) -> None:
-        self.results = None
+        self.results = self.folder = None
         self.listed.set({})
 
     def _look_first(self, look: Callable[[], T], then: Callable[[T], object]) -> None:
@@ -126,6 +139,7 @@ class Sources:
         self._player.job.run("look", look, then, lambda fault: status.set(Status(State.BROKEN, fault)))
 
     def _open_folder(self, folder: str, videos: dict[str, str]) -> None:
+        self.folder = Path(folder).absolute() if videos else None
         self.listed.set(videos)
         if videos:
             self._settings.add_recent(str(Path(folder).absolute()))
@@ -153,7 +167,6 @@ def _list_videos(folder: Path) -> dict[str, str]:
     return videos | {str(folder): "The photos"} if videos and has_photos else videos
 
 
-def _read_results(path: Path) -> "tuple[Results, Path | None]":
-    from aomtrack_gui.session.review.results import find_video, read_results
-
-    return read_results(path), find_video(path)
+def _read_results(path: Path) -> tuple[ResultsFile, Path | None]:
+    results = read_results(path)
+    return ResultsFile(path, results), find_video(path, results)

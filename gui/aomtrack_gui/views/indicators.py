@@ -105,6 +105,8 @@ def _about_source(session: Session) -> list[tuple[str, str]]:
     player, indicators = session.player, []
     if (percent := session.review.percent.value) is not None and not session.presenting.value:
         indicators.append((f"Tracking the whole file: {percent}%", theme.ACCENT))
+    if start := session.editor.span_start.value:
+        indicators.append((f"Bad from frame {start.frame + 1}: press Ctrl+B at the other end", theme.WARNING))
     if session.sources.standing_by.value:
         indicators.append(("Standby clip", theme.WARNING))
     cropped = session.view.value != View.TRACK or session.presenting.value

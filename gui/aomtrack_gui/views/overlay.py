@@ -10,8 +10,8 @@ from PyQt6.QtGui import QColor
 
 from aomtrack.landmarks import Points, radius
 from aomtrack.outputs.drawing import face_colour
+from aomtrack.results.index import DOUBTFUL
 from aomtrack_gui import theme
-from aomtrack_gui.session.review.course import DOUBTFUL
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.views import marks
 from aomtrack_gui.views.head_wire import draw_head_wire

@@ -59,6 +59,7 @@ class PictureArea(QWidget):
             *(session.stepper.changed, session.shape_modes.weights, session.feed.measured),
             *(learning.phase, learning.result, learning.in_use, learning.error),
             *(session.recorder.recording, *(stream.sending for stream in session.streams)),
+            *(session.point_editor.draft, session.editor.span_start),
             *(session.setup.progress, session.sources.standing_by, player.paused, player.status),
         )
         session.feed.display_frame.connect(
@@ -103,7 +104,8 @@ class PictureArea(QWidget):
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if not (event and event.button() == Qt.MouseButton.LeftButton and self.viewport and self._painted):
             return
-        if self._session.frozen:
+        if self._session.frozen or self._session.point_editor.draft.value:
+            self._session.point_editor.grab(self.viewport.to_image(event.position()))
             self._drag_position = event.position()
             self._update_cursor()
         elif self.viewport.target.contains(event.position()):
@@ -113,16 +115,16 @@ class PictureArea(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if event and self._drag_position is not None and self.viewport:
-            self._session.stepper.drag(
-                self.viewport.to_image(event.position()) - self.viewport.to_image(self._drag_position)
-            )
+            move = self.viewport.to_image(event.position()) - self.viewport.to_image(self._drag_position)
+            (self._session.stepper if self._session.frozen else self._session.point_editor).drag(move)
             self._drag_position = event.position()
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         if self._drag_position is not None:
             self._drag_position = None
             self._update_cursor()
-            self._session.stepper.drop()
+            if self._session.frozen:
+                self._session.stepper.drop()
 
     @property
     def _scale(self) -> float:

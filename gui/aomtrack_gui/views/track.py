@@ -3,6 +3,7 @@
 from PyQt6.QtCore import QRectF
 
 from aomtrack_gui.session.metrics import milliseconds, per_second, rate_allowed
+from aomtrack_gui.views import point_editor
 from aomtrack_gui.views.context import PaintContext
 from aomtrack_gui.views.convergence_chart import draw_convergence
 from aomtrack_gui.views.viewport import Viewport
@@ -10,6 +11,8 @@ from aomtrack_gui.views.viewport import Viewport
 
 def paint(context: PaintContext, area: QRectF) -> Viewport:
     if not context.presenting:
+        if draft := context.session.point_editor.draft.value:
+            return point_editor.paint(context, area, draft)
         return context.draw_frame(area)
     painter = context.painter
     left, card = painter.columns(painter.inset(area, 0.6), 9, 4)

@@ -33,18 +33,18 @@ def rows(bench: Bench) -> Iterator[Row]:
         while not (people := review.finished):
             wait(0.1)
             peak = max(peak, psutil.Process().memory_info().rss)
-        rate = people.frame_count / (time.perf_counter() - began)
+        rate = people.results.frame_count / (time.perf_counter() - began)
         yield single(
             f"Tracking {minutes} min of 720p while it plays", rate, "{:.0f} fps", note=crowding.note()
         )
         yield single("· Longest hold of the GUI thread", heartbeat.stop(), "{:.0f} ms")
         yield single("· Peak memory of the app", peak / 1e6, "{:.0f} MB")
-        yield single("· Stored for each face", people.tracks.packed_bytes / len(people.rows), "{:.0f} bytes")
+        yield single("· Stored for each face", people.results.spool.dtype.itemsize, "{:.0f} bytes")
 
         session.player.set_paused(True)
         random = np.random.default_rng(0)
         for reach, name in ((30, "within a second of a key frame"), (KEY_INTERVAL, "anywhere")):
-            keys = random.integers(people.frame_count // KEY_INTERVAL, size=SEEKS) * KEY_INTERVAL
+            keys = random.integers(people.results.frame_count // KEY_INTERVAL, size=SEEKS) * KEY_INTERVAL
             times = [_seek_time(session, int(index)) for index in keys + random.choice(reach, SEEKS)]
             for measure, each in zip(
                 (f"A seek {name}", "· Until it is sharp"), np.transpose(times), strict=True

@@ -1,16 +1,16 @@
 """Tables, labels, videos and live streams: each takes one frame's result at a time."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from aomtrack.config import TrackerConfig
 from aomtrack.files import PendingFile
 from aomtrack.outputs.base import FileOutput, Output, OutputError, Result
+from aomtrack.results.formats import TABLE_FORMATS
+from aomtrack.results.provenance import Provenance, ResultFile
 from aomtrack.sources.base import Source
 
 __all__ = ["FILE_FORMATS", "Output", "OutputError", "Result", "open_file_output"]
 
-TABLE_FORMATS = {".csv": "CSV in OpenFace's columns", ".npz": "NumPy arrays", ".jsonl": "JSON Lines"}
 LABEL_FORMATS = {".pts": "iBUG points of one photo", ".xml": "imglab XML of photos"}
 VIDEO_FORMATS = {
     ".mp4": "Annotated video",
@@ -22,22 +22,17 @@ FILE_FORMATS = TABLE_FORMATS | LABEL_FORMATS | VIDEO_FORMATS | PHOTO_FORMATS
 
 
 def open_file_output(
-    path: Path | str,
-    source: Source,
-    *,
-    config: TrackerConfig | None = None,
-    force: bool = False,
-    names: Mapping[int, str] | None = None,
-    corrections: Sequence[object] = (),
+    path: Path | str, source: Source, *, config: TrackerConfig | None = None, force: bool = False
 ) -> Output:
     """The output that the extension names. `force` lets it replace a file, but never the source.
 
-    `config` is the tracker's, which the file's provenance records, as it does any `corrections` by hand.
-    `names`, by face id, give a table one more column.
+    `config` is the tracker's, which the file's provenance records.
     """
-    from aomtrack.outputs.provenance import Provenance, ResultFile
+    return output_to(open_result_file(Path(path), source, config, force), source)
 
-    path = Path(path)
+
+def open_result_file(path: Path, source: Source, config: TrackerConfig | None, force: bool) -> ResultFile:
+    """Check that the source can give a file of this kind, and take the right to write it."""
     suffix = path.suffix.lower()
     if suffix not in FILE_FORMATS:
         raise OutputError(f"cannot tell what to write to {path}: use one of {', '.join(FILE_FORMATS)}")
@@ -47,17 +42,20 @@ def open_file_output(
         raise OutputError(f"a .pts file labels one photo, and {source.name} holds several: use .xml")
     if suffix in PHOTO_FORMATS and len(source.photos) != 1:
         raise OutputError(f"a {suffix} file shows one photo, and {source.name} is not one: write an .mp4")
-    provenance = Provenance.of(source, config)
-    provenance.corrections = corrections
-    file = ResultFile(
-        path, provenance, inputs=source.paths, force=force, keep_partial=source.live and not force
+    describe = Provenance.of(source, config).record
+    return ResultFile(
+        path, describe, inputs=source.paths, force=force, keep_partial=source.live and not force
     )
-    return FileOutput(file, lambda file: _writer(suffix, file, source, names))
 
 
-def _writer(suffix: str, file: PendingFile, source: Source, names: Mapping[int, str] | None) -> Output:
+def output_to(file: PendingFile, source: Source) -> Output:
+    return FileOutput(file, lambda file: _writer(file, source))
+
+
+def _writer(file: PendingFile, source: Source) -> Output:
     from aomtrack.outputs import labels, tables
 
+    suffix = file.path.suffix.lower()
     if suffix in VIDEO_FORMATS:
         from aomtrack.outputs.video import annotated_video
 
@@ -68,8 +66,4 @@ def _writer(suffix: str, file: PendingFile, source: Source, names: Mapping[int, 
         return PhotoOutput(file)
     if suffix in LABEL_FORMATS:
         return labels.PtsOutput(file) if suffix == ".pts" else labels.ImglabOutput(file)
-    if suffix == ".npz":
-        return tables.NpzOutput(file, source.photos, names)
-    if suffix == ".jsonl":
-        return tables.JsonLinesOutput(file, names)
-    return tables.CsvOutput(file, with_files=bool(source.photos), names=names)
+    return tables.table_output(file, suffix, source)

@@ -8,9 +8,10 @@ from aomtrack.config import TrackerConfig
 from aomtrack.files import PendingFile
 from aomtrack.outputs import VIDEO_FORMATS
 from aomtrack.outputs.base import Output, OutputError, Result
-from aomtrack.outputs.provenance import Provenance, ResultFile
-from aomtrack.outputs.tables import CsvOutput
+from aomtrack.outputs.tables import TableOutput, TextTable
 from aomtrack.outputs.video import VideoOutput
+from aomtrack.results.formats import CsvFormat, Layout
+from aomtrack.results.provenance import Provenance, ResultFile
 from aomtrack.sources.base import DEFAULT_FRAME_RATE
 
 
@@ -32,11 +33,11 @@ class Recording(Output):
         with ExitStack() as locks:
             video = PendingFile(self.paths[0], force=force, keep_partial=not force)
             locks.callback(video.release)
-            table = ResultFile(self.paths[1], provenance, force=force, keep_partial=not force)
+            table = ResultFile(self.paths[1], provenance.record, force=force, keep_partial=not force)
             locks.callback(table.release)
             self._locks = locks.pop_all()
         self._video = VideoOutput(video, lambda result: result.frame.image)
-        self._table = CsvOutput(table)
+        self._table = TableOutput(TextTable(table, CsvFormat(Layout())))
         self._count = 0
         self._size: tuple[int, int] | None = None
         self._time = self._source_time = 0.0

@@ -26,9 +26,11 @@ _YCGCO_TO_BGR = np.array([[1, -1, -1, 256], [1, 1, 0, -128], [1, -1, 1, 0]], np.
 class Display:
     """Gives upright pictures of the first frame's size, with square pixels and standard dynamic range."""
 
-    def __init__(self, name: str, first: av.VideoFrame, stream: VideoStream) -> None:
+    def __init__(
+        self, name: str, first: av.VideoFrame, stream: VideoStream, decoder_ratio: SupportsFloat | None
+    ) -> None:
         self._name = name
-        self._first_ratio = stream.codec_context.sample_aspect_ratio
+        self._first_ratio = decoder_ratio
         # A DV stream's ratio is that of the last frame which FFmpeg probed.
         stated = self._first_ratio if stream.container.format.name == "dv" else stream.sample_aspect_ratio
         self._first_aspect = float(stated or 1)

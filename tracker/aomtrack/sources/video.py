@@ -22,6 +22,7 @@ from aomtrack.sources.container import (
     time_base,
 )
 from aomtrack.sources.damage import CUT_SHORT, DAMAGED, Damage, find_damage
+from aomtrack.sources.interlacing import Decoded, deinterlaced
 from aomtrack.sources.picture import Display
 
 QUICK_SCAN_BYTES = 200 * 2**20
@@ -51,7 +52,7 @@ class VideoSource(Source):
     frame_count: int
     start_time = 0.0
     """The first frame's time on the file's own clock, which the sound shares."""
-    _frames: Iterator[av.VideoFrame]
+    _frames: Iterator[Decoded]
 
     def __init__(self, path: Path, threads: int = 0) -> None:
         self.name, self.path, self.paths = str(path), path, (path,)
@@ -63,12 +64,12 @@ class VideoSource(Source):
             first = next(self._frames, None)
             if first is None:
                 raise SourceError(f"{path} has no picture that can be decoded")
-            self._display = Display(self.name, first, self._stream)
+            self._display = Display(self.name, first.frame, self._stream, first.pixel_ratio)
         except SourceError:
             self.close()
             raise
         self._frames = chain([first], self._frames)
-        self.start_time = self._stated_time(first) or 0.0
+        self.start_time = self._stated_time(first.frame) or 0.0
         duration = (self._container.duration or 0) / av.time_base
         self.frame_count = stated_frame_count(self._stream) or max(1, round(duration * self.frame_rate))
         if path.stat().st_size < QUICK_SCAN_BYTES:
@@ -138,7 +139,8 @@ class VideoSource(Source):
 
     def _start(self, packets: Iterator[av.Packet], index: int) -> None:
         self._decoder = self._decode(packets)
-        self._frames = self._decoder
+        codec = self._stream.codec_context
+        self._frames = deinterlaced(Decoded(frame, codec.sample_aspect_ratio) for frame in self._decoder)
         self._next, self._time, self._shift = index, -1.0, 0.0
         self._fault: _Fault | None = None
         self._packets_end = 0
@@ -158,7 +160,7 @@ class VideoSource(Source):
             if packet is not None and packet.pos == key.position:
                 self._start(chain([packet], packets), key.number)
                 # Frames shown before a key frame can be stored after it, and cannot be decoded from it.
-                self._frames = dropwhile(lambda frame: not frame.key_frame, self._frames)
+                self._frames = dropwhile(lambda each: not each.frame.key_frame, self._frames)
                 if self._timed_by_packets:
                     self._count_from_time()
                 return True
@@ -168,7 +170,7 @@ class VideoSource(Source):
         """An AVI's key frame may be shown later than its place among the packets suggests."""
         if (first := next(self._frames, None)) is not None:
             self._frames = chain([first], self._frames)
-            if (time := self._stated_time(first)) is not None:
+            if (time := self._stated_time(first.frame)) is not None:
                 self._next = int(abs(self._contents.times - (time - self.start_time)).argmin())
 
     def _decode(self, packets: Iterator[av.Packet]) -> Generator[av.VideoFrame, None, None]:
@@ -232,12 +234,12 @@ class VideoSource(Source):
         return None if stamp is None else stamp * self._unit
 
     def _next_decoded(self) -> av.VideoFrame | None:
-        frame = next(self._frames, None)
-        if frame is None:
+        if (decoded := next(self._frames, None)) is None:
             return None
+        frame = decoded.frame
         if frame.key_frame or self._time < 0:
             # The ratio changes at a key frame, which the decoder has read some frames before it gives it.
-            self._pixel_ratio = self._stream.codec_context.sample_aspect_ratio
+            self._pixel_ratio = decoded.pixel_ratio
         if frame.is_corrupt:
             self._note(DAMAGED)
         stated = self._stated_time(frame)

@@ -6,12 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.pose import Pose
+from aomtrack.pose import Pose, rotation_of
+from aomtrack.results.index import DOUBTFUL
+from aomtrack.results.people import People
 from aomtrack_gui.session.history import Series, plotted_degrees
-from aomtrack_gui.session.review.people import People
-
-DOUBTFUL = 0.8
-"""A fit with less confidence is worth a look."""
 
 
 class Event(Enum):
@@ -33,15 +31,17 @@ class Course:
 
     def __init__(self, people: People, person: int | None, frame_count: int) -> None:
         self.people, self.person = people, person
-        self.frame_count = max(frame_count, people.frame_count, 1)
-        self._own = np.flatnonzero(people.primary if person is None else people.person == person)
+        self.frame_count = max(frame_count, people.results.frame_count, 1)
+        self._own = np.flatnonzero(
+            people.faces["primary"] if person is None else people.faces["id"] == person
+        )
         self._frames = self._field("frame")
 
     @cached_property
     def confidence(self) -> NDArray[np.float32]:
         """For each frame: 0 where the person is absent, and NaN where it is not tracked yet."""
         confidence = np.full(self.frame_count, np.nan, np.float32)
-        confidence[: self.people.frame_count] = 0
+        confidence[: self.people.results.frame_count] = 0
         confidence[self._frames] = self._field("confidence")
         return confidence
 
@@ -79,8 +79,8 @@ class Course:
         return closed
 
     def _field(self, name: str) -> NDArray:
-        return self.people.rows[name][self._own]
+        return self.people.faces[name][self._own]
 
     def _degrees(self, centre: Pose | None) -> NDArray[np.float64]:
-        rotations = self._field("rotation").astype(np.float32)
+        rotations = rotation_of(self._field("angles").astype(np.float32))
         return plotted_degrees(centre.rotation.T @ rotations if centre else rotations).T

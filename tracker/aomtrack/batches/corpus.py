@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aomtrack.files import PARTIAL, writing
-from aomtrack.outputs.provenance import read_provenance
+from aomtrack.results.provenance import read_provenance
 from aomtrack.sources.base import Skipped
 from aomtrack.sources.folders import relative_if_possible
 from aomtrack.sources.media import Kind, find_media, kind_of
@@ -102,13 +102,16 @@ class Names:
         choices, owner = self._choices(item), self._identity(item)
         with writing(self._folder):
             for name in choices:
-                if self._record(name).is_file() and self._record(name).read_bytes() == owner:
+                if self.is_own(item, name):
                     return name
             (self._folder / OWNERS).mkdir(parents=True, exist_ok=True)
             for name in choices:
                 if self._wanted[name.casefold()] == 1 and self._take(name, owner):
                     return name
         return choices[-1]
+
+    def is_own(self, item: Item, name: str) -> bool:
+        return self._record(name).is_file() and self._record(name).read_bytes() == self._identity(item)
 
     def figures_path(self, item: Item) -> Path:
         """Where the input's row of the summary is kept."""

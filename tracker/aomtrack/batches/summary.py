@@ -3,20 +3,26 @@
 import csv
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from aomtrack.batches.corpus import OWNERS
 from aomtrack.errors import OutputError
 from aomtrack.files import create_file, safe_output, writing
 from aomtrack.outputs.base import Result
-from aomtrack.outputs.cells import path_text, plain_text
+from aomtrack.results.cells import path_text, plain_text
+from aomtrack.results.table import Results
 
 SUMMARY = "summary.tsv"
 """Not a .csv, so that `*.csv` gives the results alone, and no input's name can clash with it."""
 UNFINISHED = "not finished"
 _HEADERS = ("input", "frames", "people", "share_with_face", "mean_confidence", "fault")
+_LISTING = Path(OWNERS, "summary.json")
+"""The summary's inputs, so that it can be written again without them."""
 _LOCK_TIMEOUT = 30.0
 
 
@@ -27,6 +33,16 @@ class Figures(NamedTuple):
     """The distinct ids of a video, or all the faces of photos."""
     mean_confidence: float | None = None
     fault: str = ""
+
+    @classmethod
+    def of(cls, results: Results, fault: str = "") -> "Figures":
+        faces = results.faces
+        frames, with_face, people = (
+            len(np.unique(each)) for each in (results.index["frame"], faces["frame"], faces["id"])
+        )
+        return cls(
+            frames, with_face, people, float(faces["confidence"].mean()) if len(faces) else None, fault
+        )
 
     @property
     def is_faceless(self) -> bool:
@@ -64,8 +80,19 @@ def load_figures(path: Path) -> Figures:
     return Figures(fault=UNFINISHED)
 
 
-def write_summary(path: Path, rows: Iterable[tuple[Path, Figures]]) -> None:
-    """Replaces an earlier summary, and no other file. `rows` is read under the lock, as shards share it."""
+def write_summary(
+    folder: Path,
+    inputs: Mapping[Path, Path],
+    faults: Mapping[Path, Figures] = {},
+    *,
+    others_too: bool = False,
+) -> None:
+    """Replaces an earlier summary, and no other file.
+
+    `inputs` gives each one's path by that of its figures, which `faults` override. With `others_too`, the
+    inputs of the earlier summary stay. The figures are read under the lock, as shards share them.
+    """
+    path = folder / SUMMARY
     with writing(path):
         if os.path.lexists(path) and not _is_summary(path):
             raise OutputError(f"{path} exists, and is not a summary that aomtrack wrote: move it")
@@ -75,7 +102,25 @@ def write_summary(path: Path, rows: Iterable[tuple[Path, Figures]]) -> None:
     ):
         table = csv.writer(file, "excel-tab", lineterminator="\n")
         table.writerow(_HEADERS)
-        table.writerows(_cells(*row) for row in rows)
+        listed = {figures.name: os.fspath(input) for figures, input in inputs.items()}
+        if others_too:
+            earlier = _read_listing(folder)
+            listed = earlier | {name: input for name, input in listed.items() if name not in earlier}
+        for name, input in listed.items():
+            table.writerow(
+                _cells(Path(input), faults.get(Path(input)) or load_figures(folder / OWNERS / name))
+            )
+        with create_file(folder / _LISTING, mode_of=path) as listing:
+            listing.write(json.dumps(listed).encode())
+
+
+def _read_listing(folder: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError, TypeError):
+        return {
+            Path(name).name: str(input)
+            for name, input in dict(json.loads((folder / _LISTING).read_bytes())).items()
+        }
+    return {}
 
 
 def _is_summary(path: Path) -> bool:

@@ -1,20 +1,12 @@
 """The column schema of CSV, npz and JSON Lines. A new column is one more entry at the end of COLUMNS."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-from aomtrack.analysis.analyser import FaceAnalysis
 from aomtrack.blendshapes import NAMES
-from aomtrack.face import Expression, Face
+from aomtrack.face import Expression
 from aomtrack.landmarks import POINT_COUNT
-
-
-class Row(NamedTuple):
-    """One face in one frame."""
-
-    face: Face
-    analysis: FaceAnalysis
 
 
 @dataclass(frozen=True)
@@ -24,7 +16,7 @@ class Column:
     key: str
     """Its key in JSON Lines. It also names the npz array and a single CSV cell, unless those are given."""
     read: Callable[[Any], Any]
-    """Takes a `Row`, or the `Frame` if the column is `per_frame`."""
+    """Takes a `Face`, or the `Frame` if the column is `per_frame`."""
     dtype: str = "f4"
     decimals: int = 2
     shape: tuple[int, ...] = ()
@@ -40,6 +32,8 @@ class Column:
     """Otherwise a float is empty in CSV and NaN in npz. Integers and booleans are always 0."""
     json_object: bool = False
     """Whether JSON Lines has an object keyed by the headers, and not a list."""
+    calibrated: bool = False
+    """Whether the primary face's calibration changes it."""
 
     @property
     def cells(self) -> tuple[str, ...]:
@@ -56,89 +50,91 @@ def _per_point(*prefixes: str) -> tuple[str, ...]:
 
 COLUMNS = (
     Column("frame", lambda frame: frame.index + 1, "i8", per_frame=True),
-    Column("id", lambda row: row.face.id, "i8", headers=("face_id",), array="face_id"),
+    Column("id", lambda face: face.id, "i8", headers=("face_id",), array="face_id"),
     Column("timestamp", lambda frame: frame.timestamp, "f8", decimals=6, per_frame=True),
-    Column("confidence", lambda row: row.face.confidence, decimals=3, zero_without_face=True),
-    Column("success", lambda row: True, "bool", formats=("csv", "npz")),
+    Column("confidence", lambda face: face.confidence, decimals=3, zero_without_face=True),
+    Column("success", lambda face: True, "bool", formats=("csv", "npz")),
     Column(
         "position",
-        lambda row: row.face.pose.position,
+        lambda face: face.pose.position,
         shape=(3,),
         headers=("pose_Tx", "pose_Ty", "pose_Tz"),
         array="pose",
     ),
     Column(
         "rotation",
-        lambda row: row.face.pose.angles,
+        lambda face: face.pose.angles,
         decimals=4,
         shape=(3,),
         headers=("pose_Rx", "pose_Ry", "pose_Rz"),
         array="pose",
     ),
-    Column("points", lambda row: row.face.points, shape=(POINT_COUNT, 2), headers=_per_point("x", "y")),
+    Column("points", lambda face: face.points, shape=(POINT_COUNT, 2), headers=_per_point("x", "y")),
     # OpenFace's columns end here.
     Column(
         "expression",
-        lambda row: row.face.visible_expression,
+        lambda face: face.visible_expression,
         shape=(len(Expression._fields),),
         headers=Expression._fields,
         json_object=True,
     ),
     Column(
         "eyes_closed",
-        lambda row: row.face.eyes_closed,
+        lambda face: face.eyes_closed,
         "bool",
         shape=(2,),
         headers=("left_eye_closed", "right_eye_closed"),
     ),
-    Column("blinks", lambda row: [each._asdict() for each in row.analysis.blinks], "O", formats=("jsonl",)),
-    Column("primary", lambda row: bool(row.face.primary), "bool"),
+    Column("primary", lambda face: bool(face.primary), "bool"),
     Column(
         "visibility",
-        lambda row: row.face.visibility,
+        lambda face: face.visibility,
         shape=(POINT_COUNT,),
         headers=_per_point("visibility"),
     ),
     Column(
         "gaze_vectors",
-        lambda row: row.face.gaze.vectors,
+        lambda face: face.gaze.vectors,
         decimals=4,
         shape=(2, 3),
         headers=tuple(f"gaze_{eye}_{axis}" for eye in (0, 1) for axis in "xyz"),
+        calibrated=True,
         order="C",
     ),
     Column(
         "gaze_angles",
-        lambda row: row.face.gaze.angles,
+        lambda face: face.gaze.angles,
         decimals=4,
         shape=(2,),
         headers=("gaze_angle_x", "gaze_angle_y"),
+        calibrated=True,
     ),
     Column(
         "pupils",
-        lambda row: row.face.pupils,
+        lambda face: face.pupils,
         shape=(2, 2),
         headers=("left_pupil_x", "left_pupil_y", "right_pupil_x", "right_pupil_y"),
         order="C",
     ),
     Column(
         "blendshapes",
-        lambda row: row.face.blendshapes.weights,
+        lambda face: face.blendshapes.weights,
         decimals=3,
         shape=(len(NAMES),),
         headers=NAMES,
+        calibrated=True,
         json_object=True,
     ),
     Column(
         "points_3d",
-        lambda row: row.face.points_3d,
+        lambda face: face.points_3d,
         decimals=1,
         shape=(POINT_COUNT, 3),
         headers=_per_point("X", "Y", "Z"),
     ),
     Column(
         "yaw_pitch_roll",
-        lambda row: row.face.pose.yaw_pitch_roll,
+        lambda face: face.pose.yaw_pitch_roll,
         decimals=4,
         shape=(3,),
         headers=("yaw", "pitch", "roll"),
@@ -146,5 +142,21 @@ COLUMNS = (
 )
 
 
+FILE, NAME = "file", "name"
+"""The two columns of text. A table has them only if its frames are photos, or someone has a name."""
+_BEFORE = {"primary": FILE, "points_3d": NAME}
+"""The columns that they follow, so that they keep their places as more are added."""
+
+
 def columns_of(format: str) -> tuple[Column, ...]:
     return tuple(column for column in COLUMNS if format in column.formats)
+
+
+def usual_headers(texts: Collection[str] = ()) -> tuple[str, ...]:
+    """The CSV's header, with those of the columns of text that are in `texts`."""
+    headers: list[str] = []
+    for column in COLUMNS:
+        headers += column.cells
+        if _BEFORE.get(column.key, "") in texts:
+            headers.append(_BEFORE[column.key])
+    return tuple(headers)

@@ -5,9 +5,10 @@ import hashlib
 import json
 import os
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from importlib import metadata
 from io import BufferedWriter
 from pathlib import Path
@@ -15,13 +16,18 @@ from typing import Any
 
 import numpy as np
 
+from aomtrack.calibration import Calibration
 from aomtrack.config import TrackerConfig
-from aomtrack.files import PendingFile, create_file, fit_name, link_target
+from aomtrack.errors import AomtrackError, OutputError
+from aomtrack.files import PendingFile, create_file, fit_name, link_target, writing
 from aomtrack.model.file import load_model, model_digest
 from aomtrack.sources.base import Source
+from aomtrack.sources.identity import identity_of
 
 SIDECAR = ".aomtrack.json"
 NPZ_KEY = "provenance"
+EDITED = "edited"
+"""A record's key. It is true if the rows came through a file that someone had changed."""
 _NPZ_MEMBER = f"{NPZ_KEY}.npy"
 _NOT_OPTIONS = ("model", "detector", "thorough", "calibration")
 """The first two are recorded by their contents, and the last follows from the kind of input."""
@@ -41,32 +47,37 @@ class Provenance:
         self._name, self._files = name, tuple(sorted(files))
         self._config, self._frame_rate = config, frame_rate
         self._stamp = _stamp(self._files)
-        self.corrections: Sequence[object] = ()
+        self._identity: str | None = None
 
     @classmethod
     def of(cls, source: Source, config: TrackerConfig | None) -> "Provenance":
         frame_rate = source.frame_rate if source.photos and not source.stills else None
-        return cls(source.name, source.paths, config, frame_rate)
+        provenance = cls(source.name, source.paths, config, frame_rate)
+        provenance._identity = identity_of(source) if len(source.paths) == 1 else None
+        return provenance
 
     def record(self) -> Record:
         # An input that changed while it was read matches no file.
         unchanged = self._stamp is not None and self._stamp == _stamp(self._files)
         digest = _input_digest(self._files, self._stamp) if unchanged else None
-        record = self._settings() | {"input": {"name": self._name, "sha256": digest, "stamp": self._stamp}}
-        return record | {"corrections": self.corrections} if self.corrections else record
+        described = {"name": self._name, "sha256": digest, "stamp": self._stamp, "identity": self._identity}
+        return self._settings() | {"input": described}
 
     def matches(self, record: Record) -> bool:
-        """Whether this run would make the result that `record` describes."""
-        earlier = record["input"]
-        if not (self._stamp and earlier.get("sha256")):
+        """Whether this run would make the result that `record` describes, but for any corrections."""
+        same_settings = all(record.get(key) == value for key, value in self._settings().items())
+        return same_settings and self.has_input_of(record)
+
+    def has_input_of(self, record: Record) -> bool:
+        if not (self._stamp and (digest := record["input"].get("sha256"))):
             return False
-        if any(record.get(key) != value for key, value in self._settings().items()):
-            return False
-        # The stamp saves reading an input that has not been touched.
-        same_stamp = earlier.get("stamp") == self._stamp
         with suppress(OSError):  # Tracking it will name the fault.
-            return same_stamp or earlier["sha256"] == _input_digest(self._files, self._stamp)
+            return self.is_untouched_since(record) or digest == _input_digest(self._files, self._stamp)
         return False
+
+    def is_untouched_since(self, record: Record) -> bool:
+        """If so, the input need not be read."""
+        return self._stamp is not None and record["input"].get("stamp") == self._stamp
 
     def _settings(self) -> Record:
         record: Record = {"aomtrack": _version(), "options": None, "model": None, "detector": None}
@@ -81,14 +92,14 @@ class Provenance:
 
 
 class ResultFile(PendingFile):
-    """A pending file that is given its provenance when it is committed."""
+    """A pending file that is given the provenance from `describe` when it is committed."""
 
-    def __init__(self, path: Path, provenance: Provenance, **options: Any) -> None:
+    def __init__(self, path: Path, describe: Callable[[], Record], **options: Any) -> None:
         super().__init__(path, **options)
-        self._provenance = provenance
+        self.describe = describe
 
     def _finish(self) -> None:
-        record = self._provenance.record() | {"result": _result_digest(self.partial, _is_npz(self.path))}
+        record = self.describe() | {"result": _result_digest(self.partial, _is_npz(self.path))}
         text = json.dumps(record, indent=2, default=float) + "\n"
         if _is_npz(self.path):
             with zipfile.ZipFile(self.partial, "a") as archive, archive.open(_NPZ_MEMBER, "w") as member:
@@ -121,6 +132,52 @@ def read_provenance(path: Path) -> Record | None:
 def is_unaltered(path: Path, record: Record) -> bool:
     """Whether the result is still as it was written."""
     return record.get("result") == _result_digest(path, _is_npz(path))
+
+
+def corrections_in(record: Record) -> dict[str, Record]:
+    """The corrections that a result holds, in order and by id. 0.2.0 gave none, so theirs are digests."""
+    listed, seen, found = record.get("corrections"), Counter[str](), {}
+    for each in listed if isinstance(listed, list | tuple) else ():
+        seen[text := json.dumps(each, sort_keys=True)] += 1
+        given = each.get("id") if isinstance(each, dict) else None
+        found[str(given or _digest([text, seen[text]])[:16])] = each
+    return found
+
+
+def replaceable_record(path: Path, corrections: Collection[str], option: str = "--force") -> Record:
+    """The provenance of a result that a run with these corrections, by id, can replace and lose nothing.
+
+    For any other file it raises, and names the `option` that would replace it anyway.
+    """
+    record = read_provenance(path)
+    with writing(path):
+        if record is None:
+            fault = "exists, with no record that aomtrack made it"
+        elif record.get(EDITED) or not is_unaltered(path, record):
+            fault = "was changed after aomtrack wrote it"
+        elif missing := len(corrections_in(record).keys() - corrections):
+            fault = f"holds {missing} correction{'s' * (missing > 1)} that this run does not have"
+        else:
+            return record
+    raise OutputError(f"{path} {fault}: move it, or replace it with {option}")
+
+
+def config_in(record: Record, otherwise: TrackerConfig) -> TrackerConfig:
+    """The options that made a result. The model and detector are `otherwise`'s: it has only digests."""
+    options = record.get("options")
+    if not isinstance(options, dict):
+        return otherwise
+    names = {field.name for field in fields(TrackerConfig)}.difference(_NOT_OPTIONS).intersection(options)
+    try:
+        calibration = options.get("calibration") and Calibration.from_dict(options["calibration"])
+        return replace(otherwise, calibration=calibration, **{name: options[name] for name in names})
+    except TypeError as error:
+        raise AomtrackError(f"the result's provenance has an option that cannot be used: {error}") from error
+
+
+def has_models_of(record: Record, config: TrackerConfig) -> bool:
+    settings = Provenance("", (), config)._settings()
+    return all(record.get(key) == settings[key] for key in ("model", "detector"))
 
 
 def _is_npz(path: Path) -> bool:

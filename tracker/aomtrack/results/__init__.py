@@ -1,0 +1,1 @@
+"""A whole recording's tracks as arrays: reading, writing, hindsight and corrections."""

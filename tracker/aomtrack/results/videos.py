@@ -1,0 +1,71 @@
+"""Which video a results file was made from."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+import aomtrack
+from aomtrack.errors import AomtrackError
+from aomtrack.results.refitting import distance_between
+from aomtrack.results.table import Results
+from aomtrack.sources import Source, open_source
+from aomtrack.sources.identity import identity_of
+from aomtrack.sources.names import VIDEO_SUFFIXES
+
+_SAMPLED_FACES = 5
+_SAME_POINTS = 0.1
+"""In radii: a fit from a row's points stays this close to them on the row's own picture."""
+
+
+def find_video(path: Path, results: Results) -> Path | None:
+    """The one that the provenance names, or one of the same name beside `path`, that `check_video` takes."""
+    name = Path(str(results.provenance["input"].get("name", "")))
+    # The name may be relative to any folder above, and the two may have been moved.
+    folders = [Path(), *path.absolute().parents]
+    places = [folder / each for each in (name, name.name) for folder in folders]
+    for video in dict.fromkeys([*places, *(path.with_suffix(suffix) for suffix in VIDEO_SUFFIXES)]):
+        with suppress(OSError, ValueError, AomtrackError):
+            if video.is_file():
+                check_video(video, results)
+                return video
+    return None
+
+
+def check_video(video: Path, results: Results) -> None:
+    """Raise unless the provenance has this video's digest, or else the faces are where the rows say."""
+    described = results.provenance["input"]
+    with open_source(video) as source:
+        if identity_of(source) == described.get("identity") or _has_digest(video, described):
+            return
+        count = source.frame_count or 0
+        if results.frame_count > count or (results.frame_count < count and not len(results.faces)):
+            fault = f"it has {count:,} frames, and they have {results.frame_count:,}"
+        elif len(results.faces) and _typical_distance(source, results) > _SAME_POINTS:
+            fault = "their points do not lie on its faces"
+        else:
+            return
+    raise AomtrackError(f"{video.name} is not the video of these results: {fault}")
+
+
+def _has_digest(video: Path, described: dict[str, object]) -> bool:
+    """0.2.0 recorded only this."""
+    if described.get("identity") or not described.get("sha256"):
+        return False
+    with video.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == described["sha256"]
+
+
+def _typical_distance(source: Source, results: Results) -> float:
+    """Over the surest face of each part of the recording."""
+    parts = np.array_split(results.faces, min(_SAMPLED_FACES, len(results.faces)))
+    distances = []
+    for row in results.rows(np.array([part[part["confidence"].argmax()] for part in parts])):
+        source.seek(int(row["frame"]) - 1)
+        points, frame = row["points"].astype(np.float64), source.read()
+        fit = aomtrack.fit(frame.pixels, points) if frame else None
+        distances.append(
+            distance_between(points, fit.points) if fit and fit.convergence.converged else np.inf
+        )
+    return float(np.median(distances))
