@@ -6,17 +6,14 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from aomtrack import load_model
-from aomtrack.fitting import cascade_for
 from aomtrack.fitting.gauss_newton import GaussNewton, Method, Schedule
 from aomtrack.frames import checked_frame, face_crop
 from aomtrack.kernels.grid import sample_face
 from aomtrack.kernels.linearisation import jacobian
 from aomtrack.kernels.orientation import NOISE_FLOOR
-from aomtrack.kernels.signatures import signature_product
 from aomtrack.landmarks import as_complex, as_points
 from aomtrack.model.reference import with_ring
 from aomtrack.sources.demo import DemoSource
-from aomtrack.tracking.identities import Signatures
 
 MODEL = load_model()
 SHAPE, MODES, APPEARANCE = MODEL.shape, MODEL.shape.packed(), MODEL.views[0].appearances[1]
@@ -133,18 +130,6 @@ def test_one_iteration(method, astronaut):
     assert np.linalg.norm(moved - start - expected) < 0.03 * np.linalg.norm(expected)  # int8.
     explained = np.linalg.norm(APPEARANCE.components[: 32 if method is Method.PROJECT_OUT else None] @ z)
     assert level.correlation(crop, start) == pytest.approx(explained, abs=0.005)
-
-
-def test_a_signature_is_what_the_appearance_model_leaves_unexplained():
-    def rest(z, count):
-        basis = APPEARANCE.components[:count].astype(float)
-        return (left := z - basis @ z @ basis) / np.linalg.norm(left)
-
-    demo = DemoSource()
-    first, second = (cascade_for(MODEL).fit(demo.render(at), as_complex(demo.truth(at))) for at in (5, 170))
-    assert Signatures(MODEL).of(first) @ rest(first.features, None) == pytest.approx(1, abs=0.02)
-    product = signature_product(first.features, first.coefficients, second.features, second.coefficients)
-    assert product == pytest.approx(rest(first.features, 32) @ rest(second.features, 32), abs=0.02)
 
 
 def test_composing_carries_the_step_through_the_current_warp(astronaut):

@@ -17,8 +17,7 @@ from aomtrack.model.blendshapes import MODES
 from aomtrack.model.file import load_blendshape_model
 from aomtrack.pose import Camera
 from aomtrack.sources.images import read_image
-from aomtrack.tracking.smoothing import Smoother
-from scenes import EMPTY, POINTS, PORTRAIT, scene, watch
+from scenes import EMPTY, PORTRAIT, scene, watch
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.exists(), reason="../shared/data is absent")
@@ -117,19 +116,6 @@ def test_a_wink_shuts_the_performers_own_eye():
     face = aomtrack.find_faces(cv2.seamlessClone(lid, image, mask, centre.astype(int), cv2.NORMAL_CLONE))[0]
     assert face.eyes_closed == (True, False)
     assert face.blendshapes["eyeBlinkRight"] > 0.6 > 0.4 > face.blendshapes["eyeBlinkLeft"]
-
-
-def test_smoothing_steadies_noise_and_keeps_a_blink_of_one_frame():
-    smoother, random = Smoother(aomtrack.load_model().cascade.shape, 1.0), np.random.default_rng(0)
-    measured = random.normal(0.1, 0.015, (60, signals.SIZE)).astype(np.float32)
-    measured[:, signals.SHUT] = -6
-    measured[50, [0, signals.SHUT]] = 0.9, 2
-    smoothed = [None]
-    for each in measured:
-        smoothed.append(smoother.step(smoothed[-1], as_complex(POINTS), each, 1 / 30))
-    blink, shut = np.array([values for _, values in smoothed[1:]]).T[[0, signals.SHUT]]
-    assert np.diff(blink[:50]).std() < 0.25 * np.diff(measured[:50, 0]).std()
-    assert blink[50] > 0.89 and blink[51] < 0.2 and np.flatnonzero(shut > 0).tolist() == [50]
 
 
 def test_a_calibration_puts_the_primary_face_at_rest(tmp_path):

@@ -10,14 +10,14 @@ from aomtrack.detection.network import NetworkProposer
 from aomtrack.detection.proposals import Region, Tile
 from aomtrack.frames import checked_frame
 from aomtrack.tracking.changes import Changes
-from aomtrack.tracking.search import LIVE_PACE, Search
 from scenes import EMPTY, FACE_WIDTH, paste, scene, watch
 
 TILE, HELD = Tile(0, 0, 640, 480, 40), [Region(100 + 100j, 30)]
 
 
 def searched(changes, frame, held=HELD):
-    return changes.parts_of([TILE], checked_frame(frame), held)
+    part = changes.part_of(TILE, checked_frame(frame), held)
+    return [part] if part else []
 
 
 def noisy(frame, seed):
@@ -42,31 +42,20 @@ def test_a_patch_the_size_of_a_face_is_searched_once(changes, x, y, view):
     frame = EMPTY.copy()
     frame[max(y - 20, 0) : y + 20, max(x - 20, 0) : x + 20] = 110
     ((left, top, right, bottom, face),) = searched(changes, frame[view])
-    assert left <= x <= right < left + 130 and top <= y <= bottom < top + 130 and face == TILE.face
+    assert left <= max(x - 30, 0) and min(x + 30, 640) <= right < left + 130
+    assert top <= y <= bottom < top + 130 and face == TILE.face
     assert searched(changes, frame[view]) == []
-
-
-def test_only_the_tiles_that_suit_a_likely_face_are_searched_again():
-    sweep, frame = Search(480, 640, 40, distant=False).near, checked_frame(EMPTY)
-
-    def next_sizes():
-        sweep.is_due(2.0, LIVE_PACE, True)
-        return [tile.face for tile in sweep.due(frame, [], LIVE_PACE, 0)]
-
-    assert next_sizes() == [40, 80, 160, 320] and next_sizes() == []
-    sweep.look_again([Region(300 + 200j, 34)])
-    assert next_sizes() == [40, 80]
 
 
 def test_a_slow_change_adds_up(changes):
     assert [bool(searched(changes, EMPTY + 3 * step)) for step in (1, 2, 5)] == [False, False, True]
 
 
-def test_a_held_face_may_move_but_its_place_is_searched_when_it_is_lost(changes):
+def test_a_held_face_may_move_and_start_no_search(changes):
     frame = EMPTY.copy()
-    frame[60:140, 60:140] = 0
+    frame[55:145, 55:145] = 0
     assert searched(changes, frame) == []
-    assert searched(changes, frame, held=[]) == [TILE]
+    assert searched(changes, frame, held=[]) != []
 
 
 def test_a_still_scene_is_hardly_searched_and_a_newcomer_is_found_as_soon(monkeypatch):

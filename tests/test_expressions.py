@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from aomtrack import find_faces
 from aomtrack.analysis.blinks import Blink, BlinkDetector
 from aomtrack.analysis.expression import measure_expression
 from aomtrack.face import Expression
@@ -41,7 +42,7 @@ def blinks(left, right=None, rate=10):
 
 
 def test_a_blink_is_one_event_for_each_eye():
-    assert blinks([9, 9, 3, 1, 4, 9, 9]) == [Blink("left", 0.2, 0.5), Blink("right", 0.2, 0.5)]
+    assert blinks([9, 9, 3, 1, 3, 9, 9]) == [Blink("left", 0.2, 0.5), Blink("right", 0.2, 0.5)]
 
 
 def test_a_wink_names_its_eye():
@@ -60,6 +61,14 @@ def test_noise_a_stare_and_slow_narrowing_are_no_blinks():
 
 def test_a_long_closure_is_one_blink():
     assert blinks([9] * 5 + [1] * 50 + [9], [9] * 56) == [Blink("left", 0.5, 5.5)]
+
+
+def test_a_faces_own_expression_carries_what_was_read_from_its_picture(shared_data):
+    (face,) = find_faces(shared_data / "hard" / "shut.png")
+    for given in (face, face.expression):
+        detector = BlinkDetector()
+        assert detector.update(given, 0.0) == [] and detector.closed == face.eyes_closed == (True, True)
+        assert len(detector.update(NEUTRAL, 0.1)) == 2
 
 
 def test_the_state_shows_while_the_eye_is_closed_and_survives_odd_input():

@@ -62,7 +62,7 @@ def test_any_tile_of_any_frame_is_compared_with_its_thumbnail():
     for _ in range(60):
         frame, changes = random_frame(random), Changes()
         tile = Tile(0, 0, frame.shape[1], frame.shape[0], random.choice([16, 40, 900]))
-        assert [changes.parts_of([tile], frame, []) for _ in range(2)] == [[tile], []]
+        assert [changes.part_of(tile, frame, []) for _ in range(2)] == [tile, None]
 
 
 def test_frames_of_any_size_at_any_time():
@@ -74,7 +74,7 @@ def test_frames_of_any_size_at_any_time():
             if index % 5
             else random_frame(random)
         )
-        for face in tracker.update(frame, random.choice([0, index / 30, -5, 1e9, index * 1e-9])):
+        for face in tracker.update(frame, random.choice([0, index / 30, -5, 1e9, index * 1e-9, 1e308])):
             assert np.isfinite(face.points).all()
             assert 0.5 <= face.confidence <= 1
             found += 1
@@ -120,7 +120,7 @@ def test_kernels_with_bounds_checks_on_a_generic_processor():
         __file__,
         *(
             Path(__file__).with_name(f"test_{name}.py")
-            for name in ("kernels", "analytic_kernels", "head_pose")
+            for name in ("kernels", "analytic_kernels", "head_pose", "looks")
         ),
     ]
     environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic"}

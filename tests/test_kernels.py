@@ -1,29 +1,26 @@
-"""Each kernel of the cascade, the detectors and the smoother, against plain NumPy."""
+"""Each kernel of the cascade and of the detector, against plain NumPy."""
 
+import numba
 import numpy as np
 import pytest
-from scipy import ndimage, signal, special
+from scipy import ndimage, special
 
 from aomtrack import load_model
 from aomtrack.detection.network import packed
 from aomtrack.fitting import cascade_for
 from aomtrack.frames import checked_frame, face_crop
 from aomtrack.kernels.arena import side_by_side
-from aomtrack.kernels.colour import median_colour
 from aomtrack.kernels.convolution import find_peaks, resample, run_detector
 from aomtrack.kernels.fit import NO_FINISH
 from aomtrack.kernels.mesh import rasterise
 from aomtrack.kernels.networks import describe_at
-from aomtrack.kernels.pinned import Pinned
+from aomtrack.kernels.products import multiply
 from aomtrack.kernels.reading import read_box
 from aomtrack.kernels.shapes import extent, nearest_view, simplify
-from aomtrack.kernels.signatures import CODE_UNIT, best_likeness, code_of
-from aomtrack.kernels.smoothing import Filters, smooth
-from aomtrack.kernels.templates import cell_map, match_templates
-from aomtrack.landmarks import as_complex, as_points
+from aomtrack.landmarks import as_complex
 from aomtrack.model.layout import BOTH, CONTRAST_FLOOR, EVEN, ODD
 from aomtrack.sources.demo import DemoSource
-from plain_numpy import descriptors, halved, level_of, patch
+from plain_numpy import descriptors, halved, level_of
 
 MODEL = load_model()
 POSES = MODEL.cascade.shape
@@ -156,34 +153,6 @@ def test_cutting_a_shape_to_its_leading_parameters():
     )
 
 
-def test_the_cell_map_is_a_tiling_of_patches():
-    crop, corner, axis = read_box(FRAME, 0, 0, 999, 999, 1), 100.2 + 50.3j, 2.7 + 0.4j
-    tiles = [
-        [patch(crop, corner + 12 * axis * complex(x + 0.5, y + 0.5), axis) for x in range(7)]
-        for y in range(3)
-    ]
-    np.testing.assert_allclose(
-        cell_map(crop, corner, axis, 3, 7)[:, :-1], np.block(tiles)[[0, 1, 2, 3, 8]], atol=2e-3
-    )
-
-
-def test_template_peaks():
-    random = np.random.default_rng(0)
-    weights, biases = (random.standard_normal(shape, np.float32) for shape in ((5, 10, 10, 9), 9))
-    cells = random.normal(0, 0.2, (len(weights), 21, 28)).astype(np.float32)
-    scores = np.array(
-        [
-            signal.correlate(cells[:, :-1], weights[..., template], "valid")[0] + bias
-            for template, bias in enumerate(biases)
-        ]
-    )
-    best, threshold = scores.max(axis=0), float(np.median(scores.max(axis=0)))
-    rows, columns = np.nonzero((best == ndimage.maximum_filter(best, 3)) & (best > threshold))
-    expected = np.column_stack([best[rows, columns], scores.argmax(axis=0)[rows, columns], rows, columns])
-    assert len(expected) > 3
-    np.testing.assert_allclose(match_templates(cells, weights, biases, threshold), expected, atol=1e-3)
-
-
 def test_rasterising_a_triangle():
     source, target = np.array([1.2 + 0.7j, 17.6 + 3.1j, 6.3 + 14.4j]), np.array([3 + 1j, 40 - 2j, 9 + 20j])
     owners, positions = rasterise(source, target, np.array([[0, 1, 2]], np.int32), 16, 20)
@@ -196,29 +165,9 @@ def test_rasterising_a_triangle():
     np.testing.assert_allclose(positions[inside], (barycentric @ target)[inside], atol=1e-4)
 
 
-def test_smoothing():
-    measured = SHAPE * (1.01 + 0.002j) + np.random.default_rng(0).normal(size=68)
-    settings = np.array([[0.2, 0.02], [0.1, 0.01], [0.3, 0.03]])
-    (old_origin, old_axis), (origin, axis) = POSES.placement(SHAPE), POSES.placement(measured)
-
-    def share(distance, lag, noise):
-        return 1 - np.exp(-0.04 / lag * (1 + (distance / noise) ** 2))
-
-    upright, change = (
-        (SHAPE - old_origin) / old_axis,
-        (measured - origin) / axis - (SHAPE - old_origin) / old_axis,
-    )
-    for part, setting in zip((np.s_[:30], np.s_[30:]), settings, strict=False):
-        upright[part] += change[part] * share(np.sqrt(np.mean(abs(change[part]) ** 2)), *setting)
-    head = share(np.hypot(abs(origin - old_origin), abs(axis - old_axis)) / abs(axis), *settings[-1])
-    expected = old_origin + head * (origin - old_origin) + (old_axis + head * (axis - old_axis)) * upright
-    filters = Pinned([Filters(MODES, np.array([0, 30, 68], np.int32), settings, np.empty((0, 3)))])
-    none = np.empty(0, np.float32)
-    np.testing.assert_allclose(
-        smooth(filters, as_points(SHAPE), none, measured, none, 0.04)[0],
-        as_points(expected),
-        atol=1e-4,
-    )
+@numba.njit
+def product(codes, scales, vector, out):
+    multiply(codes, scales, vector, out)
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(1, 16), (6, 48), (8, 592), (3, 9008)])
@@ -226,17 +175,9 @@ def test_a_product_in_int16(rows, columns):
     random = np.random.default_rng(columns)
     codes = random.integers(-127, 128, (rows, columns), np.int8)
     scales, vector = random.random(rows, np.float32), random.standard_normal(columns, np.float32)
-    expected = codes @ vector * scales
-    found = [
-        best_likeness(codes[row:], scales[row:], sign * vector) for row in range(rows) for sign in (1, -1)
-    ]
-    wanted = [max(-1, *sign * expected[row:]) for row in range(rows) for sign in (1, -1)]
-    np.testing.assert_allclose(found, wanted, atol=0.3 * columns**0.5)
-
-
-def test_a_signatures_code():
-    signature = np.random.default_rng(0).normal(0, 0.05, 500).astype(np.float32)
-    np.testing.assert_allclose(code_of(signature)[0], (signature / CODE_UNIT).clip(-127, 127), atol=0.501)
+    found = np.empty(rows, np.float32)
+    product(codes, scales, vector, found)
+    np.testing.assert_allclose(found, codes @ vector * scales, atol=0.3 * columns**0.5)
 
 
 def test_weights_keep_their_values_side_by_side():
@@ -244,16 +185,3 @@ def test_weights_keep_their_values_side_by_side():
     np.testing.assert_equal(moved, [MODEL.verifier] * 2)
     assert moved[0].first is moved[1].first
     assert all(each.ctypes.data % 64 == 0 for each in moved[1] if isinstance(each, np.ndarray))
-
-
-@pytest.mark.parametrize("channels", [1, 3, 4])
-def test_a_median_colour(channels):
-    frame = np.random.default_rng(0).integers(256, size=(30, 40, channels), dtype=np.uint8)
-    shape, visibility = np.array([5.2 + 7j, 20 + 11.6j, 300 + 28j, 9 + 20j]), np.float32([1, 0.9, 0.6, 0.3])
-    pairs = np.int32([(0, 1), (1, 0), (1, 2), (0, 3)])
-    places = shape[pairs[:3]] @ (0.4, 0.6)
-    at = (places[:, None] + 2.5 * np.array([0, 1, -1, 1j, -1j])).ravel()
-    seen = frame[at.imag.clip(0, 29).astype(int), at.real.clip(0, 39).astype(int), :3]
-    np.testing.assert_array_equal(
-        median_colour(frame, shape, visibility, pairs, 2.5), np.median(seen, axis=0)
-    )

@@ -1,5 +1,7 @@
 """Models saved in older formats open whole, and fit as they did."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,6 @@ from aomtrack.frames import FACE_RESOLUTION, face_crop
 from aomtrack.kernels.fit import NO_FINISH
 from aomtrack.landmarks import as_complex, nme
 from aomtrack.model.file import model_digest
-from aomtrack.model.layout import BOTH
 from aomtrack.sources import open_source
 from plain_numpy import descriptors
 from scenes import POINTS, PORTRAIT, watch
@@ -84,7 +85,13 @@ def test_stages_and_verifier_compute_what_format_1_did(old, tmp_path, turn):
     cascade, (origin, axis) = cascade_for(opened(old, tmp_path)), SHAPE.placement(as_complex(POINTS))
     start = origin + axis * SHAPE.instance(np.array([0, 0, 0, 0, turn, 0.3, 0.5]))
     fit = cascade.run(
-        cascade.tracking._replace(iterations=NO_FINISH, start_modes=0, finest=FACE_RESOLUTION),
+        cascade.tracking._replace(
+            iterations=NO_FINISH,
+            start_modes=0,
+            frontal_modes=0,
+            resolution=FACE_RESOLUTION,
+            finest=FACE_RESOLUTION,
+        ),
         PORTRAIT,
         start,
     )
@@ -116,7 +123,7 @@ def test_a_migrated_model_saves_whole(old, tmp_path):
     model = opened(old, tmp_path)
     save_model(model, tmp_path / "new.npz")
     assert model_digest(load_model(tmp_path / "new.npz")) == model_digest(model)
-    np.testing.assert_array_equal(model.templates.weights, old["model.detector.weights"])
+    np.testing.assert_array_equal(model.detector.filters, load_model().detector.filters)
     assert [len(route) for route in model.cascade[2:5]] == [1, 2, 1]
     assert len(model.views[0].grey_appearances) == 3
 
@@ -133,14 +140,29 @@ def test_a_damaged_format_1_model_is_refused(old, tmp_path, name, missing):
         opened(damaged, tmp_path)
 
 
-def test_a_format_2_model_reads_whole_patches_and_skips_no_stage(tmp_path):
-    save_model(load_model(), tmp_path / "new.npz")
-    with np.load(tmp_path / "new.npz") as saved:
-        arrays = {name: saved[name] for name in saved if not name.endswith(("parities", "skippable"))}
-    model = opened(arrays | {"aomtrack_format": 2}, tmp_path)
-    assert {network.parities for network in (*model.cascade.stages, model.verifier)} == {BOTH}
-    assert model.cascade.skippable == 0
-    assert nme(watch(Tracker(model=model), PORTRAIT, 5)[0].points, POINTS) < 5
+@pytest.fixture(scope="module")
+def format_3(tmp_path_factory):
+    save_model(load_model(), path := tmp_path_factory.mktemp("model") / "new.npz")
+    with np.load(path) as saved:
+        arrays = {
+            name: saved[name] for name in saved if not re.search("thresholds|frontal_modes|rigid_head", name)
+        }
+    return arrays | {"aomtrack_format": 3, "model.cascade.skippable": 2}
+
+
+def test_a_format_3_model_gets_the_thresholds_that_it_was_used_with(format_3, tmp_path):
+    assert model_digest(opened(format_3, tmp_path)) == model_digest(load_model())
+
+
+def test_a_format_3_model_that_began_in_format_1_takes_the_shipped_detector(format_3, tmp_path):
+    arrays = {name: array for name, array in format_3.items() if ".detector." not in name}
+    model = opened(arrays | {"model.templates.weights": np.zeros(1)}, tmp_path)
+    assert nme(watch(Tracker(model=model), PORTRAIT, 5)[0].points, POINTS) < 3
+
+
+def test_format_2_was_never_released(format_3, tmp_path):
+    with pytest.raises(ModelError, match="no release"):
+        opened(format_3 | {"aomtrack_format": 2}, tmp_path)
 
 
 def test_the_released_model_gives_the_released_result(shared_data):

@@ -10,8 +10,8 @@ import pytest
 from aomtrack import Tracker
 from aomtrack.landmarks import nme
 from aomtrack.sources import open_source
-from aomtrack.tracking import identities
-from scenes import EMPTY, places, scene, watch
+from aomtrack.tracking import people
+from scenes import DEMO, EMPTY, places, scene, watch
 
 SMALL, LARGE = (150, 0.6, 1), (450, 0.9, 2)
 
@@ -47,7 +47,7 @@ def test_a_person_who_comes_back_elsewhere_keeps_their_id(seconds):
 
 
 def test_only_so_many_absent_people_are_remembered(monkeypatch):
-    monkeypatch.setattr(identities, "_MOST_PEOPLE", 1)
+    monkeypatch.setattr(people, "_MOST_GONE", 1)
     tracker, frames = (
         Tracker(),
         [scene((320, 0.9, 1)), EMPTY, scene((320, 0.9, 2)), EMPTY, scene((320, 0.9, 1))],
@@ -162,3 +162,62 @@ def test_three_people_have_three_ids_and_the_nearest_is_primary(shared_data, tho
         if faces
     ]
     assert sum(nearest) > 0.9 * len(frames)
+
+
+@pytest.mark.parametrize(
+    ("clip", "count"),
+    [
+        ("hard/twelve_people.mp4", 12),
+        ("hard/dark_noisy.mp4", 1),
+        ("hard/interlaced.mp4", 1),
+        ("hard/nod_brows.mp4", 1),
+        ("clips/beard_two_faces.mp4", 2),
+    ],
+)
+def test_each_person_in_a_clip_has_one_id(shared_data, clip, count):
+    tracker = Tracker()
+    with open_source(shared_data / clip) as source:
+        assert (
+            len({face.id for frame in source for face in tracker.update(frame.image, frame.timestamp)})
+            == count
+        )
+
+
+def test_a_dissolve_ends_on_a_new_id():
+    tracker, first, second = Tracker(), scene((320, 0.9, 1)), scene((320, 0.9, 2))
+    second[..., 0] //= 2
+    watch(tracker, first, 20)
+    for share in np.linspace(0, 1, 15):
+        tracker.update(cv2.addWeighted(first, 1 - share, second, share, 0))
+    assert ids(watch(tracker, second, 5)) not in ([0], [])
+
+
+@pytest.mark.parametrize("interval", [1 / 240, 1, 1000 / 30])
+def test_one_person_has_one_id_at_any_frame_rate(interval):
+    tracker, step = Tracker(), 30 if interval == 1 else 4
+    frames = (DEMO.render(index) for index in range(0, DEMO.frame_count, step))
+    assert {tuple(ids(tracker.update(frame, n * interval))) for n, frame in enumerate(frames)} == {(0,)}
+
+
+def swaying(frame, large_sways):
+    sway = 12 * np.sin(frame / 5)
+    return scene((150 + sway, 0.6, 1), (450 + sway * large_sways, 0.9, 2))
+
+
+@pytest.mark.parametrize("max_faces", [1, 64])
+def test_a_face_that_has_never_moved_yields_to_one_that_does(max_faces):
+    tracker = Tracker(max_faces)
+    leaders = [tracker.update(swaying(frame, False))[0].points[:, 0].mean() for frame in range(120)]
+    assert min(leaders[:75]) > 400 and max(leaders[100:]) < 200
+
+
+def test_a_person_who_sits_still_stays_primary():
+    tracker = Tracker()
+    assert all(primary(tracker.update(swaying(frame, frame < 20))) == [0] for frame in range(150))
+
+
+def test_the_talker_takes_over_from_a_poster(shared_data):
+    tracker = Tracker()
+    with open_source(shared_data / "hard" / "poster.mp4") as source:
+        talker, poster = [tracker.update(frame.image, frame.timestamp) for frame in source][-1]
+    assert talker.primary and np.ptp(talker.points[:, 0]) < np.ptp(poster.points[:, 0])

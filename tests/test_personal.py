@@ -91,7 +91,7 @@ def test_too_few_and_too_alike_frames_are_told_apart(images):
 @pytest.fixture
 def any_points(monkeypatch):
     """Lets made-up points on one picture pass for the same person."""
-    monkeypatch.setattr("aomtrack.training.personal.MATCH", -1)
+    monkeypatch.setattr("aomtrack.tracking.looks.Sighting.weigh", lambda *_: (9, None))
 
 
 def test_key_frames_stay_few_and_keep_the_extremes(images, any_points):

@@ -1,4 +1,6 @@
+import copy
 import dataclasses
+import itertools
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -8,9 +10,8 @@ import pytest
 import aomtrack
 from aomtrack import AomtrackError, Tracker, find_faces
 from aomtrack.fitting import cascade_for
-from aomtrack.landmarks import as_complex, as_points, jitter, nme, radius
+from aomtrack.landmarks import as_complex, jitter, nme, radius
 from aomtrack.sources.video import VideoSource
-from aomtrack.tracking.identities import likeness_between
 from scenes import DEMO, EMPTY, FACE_WIDTH, POINTS, PORTRAIT, paste, places, scene, watch
 
 
@@ -168,6 +169,10 @@ def test_a_bad_frame_is_named(frame, cause):
         ({"max_faces": 0}, "number of faces"),
         ({"fitter": "best"}, "no fitter 'best'"),
         ({"smoothing": -1}, "Smoothing"),
+        ({"smoothing": "x"}, "smoothing must be a number"),
+        ({"fov": "1"}, "fov must be a number"),
+        ({"model": 3}, "model must be a model or its path"),
+        ({"detector": 3}, "detector must be a path"),
         ({"min_face": 2}, "smallest face"),
         ({"detector": "missing.onnx"}, "missing.onnx: cannot read"),
         ({"detector": __file__}, "not a YuNet"),
@@ -197,38 +202,12 @@ def test_real_clips(shared_data, clip):
             assert errors == [] if np.isnan(truth).any() else len(errors) == 1 and errors[0] < 8
 
 
-def test_the_verifier_rests_while_a_face_looks_the_same_and_wakes_when_it_is_covered():
-    tracker, covered = Tracker(1), PORTRAIT.copy()
-    seen = [tracker.update(frame)[0].visibility for frame in noisy(60)]
-    assert 3 < len(set(map(id, seen))) < 12
-    cv2.rectangle(covered, (POINTS[48] - 25).astype(int), (POINTS[54] + (25, 45)).astype(int), (200,) * 3, -1)
-    for wait in range(3, 8):
-        watch(tracker, PORTRAIT, wait)
-        assert tracker.update(covered)[0].visibility[48:].mean() < 0.5
-
-
 @pytest.mark.parametrize("wait", [4, 5, 6])
-def test_a_patch_over_one_eye_of_a_calm_face_wakes_the_verifier_at_once(wait):
+def test_a_patch_over_one_eye_of_a_calm_face_is_noticed_at_once(wait):
     tracker, covered = Tracker(1), PORTRAIT.copy()
     cv2.rectangle(covered, (POINTS[36] - 14).astype(int), (POINTS[39] + (8, 14)).astype(int), (150,) * 3, -1)
     (before,) = watch(tracker, PORTRAIT, wait)
     assert tracker.update(covered)[0].visibility[36:42].mean() < before.visibility[36:42].mean()
-
-
-def stages_skipped(face, earlier):
-    steps, earlier_steps = (np.diff(each.convergence.shapes[:3], axis=0) for each in (face, earlier))
-    return int(((steps / earlier_steps).std(axis=1) < 1e-6).sum())  # The same but for a similarity.
-
-
-def test_a_calm_face_skips_the_first_stages_and_ends_where_they_would_take_it():
-    tracker, cascade, frames = Tracker(1, smoothing=0), cascade_for(aomtrack.load_model()), noisy(60)
-    faces = [tracker.update(frame)[0] for frame in frames]
-    assert 30 < list(map(stages_skipped, faces[1:], faces)).count(2) < 57
-    for face, frame in zip(faces, frames, strict=True):
-        assert (
-            nme(face.points, as_points(cascade.follow(frame[..., None], as_complex(face.points)).shape)) < 1
-        )
-        assert face.convergence.iterations > 0
 
 
 @pytest.mark.parametrize("wait", [4, 5, 6])
@@ -236,12 +215,11 @@ def test_a_calm_face_that_starts_to_move_is_followed_in_that_frame(wait):
     tracker = Tracker(1, smoothing=0)
     (before,) = watch(tracker, PORTRAIT, wait)
     (after,) = tracker.update(np.roll(PORTRAIT, 5, axis=1))
-    assert stages_skipped(after, before) == 0
     assert (after.points - before.points).mean(axis=0) == pytest.approx((5, 0), abs=0.3)
 
 
 @pytest.mark.parametrize(("speed", "growth"), [(3, 0), (0, 0.012), (2, -0.008)])
-def test_a_face_that_moves_or_grows_steadily_skips_stages_and_does_not_fall_behind(speed, growth):
+def test_a_face_that_moves_or_grows_steadily_does_not_fall_behind(speed, growth):
     tracker, centre, faces, errors = Tracker(1, smoothing=0), POINTS.mean(axis=0), [], []
     for frame in range(30):
         matrix = cv2.getRotationMatrix2D(tuple(centre), 0, (1 + growth) ** frame)
@@ -249,21 +227,6 @@ def test_a_face_that_moves_or_grows_steadily_skips_stages_and_does_not_fall_behi
         faces += tracker.update(cv2.warpAffine(PORTRAIT, matrix, (640, 480)))
         errors.append(nme((faces[-1].points - matrix[:, 2]) / matrix[0, 0], faces[0].points))
     assert len(faces) == 30 and max(errors) < 1.5
-    assert list(map(stages_skipped, faces[1:], faces)).count(2) > 12
-
-
-def test_skipped_stages_repeat_their_steps_from_a_shape_drawn_back_to_their_own():
-    cascade, frame = cascade_for(aomtrack.load_model()), PORTRAIT[..., 1:2]
-    earlier, last = (cascade.follow(each, as_complex(POINTS)) for each in (frame, np.roll(frame, 3, axis=0)))
-    fit = cascade.follow_predicted(cascade.calm, frame, last, 1.1, 2 - 1j, earlier)
-    expected = last.region.centre + 1.1 * (last.shape - last.region.centre) + (2 - 1j)
-    similarity = np.polyfit(earlier.shape, expected, 1)
-    moved = np.polyval(similarity, earlier.convergence.shapes)
-    gaps = moved[-1] - expected
-    expected += gaps * np.minimum(0.6, 0.003 * moved[-1].std() / abs(gaps))
-    np.testing.assert_allclose(fit.convergence.shapes[:3], moved[:3] - moved[-1] + expected, atol=1e-6)
-    assert fit.likeness == pytest.approx(likeness_between(fit, last))
-    assert fit.innovation == pytest.approx(abs(fit.shape - expected).max() / fit.region.radius)
 
 
 def test_still_faces_that_are_hard_to_read_do_not_creep(shared_data):
@@ -275,21 +238,6 @@ def test_still_faces_that_are_hard_to_read_do_not_creep(shared_data):
         if track:
             strays.append(abs(track - np.mean(track, axis=0)).max() / radius(track[0]))
     assert len(strays) > 25 and np.percentile(strays, 75) < 0.02
-
-
-def test_a_small_unexpected_move_runs_one_more_stage():
-    tracker, shift = Tracker(1, smoothing=0), 0.038 * radius(POINTS)
-    (before,) = watch(tracker, PORTRAIT, 4)
-    (after,) = tracker.update(cv2.warpAffine(PORTRAIT, np.array([[1, 0, shift], [0, 1, 0]]), (640, 480)))
-    assert stages_skipped(after, before) == 1
-    assert (after.points - before.points).mean(axis=0) == pytest.approx((shift, 0), abs=0.2 * shift)
-
-
-def test_both_passes_of_a_new_track_are_in_its_record():
-    tracker = Tracker(1, smoothing=0)
-    tracker.update(PORTRAIT)
-    shapes = tracker.update(np.roll(PORTRAIT, 5, axis=1))[0].convergence.shapes
-    assert (shapes[-1] - shapes[0]).mean() == pytest.approx(5, abs=0.3)
 
 
 def test_a_fitter_that_lands_elsewhere_keeps_the_id(shared_data):
@@ -346,3 +294,111 @@ def test_a_fit_that_the_aom_doubts_has_less_merit():
     fit = cascade_for(aomtrack.load_model()).fit(PORTRAIT, as_complex(POINTS).copy())
     doubted = fit._replace(convergence=fit.convergence._replace(correlation=0.4))
     assert fit.merit == fit.logit > doubted.merit + 4
+
+
+def test_with_no_smoothing_a_frame_is_the_whole_fit_of_its_start():
+    tracker, cascade = Tracker(1, smoothing=0), cascade_for(aomtrack.load_model())
+    for index, frame in enumerate(noisy(20)):
+        (face,) = tracker.update(frame)
+        start, *steps = face.convergence.shapes
+        np.testing.assert_array_equal(as_complex(face.points), steps[-1])
+        if index:
+            again = cascade.run(
+                cascade.tracking._replace(start_modes=0, frontal_modes=0), frame[..., None], start
+            )
+            np.testing.assert_allclose(again.convergence.shapes[1:], steps, atol=0.01)
+            np.testing.assert_allclose(again.visibility, face.visibility, atol=0.01)
+
+
+def test_a_jump_gets_a_second_pass_and_both_are_in_its_record():
+    tracker = Tracker(1, smoothing=0)
+    (before,) = watch(tracker, PORTRAIT, 3)
+    (after,) = tracker.update(np.roll(PORTRAIT, 16, axis=1))
+    shapes = after.convergence.shapes
+    assert after.convergence.stages == 2 * before.convergence.stages
+    assert (shapes[-1] - shapes[0]).mean() == pytest.approx(16, abs=0.5)
+
+
+def test_a_fit_that_is_stuck_in_the_wrong_pose_is_found_afresh():
+    tracker, cascade = Tracker(1, smoothing=0), cascade_for(aomtrack.load_model())
+    watch(tracker, PORTRAIT, 3)
+    (track,) = tracker._people.held
+    profile = track.fit.region.centre + track.fit.region.radius * cascade.view_means[3]
+    track.fit = cascade.run(cascade.finishing, PORTRAIT, profile)._replace(region=track.fit.region)
+    (face,) = tracker.update(PORTRAIT)
+    assert face.id == 0 and nme(face.points, POINTS) < 3
+
+
+def test_a_mouth_stays_put_under_a_patch():
+    tracker, hidden = Tracker(1), PORTRAIT.copy()
+    cv2.rectangle(hidden, (POINTS[48] - 25).astype(int), (POINTS[54] + (45, 75)).astype(int), (200,) * 3, -1)
+    (before,), (after,) = watch(tracker, PORTRAIT, 5), watch(tracker, hidden, 8)
+    reported, fitted = (
+        abs(shape - as_complex(before.points))[48:].mean()
+        for shape in (as_complex(after.points), after.convergence.shapes[-1])
+    )
+    assert reported < 0.6 * fitted
+
+
+def test_the_lower_lip_stays_below_a_real_tongue(shared_data):
+    path, tracker = shared_data / "clips" / "extreme_expressions.mp4", Tracker(1)
+    with VideoSource(path) as source:
+        found = [tracker.update(frame.image)[0].points for frame in itertools.islice(source, 700, 758)]
+    reference = np.load(path.with_suffix(".reference.npz"))["points"][738:758, 0]
+    gaps = [
+        np.linalg.norm(each[:, 66] - each[:, 62], axis=1).mean() for each in (np.array(found[38:]), reference)
+    ]
+    assert gaps[0] == pytest.approx(gaps[1], rel=0.25)
+
+
+def test_lips_that_have_shut_read_as_shut(shared_data):
+    tracker = Tracker()
+    with VideoSource(shared_data / "clips" / "talking_goatee.mpg") as source:
+        faces = [tracker.update(frame.image, frame.timestamp)[0] for frame in source]
+    assert max(face.expression.mouth_opening for face in faces[66:71]) < 3
+
+
+def test_new_settings_keep_each_persons_head():
+    changed, left_alone = Tracker(), Tracker()
+    for tracker in (changed, left_alone):
+        watch(tracker, PORTRAIT, 40)
+    changed.set_config(dataclasses.replace(changed.config, max_faces=3))
+    np.testing.assert_array_equal(*(each.update(PORTRAIT)[0].pose.matrix for each in (changed, left_alone)))
+
+
+@pytest.mark.parametrize("change", [{"model": 3}, {"model": "missing.npz"}, {"detector": __file__}])
+def test_settings_that_cannot_be_used_change_nothing(change):
+    tracker = Tracker()
+    tracker.update(PORTRAIT)
+    config = tracker.config
+    with pytest.raises(AomtrackError):
+        tracker.set_config(dataclasses.replace(config, smoothing=3, **change))
+    assert tracker.config is config and [face.id for face in tracker.update(PORTRAIT)] == [0]
+
+
+def test_a_model_with_other_signatures_keeps_the_faces_in_view():
+    tracker, model = Tracker(), aomtrack.load_model()
+    watch(tracker, PORTRAIT, 3)
+    tracker.set_model(dataclasses.replace(model, views=model.views[:1]))
+    assert [face.id for face in watch(tracker, PORTRAIT, 3)] == [0]
+
+
+def test_a_faces_record_cannot_be_changed():
+    with pytest.raises(ValueError, match="read-only"):
+        Tracker().update(PORTRAIT)[0].convergence.shapes[-1] += 100
+
+
+def test_a_copy_goes_on_alone_from_where_the_tracker_was():
+    tracker, frames = Tracker(), noisy(20)
+    for frame in frames[:10]:
+        tracker.update(frame)
+    twin = copy.deepcopy(tracker)
+    there, here = ([each.update(frame)[0].points for frame in frames[10:]] for each in (twin, tracker))
+    np.testing.assert_array_equal(there, here)
+    assert twin.model is tracker.model
+
+
+@pytest.mark.parametrize("timestamp", ["x", np.nan, np.inf])
+def test_a_bad_timestamp_is_named(timestamp):
+    with pytest.raises(AomtrackError, match="timestamp"):
+        Tracker().update(PORTRAIT, timestamp)

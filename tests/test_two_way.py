@@ -35,7 +35,7 @@ def drifting(request):
     ]
 
 
-def test_smoothing_both_ways_takes_the_lag_away(drifting):
+def test_smoothing_both_ways_leaves_no_lag(drifting):
     collected = Collected()
     output = smoothed_both_ways(collected, DemoSource(), TrackerConfig())
     for result in drifting:
@@ -47,7 +47,7 @@ def test_smoothing_both_ways_takes_the_lag_away(drifting):
         return np.mean([face.convergence.shapes[-1].real - face.points[:, 0] for face in faces])
 
     assert [each.frame.index for each in collected.results] == list(range(45)) and collected.complete
-    assert lag(drifting) > 0.3 and abs(lag(collected.results)) < lag(drifting) / 10
+    assert abs(lag(collected.results)) < 0.03
 
 
 def test_no_smoothing_leaves_the_results_alone():

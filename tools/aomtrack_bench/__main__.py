@@ -22,7 +22,7 @@ from aomtrack_bench.table import table, with_block
 from aomtrack_cli.console import complain, prepare_kernels, say
 
 ACCURACY = (
-    *("photos", "turned", "sweeps", "diverse", "framing", "false-faces", "cuts", "clips", "jitter", "moved"),
+    *("photos", "turned", "sweeps", "diverse", "framing", "false-faces", "cuts", "clips", "motion", "moved"),
     *(
         "occlusion",
         "expressions",

@@ -22,8 +22,12 @@ _QUICK_CLIP_FRAMES = 360
 
 class Data:
     def __init__(self, folder: Path, faces: Path | None = None, quick: bool = False) -> None:
-        """`faces` replaces the 300-W test sets, and `quick` thins every set and shortens every clip."""
+        """`faces` replaces the 300-W test sets, and brings the studio's first half in place of its second.
+
+        `quick` thins every set and shortens every clip.
+        """
         self.folder, self.quick, self._faces = folder, quick, faces
+        self.is_for_tuning = faces is not None
         self._portraits: dict[Path, Sprite] = {}
 
     def sample(self, items: Sequence[Item]) -> Sequence[Item]:

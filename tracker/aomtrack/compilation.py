@@ -40,9 +40,11 @@ def _compile_beside_the_fit() -> None:
     """The fit is half of the work. Whatever else is cached by its end need not be compiled again."""
     from aomtrack.detection import proposer_for
     from aomtrack.model.file import load_model
+    from aomtrack.tracking.estimator import Filter
 
     proposer_for(load_model(), None)
-    for name in ("signatures", "colour", "change", "pose"):  # These compile on import.
+    Filter(load_model().cascade.shape, 1.0)
+    for name in ("change", "pose"):  # These compile on import.
         importlib.import_module(f"aomtrack.kernels.{name}")
 
 

@@ -2,11 +2,11 @@
 
 import os
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
 from aomtrack.calibration import Calibration
-from aomtrack.errors import AomtrackError
+from aomtrack.errors import AomtrackError, check_types
 from aomtrack.limits import MAX_FACES, MAX_FRAME_SIDE, MAX_SMOOTHING, MIN_FACE
 from aomtrack.pose import Camera
 
@@ -46,6 +46,9 @@ class TrackerConfig:
                 f"The number of faces must be a whole number from 1 to {MAX_FACES}, not {self.max_faces!r}."
             )
         check_fitter_name(self.fitter)
+        check_types(Real, "a number", smoothing=self.smoothing)
+        check_types(Real | None, "a number", min_face=self.min_face, fov=self.fov)
+        check_types(str | os.PathLike | None, "a path", detector=self.detector)
         if not 0 <= self.smoothing <= MAX_SMOOTHING:
             raise AomtrackError(f"Smoothing must be from 0 (none) to {MAX_SMOOTHING}, not {self.smoothing}.")
         if self.min_face is not None and not MIN_FACE <= self.min_face <= MAX_FRAME_SIDE:

@@ -16,10 +16,7 @@ class Convergence(NamedTuple):
     converged: bool
     """Whether the correlation is a face's, and the last iteration barely moved the shape."""
     stages: int = 0
-    """How many of the first steps are learned regression stages. Only `cascade` has any.
-
-    On a face that moves as expected, the start and the early stages are carried over from a recent frame.
-    """
+    """How many of the first steps are learned regression stages. Only `cascade` has any."""
 
     @property
     def iterations(self) -> int:

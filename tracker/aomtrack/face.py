@@ -15,10 +15,10 @@ from aomtrack.lazy import lazy
 from aomtrack.pose import Camera, Pose
 from aomtrack.signals import UNKNOWN, Gaze, Seen, Signals, eyes_closed, gaze, parts_seen, pupils, weights
 
+_SHUT_GAP = 3.5  # In mm.
 
-class Expression(NamedTuple):
-    """Distances in mm on a face of average adult size, whatever its pose and distance."""
 
+class _Distances(NamedTuple):
     left_eye: float
     """The gap between the lids."""
     right_eye: float
@@ -28,6 +28,15 @@ class Expression(NamedTuple):
     left_brow: float
     """The height of the brow's middle above the eye's corners, which a blink does not move."""
     right_brow: float
+
+
+class Expression(_Distances):
+    """Distances in mm on a face of average adult size, whatever its pose and distance."""
+
+    @lazy
+    def eyes_closed(self) -> tuple[bool, bool]:
+        """Its face's. One that was made from numbers alone has only the lids' gaps to go by."""
+        return self.left_eye < _SHUT_GAP, self.right_eye < _SHUT_GAP
 
 
 class Mesh(NamedTuple):
@@ -104,7 +113,7 @@ class Face:
             "calibration": calibration,
         }
         object.__setattr__(self, "__dict__", fields)
-        for array in (points, visibility, signals):
+        for array in (points, visibility, signals, convergence.shapes):
             array.setflags(write=False)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -140,7 +149,9 @@ class Face:
 
     @lazy
     def expression(self) -> Expression:
-        return self.geometry.expression(self.points, self.pose)
+        expression = self.geometry.expression(self.points, self.pose)
+        vars(expression)["eyes_closed"] = self.eyes_closed
+        return expression
 
     @property
     def visible_expression(self) -> Expression:

@@ -20,6 +20,12 @@ RIGHT_EYE = range(42, 48)
 OUTER_LIPS = range(48, 60)
 INNER_LIPS = range(60, 68)
 
+PART_BOUNDS = (
+    *(part[0] for part in (JAW, LEFT_BROW, NOSE_BRIDGE, LEFT_EYE, RIGHT_EYE, OUTER_LIPS)),
+    POINT_COUNT,
+)
+"""Between the runs of points that move as one: the jaw, the brows, the nose, each eye and the mouth."""
+
 OPEN_CONTOURS = (JAW, LEFT_BROW, RIGHT_BROW, NOSE_BRIDGE, NOSE_BASE)
 CLOSED_CONTOURS = (LEFT_EYE, RIGHT_EYE, OUTER_LIPS, INNER_LIPS)
 OUTLINE = np.array([*JAW, *RIGHT_BROW[::-1], *LEFT_BROW[::-1]])

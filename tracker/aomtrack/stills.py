@@ -3,8 +3,6 @@
 import math
 import os
 from collections.abc import Iterator
-from numbers import Real
-from types import UnionType
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,17 +20,15 @@ from aomtrack.detection.proposals import (
     distant_tiles,
     ranked_proposals,
 )
-from aomtrack.errors import AomtrackError
 from aomtrack.face import Face
 from aomtrack.fitting import cascade_for, fitter_for
 from aomtrack.fitting.cascade import CascadeFitter
-from aomtrack.fitting.confirmation import CONFIRM_SLOWLY, Candidate, confirm
+from aomtrack.fitting.confirmation import Candidate, confirm
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.fitting.refinement import refiner_for
 from aomtrack.landmarks import as_points
 from aomtrack.limits import MAX_FACES
 from aomtrack.model.file import ModelLike, load_model
-from aomtrack.model.model import Model
 from aomtrack.pose import Camera
 from aomtrack.sources.given import ImageLike, frame_from
 
@@ -60,10 +56,9 @@ def find_faces(
     With `boxes`, each (left, top, right, bottom) in pixels, only those places are fitted. The faces then come
     in the boxes' order, with the box's index as `id`. A box that holds no face is left out.
     """
-    _check_types(Real, "a number", min_face=min_face, fov=fov)
-    _check_types(str | os.PathLike, "a path", detector=detector)
-    _check_types(Model | str | os.PathLike, "a model or its path", model=model)
-    config = TrackerConfig(MAX_FACES if max_faces is None else max_faces, fitter, fov=fov, min_face=min_face)
+    config = TrackerConfig(
+        MAX_FACES if max_faces is None else max_faces, fitter, model, detector, fov=fov, min_face=min_face
+    )
     frame, loaded = frame_from(image), load_model(model)
     (height, width, _), chosen, cascade = frame.shape, fitter_for(fitter, loaded), cascade_for(loaded)
     proposer, refiner = proposer_for(loaded, detector, still=True), refiner_for(loaded)
@@ -78,18 +73,12 @@ def find_faces(
             break
         fit = refiner.refine(frame, rough)
         # Refining seeks high logits, and finds some even in clutter, so the rough fit has a say too.
-        if score + (fit.merit - rough.merit) / 2 > CONFIRM_SLOWLY and not any(
+        if score + (fit.merit - rough.merit) / 2 > loaded.thresholds.confirm_slowly and not any(
             fit.seen.overlaps(other.seen) for other in fits
         ):
             fits.append(fit if chosen is cascade else chosen.follow(frame, fit.shape, 0j, fit.view))
     fits.sort(key=lambda fit: -fit.region.radius)
     return _faces(dict(enumerate(fits)), geometry)
-
-
-def _check_types(kind: type | UnionType, described: str, **settings: object) -> None:
-    for name, value in settings.items():
-        if not (value is None or isinstance(value, kind)):
-            raise AomtrackError(f"{name} must be {described}, not {type(value).__name__}.")
 
 
 def _search(
@@ -102,7 +91,7 @@ def _search(
     max_rejected = _MAX_REJECTED_PROPOSALS + len(tiles)
     for proposals in _ever_weaker_proposals(proposer, frame, tiles):
         found += confirm(cascade, frame, proposals, (), max_rejected)
-        if sure := [fit.seen for fit, score in found if score > CONFIRM_SLOWLY]:
+        if sure := [fit.seen for fit, score in found if score > cascade.thresholds.confirm_slowly]:
             break
     if not (config.min_face or any(region.is_wider_than(smallest) for region in sure)):
         distant = ranked_proposals(proposer, frame, distant_tiles(height, width, smallest))

@@ -73,6 +73,14 @@ def side_lit(image: Image, truth: Points, random: np.random.Generator) -> Image:
     return (image * (_SHADOW + (1 - _SHADOW) * lit[..., None]) + 0.5).astype(np.uint8)
 
 
+def arm(seed: int) -> Sprite:
+    """A sleeve of any colour, 0.6 faces wide and longer than a head."""
+    random = np.random.default_rng(seed)
+    folds = 0.6 + 0.4 * clouds(random, (120, 800))[..., :1] / 255
+    colour = (folds * random.uniform(30, 230, 3)).astype(np.uint8)
+    return Sprite(np.asarray(cv2.cvtColor(colour, cv2.COLOR_BGR2BGRA), np.uint8), width=200)
+
+
 def board(seed: int) -> Sprite:
     """A patterned board that hides a whole head."""
     image = cv2.cvtColor(leaves(np.random.default_rng(seed), (360, 480)), cv2.COLOR_BGR2BGRA)

@@ -20,6 +20,10 @@ class Person(NamedTuple):
     front: Path
     """The neutral photo, after which the other views are named."""
 
+    @property
+    def views(self) -> list[Path]:
+        return [*self.turn("left"), *self.turn("right")[1:]]
+
     def turn(self, side: str) -> list[Path]:
         """The photos from the front to the "left" or "right" profile."""
         views = ("front", f"{side}_3quarter", f"{side}_profile")
@@ -41,9 +45,10 @@ def people(data: Data) -> list[Person]:
         return Sprite(np.dstack([image, cover.astype(np.uint8)]), FACE_WIDTH, usual)
 
     fronts = sorted((data.folder / "studio").glob("*_neutral_front.jpg"))
+    half = fronts[: len(fronts) // 2] if data.is_for_tuning else fronts[len(fronts) // 2 :]
     return [
         Person(sprite(path), sprite(path.with_name(path.name.replace("neutral", "smiling"))), path)
-        for path in data.sample(fronts[len(fronts) // 2 :])
+        for path in data.sample(half)
     ]
 
 

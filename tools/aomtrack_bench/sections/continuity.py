@@ -9,7 +9,7 @@ import numpy as np
 from aomtrack.training.evaluation import matching_face
 from aomtrack_bench.bench import TRACKER, Bench
 from aomtrack_bench.footage import occluders
-from aomtrack_bench.footage.scene import FRAME_RATE, Placement, Scene, Sprite
+from aomtrack_bench.footage.scene import FRAME_RATE, NOISE, Placement, Scene, Sprite
 from aomtrack_bench.footage.studio import Person, people, studio
 from aomtrack_bench.runs import NO_ID, Run, Shot
 from aomtrack_bench.scores import success_row
@@ -40,6 +40,8 @@ def _turn_and_light_rows(bench: Bench, cast: Sequence[Person]) -> Iterator[Row]:
     for title, footage in (
         ("The light fades to 15% in 1 s", _fading),
         ("One side falls dark at once", _shadowed),
+        ("A fifth of the light, with twice the noise", _noisy),
+        ("An arm passes in 0.5 s", _behind_an_arm),
     ):
         runs = [bench.alone(footage, seed, person.neutral) for seed, person in enumerate(cast)]
         yield success_row(f"{title}: one id", list(map(_one_id, runs)))
@@ -59,6 +61,22 @@ def _shadowed(seed: int, face: Sprite) -> Iterator[Shot]:
     )
     yield from scene.hold(VISIT_SECONDS, (face, HERE))
     yield from scene.hold(VISIT_SECONDS, (face._replace(image=np.dstack([lit, face.image[..., 3]])), HERE))
+
+
+def _noisy(seed: int, face: Sprite) -> Iterator[Shot]:
+    scene, random = studio(seed), np.random.default_rng(seed)
+    for frame in range(2 * FRAME_RATE):
+        shot = scene.shoot((face, HERE._replace(x=HERE.x + frame)), light=0.2)
+        grain = 3**0.5 * NOISE * random.standard_normal((*shot.image.shape[:2], 1), np.float32)
+        yield shot._replace(image=np.clip(shot.image + grain + 0.5, 0, 255).astype(np.uint8))
+
+
+def _behind_an_arm(seed: int, face: Sprite) -> Iterator[Shot]:
+    scene, arm = studio(seed), occluders.arm(seed)
+    yield from scene.hold(VISIT_SECONDS, (face, HERE))
+    for offset in np.linspace(-1, 1, FRAME_RATE // 2) * HERE.width:
+        yield scene.shoot((face, HERE), (arm, HERE._replace(x=HERE.x + offset, roll=20)))
+    yield from scene.hold(VISIT_SECONDS, (face, HERE))
 
 
 def _one_id(run: Run) -> bool:
@@ -110,10 +128,21 @@ def _clip_rows(bench: Bench) -> Iterator[Row]:
     extra = [name for name in SINGLE_FACE if _id_count(bench.follow_clip(name)[TRACKER]) != 1]
     measure = f"Clips of one person with one id, of {len(SINGLE_FACE)}"
     yield single(measure, len(SINGLE_FACE) - len(extra), "{}", f"not {', '.join(extra)}" if extra else "")
+    for title, step, pace in (
+        ("every 30th frame, at 1 fps", 30, 1),
+        ("timed as 240 fps", 1, 1 / 8),
+        ("timed in milliseconds", 1, 1000),
+    ):
+        counts = (_id_count(bench.track(_retimed(bench.data.clip(name), step, pace))) for name in SINGLE_FACE)
+        yield single(f"· {title}", sum(count == 1 for count in counts), "{}")
     for name, count in ((THREE_FACES, 3), (BEARD, 2)):
         run = group_clip(bench, name)[TRACKER]
         yield single(f"{name}: ids for its {count} people", _id_count(run), "{}")
         yield single("· changes of id on a face that stays in view", id_changes(run), "{}")
+
+
+def _retimed(shots: Iterator[Shot], step: int, pace: float) -> Iterator[Shot]:
+    return (shot._replace(time=shot.time * pace) for shot in itertools.islice(shots, 0, None, step))
 
 
 def id_changes(run: Run) -> int:

@@ -3,12 +3,15 @@
 import gc
 import tracemalloc
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+import cv2
 import numpy as np
 
 import aomtrack
+from aomtrack.sources.images import read_image
 from aomtrack_bench.bench import Bench
-from aomtrack_bench.footage.scene import FRAME_RATE, Placement, Sprite
+from aomtrack_bench.footage.scene import FRAME_RATE, NOISE, Placement, Sprite
 from aomtrack_bench.footage.studio import FACE_WIDTH, Person, people, studio
 from aomtrack_bench.runs import NO_ID, Run, Shot
 from aomtrack_bench.scores import success_row
@@ -21,11 +24,13 @@ VISIT_SECONDS = 1.0
 _STRANGERS_EACH = 2
 _FILMED_SECONDS, _SPARSE_FRAMES = 1.0, 10  # A long gap has every frame at first, and then only a few.
 _PASSING_FRAMES = 10
+_SHOT_FRAMES, _DISSOLVE_FRAMES = 24, 15
 
 
 def rows(bench: Bench) -> Iterator[Row]:
     cast = people(bench.data)
     yield from _stranger_rows(bench, cast)
+    yield from _edit_rows(bench, cast)
     yield from _return_rows(bench, cast)
     yield _memory_row(bench)
 
@@ -70,6 +75,43 @@ def _stranger_rows(bench: Bench, cast: Sequence[Person]) -> Iterator[Row]:
     ):
         runs = [bench.alone(visits, seed, *pair, gap, place) for seed, pair in enumerate(pairs)]
         yield success_row(f"A stranger {title}: a new id", [told_apart(run) for run in runs])
+
+
+def _edit_rows(bench: Bench, cast: Sequence[Person]) -> Iterator[Row]:
+    """From one person's photo to the next person's, each in any of their five poses."""
+    random = np.random.default_rng(0)
+    for title, each, frames, turned in (
+        ("a cut between any two poses", 6, 0, True),
+        ("a dissolve of 0.5 s", 2, _DISSOLVE_FRAMES, False),
+        ("a dissolve of 0.5 s between any two poses", 3, _DISSOLVE_FRAMES, True),
+    ):
+        trials = [
+            [random.choice(np.array(one.views)) if turned else one.front for one in pair]
+            for step in range(1, each + 1)
+            for pair in zip(cast, [*cast[step:], *cast[:step]], strict=True)
+        ]
+        runs = [
+            bench.track(_edit(seed, first, second, frames)) for seed, (first, second) in enumerate(trials)
+        ]
+        yield success_row(f"A stranger after {title}: a new id", list(map(_has_new_id, runs)))
+
+
+def _edit(seed: int, first: Path, second: Path, frames: int) -> Iterator[Shot]:
+    before, after, random = read_image(first), read_image(second), np.random.default_rng(seed)
+    shares = np.r_[[0] * _SHOT_FRAMES, np.arange(1, frames + 1) / (frames + 1), [1] * _SHOT_FRAMES]
+    for frame, share in enumerate(shares.tolist()):
+        grain = NOISE * random.standard_normal((*before.shape[:2], 1), np.float32)
+        image = cv2.addWeighted(before, 1 - share, after, share, 0) + grain
+        yield Shot(np.clip(image + 0.5, 0, 255).astype(np.uint8), frame / FRAME_RATE)
+
+
+def _has_new_id(run: Run) -> bool:
+    """In every frame that shows the second person alone."""
+    first, second = (
+        {face_id for report in reports for face_id in report.ids}
+        for reports in (run.reports[:_SHOT_FRAMES], run.reports[-_SHOT_FRAMES:])
+    )
+    return bool(first and second and not first & second)
 
 
 def _return_rows(bench: Bench, cast: Sequence[Person]) -> Iterator[Row]:

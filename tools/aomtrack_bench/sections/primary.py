@@ -15,7 +15,7 @@ from aomtrack_bench.footage.scene import FRAME_RATE, Placement, Scene, Sprite
 from aomtrack_bench.footage.studio import Person, people, studio
 from aomtrack_bench.runs import Report, Run, Shot, frames_until
 from aomtrack_bench.scores import share, success_row
-from aomtrack_bench.sections.clips import THREE_FACES, group_clip
+from aomtrack_bench.sections.clips import TALKING, THREE_FACES, group_clip
 from aomtrack_bench.table import Row, single, text
 
 NOBODY, UNKNOWN = -1, -2
@@ -56,6 +56,15 @@ def rows(bench: Bench) -> Iterator[Row]:
     hidden = [primaries(bench.alone(_hiding, seed, *pair)) for seed, pair in enumerate(pairs)]
     kept = [each[-1] == 0 and 1 not in each[FRAME_RATE * 2 :] for each in hidden]
     yield success_row("The primary face hides for 0.5 s: no jump to another", kept)
+
+    speaker = list(bench.data.clip(TALKING[0]))
+    chosen_last = [
+        primaries(bench.alone(_beside_a_poster, seed, group[0], speaker))[-1]
+        for seed, group in enumerate(groups)
+    ]
+    yield success_row(
+        "A real speaker beside a larger poster: primary after 5 s", [each == 1 for each in chosen_last]
+    )
 
     cast = people(bench.data)
     pinned = [
@@ -98,6 +107,14 @@ def _passing(seed: int, user: Sprite, passer: Sprite) -> Iterator[Shot]:
     for x in np.linspace(350, 550, _WALKING_FRAMES):
         yield scene.shoot((user, _FAR), (passer, _NEAR._replace(x=x)))
     yield from scene.hold(1, (user, _FAR), (passer, None))
+
+
+def _beside_a_poster(seed: int, poster: Sprite, speaker: Sequence[Shot]) -> Iterator[Shot]:
+    scene, (height, width, _) = Scene(seed), speaker[0].image.shape
+    for frame in [*speaker, *speaker[::-1]]:
+        scene.background[:height, :width] = frame.image
+        shot = scene.shoot((poster, Placement(500, 300, 190)))
+        yield shot._replace(truth=np.concatenate([shot.truth, frame.truth]))
 
 
 def _hiding(seed: int, user: Sprite, bystander: Sprite) -> Iterator[Shot]:

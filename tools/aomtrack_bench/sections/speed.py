@@ -24,7 +24,7 @@ from aomtrack_bench.sections.false_faces import CARS
 from aomtrack_bench.table import OURS, Row, single, text
 
 PEER, RATIO = "MediaPipe", "Times as fast"
-IDENTITY_CODE = "identit|signature"
+IDENTITY_CODE = "looks|association"
 """The names of the files and functions that tell people apart."""
 
 _PACED_FRAMES, _PHOTOS = 300, 100

@@ -28,7 +28,7 @@ _LEVELLING = Pose.from_angles((math.radians(1.8), 0, 0), (0, 0, 0))
 class HeadGeometry(NamedTuple):
     camera: Camera
     rigid: bool
-    """Whether the pose is that of the model's own rigid head, as it was in format 1."""
+    """Whether the pose is that of the model's own head, and not of one that is learned for the person."""
     earlier: HeadShape
     shape: HeadShape
     share: float = 1.0
@@ -36,7 +36,7 @@ class HeadGeometry(NamedTuple):
 
     @classmethod
     def average(cls, model: Model, camera: Camera) -> "HeadGeometry":
-        rigid = model.is_format_1
+        rigid = bool(model.rigid_head)
         points = model.head.points if rigid else _LEVELLING.apply(model.head.points)
         shape = HeadShape(Head(np.ascontiguousarray(points)))  # `blend` does not check that.
         return cls(camera, rigid, shape, shape)

@@ -36,7 +36,7 @@ def estimate_pose(
 ) -> Pose:
     """The pose that best projects the head onto `points` (68, 2).
 
-    With no `visibility` it is solved on the steady points alone, as format 1 models need.
+    With no `visibility` it is solved on the steady points alone, as suits a rigid head.
     """
     if visibility is None:
         weights, seen, reach = _STEADY_WEIGHTS, _ALL_VISIBLE, 0.0

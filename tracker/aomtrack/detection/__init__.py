@@ -5,7 +5,6 @@ import os
 
 from aomtrack.detection.network import NetworkProposer
 from aomtrack.detection.proposals import Proposer
-from aomtrack.detection.templates import TemplateProposer
 from aomtrack.detection.yunet import YuNetProposer
 from aomtrack.model.model import Model
 
@@ -23,7 +22,4 @@ def proposer_for(
 
 @functools.lru_cache(maxsize=8)
 def _own_proposer(model: Model, still: bool) -> Proposer:
-    if model.detector:
-        return NetworkProposer(model.detector, _LEAST_LOGIT_IN_STILLS if still else _LEAST_LOGIT)
-    assert model.templates
-    return TemplateProposer(model.templates, still)
+    return NetworkProposer(model.detector, _LEAST_LOGIT_IN_STILLS if still else _LEAST_LOGIT)

@@ -20,10 +20,14 @@ _CLASSES = {
 }
 
 
-@functools.lru_cache(maxsize=16)
 def fitter_for(name: str, model: "Model") -> "Fitter":
     """The named fitter, with its matrices precomputed for `model`."""
     check_fitter_name(name)
+    return _fitter(name, model)
+
+
+@functools.lru_cache(maxsize=16)
+def _fitter(name: str, model: "Model") -> "Fitter":
     module, _, class_name = _CLASSES[name].partition(".")
     fitter: Fitter = getattr(importlib.import_module(f"aomtrack.fitting.{module}"), class_name)(model)
     return fitter

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from aomtrack.fitting import cascade_for
 from aomtrack.fitting.gauss_newton import GaussNewton, Method, Schedule
 from aomtrack.fitting.protocol import ScoredFit
+from aomtrack.fitting.refinement import refiner_for
 from aomtrack.frames import face_crop
 from aomtrack.kernels.shapes import Shape, nearest_view, simplify
 from aomtrack.landmarks import POINT_COUNT
@@ -22,6 +23,7 @@ class CoarseToFine:
     ) -> None:
         self._views, self._schedules, self._method, self._grey = model.views, schedules, method, grey
         self._cascade, self._rows = cascade_for(model), 1 + sum(schedule.iterations for schedule in schedules)
+        self._refiner = refiner_for(model)
         self._levels = {0: self._prepare(0)}  # A side view's wait until a face turns.
 
     def _prepare(self, view: int) -> list[GaussNewton]:
@@ -31,6 +33,10 @@ class CoarseToFine:
 
     def follow(self, frame: NDArray[np.uint8], last: Shape, move: complex = 0j, view: int = -1) -> ScoredFit:
         return self.fit(frame, last + move, view)
+
+    def take_over(self, frame: NDArray[np.uint8], found: ScoredFit) -> ScoredFit:
+        """These fitters cannot climb out of a wrong start, so they get the best that there is."""
+        return self.fit(frame, self._refiner.refine(frame, found).shape)
 
     def fit(self, frame: NDArray[np.uint8], start: Shape, view: int = -1) -> ScoredFit:
         view = nearest_view(self._cascade.view_means, start, view)

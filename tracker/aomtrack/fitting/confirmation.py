@@ -13,15 +13,7 @@ from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.landmarks import NOSE_BRIDGE, NOSE_TIP, roll_of
 from aomtrack.signals import LEAST_VISIBILITY
 
-CONFIRM = 6.0
-"""The score, in logits, at which one frame is enough to report a face."""
-CONFIRM_SLOWLY = 4.2
-"""The score at which a face is reported once more frames agree, or in a still."""
-KEEP = 2.5
-"""The score at which a face is worth a few more frames."""
-
 _WORTH_FITTING = (-6.5, -1.0)  # The scores that earn a first pass after screening, and a second.
-_BEYOND_DOUBT = 12.0
 _SAME_PROPOSAL = 0.5  # In rms.
 _HEAD = 1.5  # In rms. This near a held face, a proposal is mostly its chin or ear, and gets only one try.
 _TURNS_AND_SIZES = np.r_[np.exp(1j * np.radians([45, -45, 100, -100, 180])), 0.78, 1.28]
@@ -69,8 +61,9 @@ def settle(
     cascade: CascadeFitter, frame: NDArray[np.uint8], proposal: Proposal, *, other_poses: bool = True
 ) -> Candidate | None:
     """Fit from a proposal, if that leads to a face worth keeping."""
+    keep, clear = cascade.thresholds.keep, cascade.thresholds.clear
     bonus, fits = proposal.bonus, [cascade.run(cascade.screening, frame, proposal.start)]
-    if other_poses and bonus > 0 and fits[0].logit < _BEYOND_DOUBT:
+    if other_poses and bonus > 0 and fits[0].logit < clear:
         # The detector is surer of a face than of its pose.
         others = (cascade.run(cascade.screening, frame, start) for start in _other_poses(cascade, proposal))
         fits = sorted([*fits, *others], key=lambda fit: -fit.logit)[:_POSES_FITTED]
@@ -83,11 +76,11 @@ def settle(
         min(bonus, 0) * float((fit.visibility[NOSE_BRIDGE[0] :] < LEAST_VISIBILITY).mean()) * (not fit.view)
     )
     score = fit.merit + bonus - _INVERTED * (1 - roll_of(fit.shape).real) ** 2 / 4
-    if KEEP < score < _BEYOND_DOUBT:
+    if keep < score < clear:
         # Clutter that passes for a face seldom does so in the mirror too.
         mirror = Mirror(frame, fit.region)
         score += (cascade.follow(mirror.image, mirror.reflect(fit.shape)).merit - fit.merit) / 2
-    return Candidate(fit, score) if score > KEEP else None
+    return Candidate(fit, score) if score > keep else None
 
 
 def _other_poses(cascade: CascadeFitter, proposal: Proposal) -> NDArray[np.complex128]:

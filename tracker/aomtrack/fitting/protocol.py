@@ -1,6 +1,5 @@
 """What every fitter takes and gives."""
 
-import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,16 +9,12 @@ from aomtrack.convergence import Convergence
 from aomtrack.detection.proposals import Region
 from aomtrack.kernels.shapes import Shape
 
-DROP = -3.0
-"""The verifier's logit under which tracking stops."""
-
 _LOOSENESS_WEIGHT = 0.7
 _LOW_CORRELATION, _CORRELATION_WEIGHT = 0.5, 60.0  # Fewer than one face in a hundred has less.
-_LOGITS_PER_CONFIDENCE = 10.0
 
 
 class ScoredFit(NamedTuple):
-    """A fit, and what the verifier and the AOM make of it. In a track, the verifier's part may be older."""
+    """A fit, and what the verifier and the AOM make of it."""
 
     convergence: Convergence
     region: Region
@@ -31,14 +26,10 @@ class ScoredFit(NamedTuple):
     view: int
     features: NDArray[np.float32]
     """z: the shape-free orientations, in that view's reference frame."""
-    coefficients: NDArray[np.float32]
-    """Φ_Zᵀz, for the leading components."""
     signals: NDArray[np.float32]
     """What the blendshape model read. A fit with no finish has none."""
-    innovation: float
-    """The furthest that any point is from where it was expected, in rms. Infinite at the frame's edge."""
-    likeness: float
-    """Of its signature to the last fit's. It is 0 if none was given, or that is in another view."""
+    confidence: float
+    """In [0, 1], and one half where tracking stops."""
 
     @property
     def shape(self) -> Shape:
@@ -56,12 +47,6 @@ class ScoredFit(NamedTuple):
         doubt = max(_LOW_CORRELATION - self.convergence.correlation, 0)
         return self.logit + _LOOSENESS_WEIGHT * min(self.closeness, 0) - _CORRELATION_WEIGHT * doubt
 
-    @property
-    def confidence(self) -> float:
-        """In [0, 1], and one half where tracking stops."""
-        close = 0.5 + 0.5 * math.tanh(self.closeness / 2)
-        return 0.5 + 0.5 * math.tanh((self.logit - DROP) / _LOGITS_PER_CONFIDENCE) * close
-
 
 class Fitter(Protocol):
     """Made from a `Model`. It keeps no state between fits, so threads can share it."""
@@ -71,3 +56,6 @@ class Fitter(Protocol):
 
     def follow(self, frame: NDArray[np.uint8], last: Shape, move: complex = 0j, view: int = -1) -> ScoredFit:
         """Warm-start from an earlier fit's shape, moved by `move`. That fit's `view` is favoured."""
+
+    def take_over(self, frame: NDArray[np.uint8], found: ScoredFit) -> ScoredFit:
+        """This fitter's own fit of a face that the cascade has just found."""

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.fitting import cascade_for
-from aomtrack.fitting.cascade import WARM_MODES
 from aomtrack.fitting.mirror import Mirror
 from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.kernels.fit import NO_FINISH, Plan
 from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import as_complex
+from aomtrack.model.cascade import WARM_MODES
 from aomtrack.model.model import Model
 from aomtrack.model.shape import SIMILARITY_MODES
 

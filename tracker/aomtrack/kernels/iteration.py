@@ -115,12 +115,12 @@ def _compose(modes: ShapeBasis, grid: Grid, workspace: Workspace, back: complex,
 @kernel
 def iterate(
     crop: CropPyramid, solver: Solver, adaptation: Adaptation | None, shapes: NDArray[np.complex128]
-) -> tuple[int, float, float, Floats, Floats]:
+) -> tuple[int, float, float, Floats]:
     """Iterate from shapes[0], each iteration filling the next row, until converged or out of rows.
 
     The template is the solver's fixed one, or with an `adaptation` each iteration's reconstruction.
     Returns the number of iterations, and of the last: its move, the correlation ‖Φ_Zᵀz‖ (equation 10
-    at the best appearance), z and Φ_Zᵀz. With one row there is no iteration, and those are of that shape.
+    at the best appearance), and z. With one row there is no iteration, and those are of that shape.
     """
     modes, grid, subspace, terms = solver
     count, workspace = len(terms.inverse), new_workspace(grid)
@@ -177,4 +177,4 @@ def iterate(
             break
     coefficients = np.empty(len(subspace.codes), np.float32)
     multiply(subspace.codes, subspace.scales, workspace.features, coefficients)
-    return done, move, min(np.sqrt(dot(coefficients, coefficients)), 1.0), workspace.features, coefficients
+    return done, move, min(np.sqrt(dot(coefficients, coefficients)), 1.0), workspace.features

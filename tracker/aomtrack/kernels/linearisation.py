@@ -13,8 +13,6 @@ from aomtrack.model.reference import Stencil
 
 Floats = NDArray[np.float32]
 
-LEAST_RESIDUAL = 1e-3  # A floor under the squared length of z - Φ_Z Φ_Zᵀz.
-
 
 class Subspace(NamedTuple):
     """Φ_Zᵀ, (q, channels·size), as `quantise` leaves it."""
@@ -97,19 +95,6 @@ def dot(first: Floats, second: Floats) -> np.float32:
     for index in range(len(first)):
         result += first[index] * second[index]
     return result
-
-
-@inlined
-def residual_product(
-    first: Floats, first_coefficients: Floats, second: Floats, second_coefficients: Floats
-) -> float:
-    """The product of two faces' z - Φ_Z Φ_Zᵀz at unit length, from each one's z and Φ_Zᵀz."""
-    lengths = (1 - dot(first_coefficients, first_coefficients)) * (
-        1 - dot(second_coefficients, second_coefficients)
-    )
-    return (dot(first, second) - dot(first_coefficients, second_coefficients)) / np.sqrt(
-        max(float(lengths), LEAST_RESIDUAL)
-    )
 
 
 @shared

@@ -10,6 +10,11 @@ from aomtrack.model.checks import require, require_array, require_indices
 from aomtrack.model.layout import BOTH, DESCRIPTOR_SIZE, LANES
 from aomtrack.model.shape import ShapeModel
 
+WARM_MODES = 14
+"""How many shape parameters a warm start keeps. Feeding a whole fit back as the next start makes it drift."""
+FRONTAL_MODES = 18
+"""The same for a frontal face, which a hand then leads off less. With so many, a profile would be lost."""
+
 _LONGEST_ROUTE = 64
 
 
@@ -75,8 +80,8 @@ class Cascade(NamedTuple):
     """The route from a warm start."""
     refinement: NDArray[np.int32]
     """A second route from near, whose results a still image averages with the first's."""
-    skippable: int
-    """How many of the tracking route's first stages a face that has hardly moved can do without."""
+    frontal_modes: int
+    """How many shape parameters a warm start keeps of a face that was last fitted in the frontal view."""
 
     def check(self) -> None:
         self.shape.check()
@@ -87,4 +92,4 @@ class Cascade(NamedTuple):
             require_array(route, "routes", np.int32, None)
             require_indices(route, "routes", len(self.stages))
             require(len(route) <= _LONGEST_ROUTE, "its routes are too long")
-        require(0 <= self.skippable < max(len(self.tracking), 1), "it skips too many stages")
+        require(WARM_MODES <= self.frontal_modes <= len(self.shape.basis), "its warm start is out of range")

@@ -1,4 +1,4 @@
-"""The detectors that a model may hold: a convolutional network, or format 1's linear templates."""
+"""The detector: a small convolutional network."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from aomtrack.landmarks import POINT_COUNT
 from aomtrack.model.checks import require, require_array
-from aomtrack.model.layout import LANES, TEMPLATE_CELLS, TEMPLATE_CHANNELS, TEMPLATES
+from aomtrack.model.layout import LANES
 
 FILTER_SIDE = 4
 
@@ -41,20 +41,3 @@ class NetworkDetector(NamedTuple):
             require_array(weights, "detector's weights", np.float32, side, side, channels, outputs)
             require_array(biases, "detector's biases", np.float32, channels := weights.shape[3])
             require(channels % LANES == 0, "its detector does not fill whole vectors")
-
-
-class TemplateDetector(NamedTuple):
-    """Templates that slide over a map of orientation cells."""
-
-    weights: NDArray[np.float32]
-    """(channels, cells, cells, templates)"""
-    biases: NDArray[np.float32]
-    """(templates,)"""
-    starts: NDArray[np.complex128]
-    """(templates, 68): each template's typical face, in rms from its centre."""
-
-    def check(self) -> None:
-        cells = TEMPLATE_CELLS, TEMPLATE_CELLS
-        require_array(self.weights, "templates", np.float32, TEMPLATE_CHANNELS, *cells, TEMPLATES)
-        require_array(self.biases, "template biases", np.float32, TEMPLATES)
-        require_array(self.starts, "template shapes", np.complex128, TEMPLATES, POINT_COUNT)

@@ -17,14 +17,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.errors import ModelError, OutputError
+from aomtrack.errors import ModelError, OutputError, check_types
 from aomtrack.files import safe_output
 from aomtrack.limits import MAX_MODEL_BYTES
-from aomtrack.model.blendshapes import FILE_NAME, BlendshapeModel
-from aomtrack.model.migration import from_format_1, from_format_2
+from aomtrack.model import blendshapes, same_person
+from aomtrack.model.blendshapes import BlendshapeModel
+from aomtrack.model.migration import from_format_1, from_format_3
 from aomtrack.model.model import Model
+from aomtrack.model.same_person import SamePersonModel
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+_MIGRATIONS = {1: from_format_1, 3: from_format_3}
+_SHIPPED = Path(str(files("aomtrack_models") / "face68.npz"))
 _VERSION_KEY = "aomtrack_format"
 
 ModelLike = Model | str | os.PathLike[str] | None
@@ -35,16 +39,21 @@ def load_model(model: ModelLike = None) -> Model:
     """Read and check a model file. With no argument, the model that ships with aomtrack."""
     if isinstance(model, Model):
         return model
+    check_types(str | os.PathLike | None, "a model or its path", model=model)
     return _shipped_model() if model is None else _read(Path(model))
 
 
 @functools.cache
 def load_blendshape_model() -> BlendshapeModel:
-    with (files("aomtrack_models") / FILE_NAME).open("rb") as file, np.load(file) as arrays:
-        return typing.cast(BlendshapeModel, _assemble(BlendshapeModel, arrays, "model"))
+    return typing.cast(BlendshapeModel, _read_shipped(BlendshapeModel, blendshapes.FILE_NAME))
 
 
-def save_model(model: Model | BlendshapeModel, path: str | os.PathLike[str]) -> None:
+@functools.cache
+def load_same_person_model() -> SamePersonModel:
+    return typing.cast(SamePersonModel, _read_shipped(SamePersonModel, same_person.FILE_NAME))
+
+
+def save_model(model: Model | BlendshapeModel | SamePersonModel, path: str | os.PathLike[str]) -> None:
     """Write `model` to exactly `path`. An earlier file there survives a failed write."""
     arrays: dict[str, Any] = {_VERSION_KEY: np.array(FORMAT_VERSION), **dict(_flatten(model, "model"))}
     try:
@@ -64,7 +73,12 @@ def model_digest(model: Model) -> str:
 
 @functools.cache
 def _shipped_model() -> Model:
-    return _read(Path(str(files("aomtrack_models") / "face68.npz")))
+    return _read(_SHIPPED)
+
+
+def _read_shipped(kind: type, name: str) -> Any:
+    with (files("aomtrack_models") / name).open("rb") as file, np.load(file) as arrays:
+        return _assemble(kind, arrays, "model")
 
 
 def _read(path: Path) -> Model:
@@ -74,9 +88,7 @@ def _read(path: Path) -> Model:
                 raise ModelError(f"{path}: not an aomtrack model (it is not an .npz file)")
             file.seek(0)
             with np.load(file, allow_pickle=False) as arrays:
-                version = _checked_version(path, arrays)
-                migrate = from_format_1 if version < 2 else from_format_2
-                model = _assemble(Model, arrays if version == FORMAT_VERSION else migrate(arrays), "model")
+                model = _assemble(Model, _up_to_date(arrays, _checked_version(path, arrays)), "model")
         model.check()
     except OSError as error:
         raise ModelError(f"{path}: cannot read the model: {error.strerror or error}") from error
@@ -94,6 +106,13 @@ def _read(path: Path) -> Model:
     return typing.cast(Model, model)
 
 
+def _up_to_date(arrays: Mapping[str, NDArray[Any]], version: int) -> Mapping[str, NDArray[Any]]:
+    if version == FORMAT_VERSION:
+        return arrays
+    with np.load(_SHIPPED) as shipped:
+        return _MIGRATIONS[version](arrays, shipped)
+
+
 def _checked_version(path: Path, arrays: Any) -> int:
     if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_MODEL_BYTES:
         raise ModelError(f"{path}: too large for a model (the limit is {MAX_MODEL_BYTES >> 20} MB unpacked)")
@@ -101,6 +120,10 @@ def _checked_version(path: Path, arrays: Any) -> int:
         raise ModelError(f"{path}: not an aomtrack model (it has no format version)")
     if (version := int(arrays[_VERSION_KEY])) > FORMAT_VERSION:
         raise ModelError(f"{path}: a newer aomtrack saved this model (format {version}); upgrade to open it")
+    if version not in (FORMAT_VERSION, *_MIGRATIONS):
+        raise ModelError(
+            f"{path}: no release of aomtrack saved this model (format {version}); train it again"
+        )
     return version
 
 

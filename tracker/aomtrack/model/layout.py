@@ -9,11 +9,6 @@ DESCRIPTOR_SIZE = CHANNELS * CELLS * CELLS
 EVEN, ODD = 1, 2  # Bits for the two colours of a patch's chequerboard, by the parity of row + column.
 BOTH = EVEN | ODD
 
-TEMPLATES = 9
-TEMPLATE_CHANNELS = 5  # Of CHANNELS; the rest would cost more than they find.
-TEMPLATE_CELLS = 10
-TEMPLATE_RESOLUTION = 9.0  # Samples per rms, so a template is 3.3 rms across.
-
 VERIFIER_OUTPUTS = 70  # The logits that a fit is on a face, that it is close, and that each point is in view.
 
 DETECTOR_STRIDE = 8  # Samples from one of the detector's cells to the next.

@@ -1,4 +1,4 @@
-"""Bringing the arrays of a model in an older format to the present one, which holds all that they did."""
+"""Bringing the arrays of a model in a released format, 1 or 3, to the present one."""
 
 import re
 from collections.abc import Mapping
@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.landmarks import JAW, LOWER_LIP, NOSE_TIP, UPPER_LIP, as_complex
-from aomtrack.model.cascade import Network
+from aomtrack.model.cascade import FRONTAL_MODES, WARM_MODES, Network
 from aomtrack.model.layout import BOTH, DESCRIPTOR_SIZE, LANES, VERIFIER_OUTPUTS
 from aomtrack.model.quantising import quantise
+from aomtrack.model.thresholds import Thresholds
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -25,7 +26,7 @@ _FULL_TURN, _USUAL_GAP, _FULL_GAPE = 0.45, 0.1, 0.3  # In rms.
 _CERTAIN = 12.0  # The logit of what format 1 did not estimate: that a fit is close, and its points in view.
 
 
-def from_format_1(old: Arrays) -> dict[str, NDArray[Any]]:
+def from_format_1(old: Arrays, shipped: Arrays) -> dict[str, NDArray[Any]]:
     """Raises KeyError, IndexError or ValueError if the arrays are not a model's."""
     new = {}
     for name, array in old.items():
@@ -42,13 +43,21 @@ def from_format_1(old: Arrays) -> dict[str, NDArray[Any]]:
     networks = {f"model.cascade.stages.{index}": stage for index, stage in enumerate(stages)}
     for prefix, network in (networks | {"model.verifier": _verifier(old, gates[0])}).items():
         new |= {f"{prefix}.{field}": np.asarray(array) for field, array in network._asdict().items()}
-    return from_format_2(new)
+    return from_format_3(new, shipped)
 
 
-def from_format_2(old: Arrays) -> dict[str, NDArray[Any]]:
-    networks = (name.removesuffix(".anchors") for name in old if name.endswith(".anchors"))
-    parities = {f"{network}.parities": np.array(BOTH) for network in networks}
-    return {**old, **parities, "model.cascade.skippable": np.array(0)}
+def from_format_3(old: Arrays, shipped: Arrays) -> dict[str, NDArray[Any]]:
+    """A model that began in format 1 has templates for a detector, and takes the `shipped` model's."""
+    is_older = "model.templates.weights" in old
+    settings = {f"thresholds.{name}": value for name, value in Thresholds()._asdict().items()}
+    settings |= {
+        "cascade.frontal_modes": WARM_MODES if is_older else FRONTAL_MODES,
+        "rigid_head": int(is_older),
+    }
+    new = {**old, **{f"model.{name}": np.array(value) for name, value in settings.items()}}
+    if is_older:
+        new |= {name: shipped[name] for name in shipped if name.startswith("model.detector.")}
+    return new
 
 
 def _gates(old: Arrays) -> NDArray[np.float64]:

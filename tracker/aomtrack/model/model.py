@@ -6,11 +6,12 @@ from typing import NamedTuple
 from aomtrack.model.appearance import AppearanceModel
 from aomtrack.model.cascade import Cascade, Network
 from aomtrack.model.checks import require
-from aomtrack.model.detector import NetworkDetector, TemplateDetector
+from aomtrack.model.detector import NetworkDetector
 from aomtrack.model.head import Head
 from aomtrack.model.layout import VERIFIER_OUTPUTS
 from aomtrack.model.personal import PersonalModel
 from aomtrack.model.shape import ShapeModel
+from aomtrack.model.thresholds import Thresholds
 
 APPEARANCE_RESOLUTIONS = (10.0, 16.0, 24.0)
 """The appearance models' pixels per rms, coarse to fine."""
@@ -43,29 +44,26 @@ class Model:
     cascade: Cascade
     verifier: Network
     head: Head
-    detector: NetworkDetector | None = None
-    templates: TemplateDetector | None = None
-    """The detector of a model that was saved in format 1."""
+    detector: NetworkDetector
+    thresholds: Thresholds
     personal: PersonalModel | None = None
     """Of the frontal view."""
+    rigid_head: int = 0
+    """1 if pose is solved on `head` as it is, and not on a head that is learned for each person."""
+
+    def __deepcopy__(self, _: object) -> "Model":
+        return self
 
     @property
     def shape(self) -> ShapeModel:
         """The frontal view's shape model."""
         return self.views[0].shape
 
-    @property
-    def is_format_1(self) -> bool:
-        """Whether it was saved in that format, and so must track as it did then."""
-        return self.templates is not None
-
     def check(self) -> None:
         """Raise ValueError unless the kernels can safely use every array."""
         require(self.views, "it has no appearance model")
-        require(self.detector or self.templates, "it has no detector")
-        for part in (*self.views, self.cascade, self.head, self.detector, self.templates):
-            if part:
-                part.check()
+        for part in (*self.views, self.cascade, self.head, self.detector, self.thresholds):
+            part.check()  # type: ignore[attr-defined]
         self.verifier.check(len(self.cascade.shape.basis), VERIFIER_OUTPUTS)
         if self.personal:
             self.personal.check(len(self.shape.basis))

@@ -45,7 +45,6 @@ class Refitter:
     def _refit(self, points: Points, entries: Index) -> Iterator[Index]:
         """Until the face is lost, or the fit agrees with the one that is there."""
         from aomtrack.fitting import fitter_for  # These import Numba.
-        from aomtrack.fitting.protocol import DROP
         from aomtrack.frames import checked_frame
 
         config, model = self._config, load_model(self._config.model)
@@ -57,7 +56,10 @@ class Refitter:
                 (old,) = self._tracks.rows(entries[number : number + 1])
                 if number:
                     shape = fit.shape
-                    if fit.logit < DROP or distance_between(as_points(shape), old["points"]) < AGREEMENT:
+                    if (
+                        fit.logit < model.thresholds.drop
+                        or distance_between(as_points(shape), old["points"]) < AGREEMENT
+                    ):
                         return
                 geometry = geometry or self._geometry(frame.size, entries)
                 face = Face(

@@ -1,7 +1,7 @@
 """Searching only what has changed. Behind someone at a desk, most of a frame never does."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from aomtrack.detection.proposals import Region, Tile
 from aomtrack.kernels.change import UNSEEN, WINDOW, changed_box
 
-# In rms round a held face, change is its own. A small face may be much nearer, looking over the shoulder.
-_FACE, _HEAD = 1.3, 2.2
+_OWN = 1.3  # In rms. Changes this close to a tracked face come from that face, so they start no search.
 _REACH = 0.3  # In a tile's smallest faces, from what has changed to the centre of a face.
 _MOST_TURNS = 8  # A tile is searched whole this often, for a still face that was missed.
 
@@ -20,21 +19,16 @@ class Changes:
 
     def __init__(self) -> None:
         self._thumbnails: dict[Tile, tuple[NDArray[np.int16], int]] = {}  # With the turns that it has left.
-        self._held = 0
 
-    def parts_of(self, tiles: Sequence[Tile], frame: NDArray[np.uint8], held: Sequence[Region]) -> list[Tile]:
-        """What is worth searching of these tiles. It counts as searched from now on."""
-        if len(held) < self._held:  # A face that was lost may be where it was.
-            self.forget()
-        self._held = len(held)
-        return [part for tile in tiles if (part := self._part_of(tile, frame, held))]
-
-    def forget(self, tiles: Iterable[Tile] | None = None) -> None:
-        """Have these tiles, or all, searched whole at their next turn."""
-        for tile in list(self._thumbnails) if tiles is None else tiles:
+    def forget(self, tile: Tile | None = None) -> None:
+        """Have this tile, or every one, searched whole at its next turn."""
+        if tile:
             self._thumbnails.pop(tile, None)
+        else:
+            self._thumbnails.clear()
 
-    def _part_of(self, tile: Tile, frame: NDArray[np.uint8], held: Sequence[Region]) -> Tile | None:
+    def part_of(self, tile: Tile, frame: NDArray[np.uint8], held: Sequence[Region]) -> Tile | None:
+        """What is worth searching of this tile. It counts as searched from now on."""
         left, top, right, bottom, face = tile
         spacing, (thumbnail, turns) = face / WINDOW, self._thumbnails.get(tile, (None, 0))
         if thumbnail is None or not turns:
@@ -42,7 +36,7 @@ class Changes:
             size = [math.ceil(side / spacing) + WINDOW for side in (bottom - top, right - left)]
             thumbnail, turns = np.full(size, UNSEEN, np.int16), _MOST_TURNS
         self._thumbnails[tile] = thumbnail, turns - 1
-        discs = [(centre, min(_FACE * radius + face / 2, _HEAD * radius)) for centre, radius in held]
+        discs = [(centre, min(_OWN * radius + face / 2, 2 * radius)) for centre, radius in held]
         corner = complex(left - spacing, top - spacing)
         box = changed_box(frame, thumbnail, corner, spacing, np.array(discs, complex).reshape(-1, 2))
         if turns == _MOST_TURNS:  # That has filled the new thumbnail.

@@ -1,10 +1,10 @@
 """Detect, fit, and then warm-start each frame from the last."""
 
-import itertools
 import math
 import os
 from dataclasses import replace
-from typing import Literal
+from numbers import Real
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,41 +14,30 @@ from aomtrack.analysis.head_fit import adapted_to
 from aomtrack.analysis.rest import calibration_of
 from aomtrack.calibration import Calibration
 from aomtrack.config import TrackerConfig
-from aomtrack.detection import proposer_for
-from aomtrack.detection.proposals import (
-    Proposal,
-    Region,
-    Tile,
-    ranked_proposals,
-)
-from aomtrack.errors import AomtrackError
+from aomtrack.detection.proposals import Proposal, Region
+from aomtrack.errors import AomtrackError, check_types
 from aomtrack.face import Face
-from aomtrack.fitting import cascade_for, fitter_for
-from aomtrack.fitting.confirmation import Candidate, confirm
-from aomtrack.fitting.protocol import ScoredFit
-from aomtrack.fitting.refinement import refiner_for
+from aomtrack.fitting.cascade import FINISH_LEVEL
 from aomtrack.frames import checked_frame
+from aomtrack.landmarks import as_points
 from aomtrack.limits import MAX_FACES
 from aomtrack.model.file import ModelLike, load_model
+from aomtrack.model.model import Model
 from aomtrack.pose import Camera
-from aomtrack.tracking.manager import TrackManager
-from aomtrack.tracking.primary import CLEARLY_LARGER
-from aomtrack.tracking.search import EMPTY_PACE, LIVE_PACE, THOROUGH_PACE, Search, Sweep
-from aomtrack.tracking.smoothing import Smoother
+from aomtrack.tracking.following import Follower, Frame
+from aomtrack.tracking.people import People, Unknown
+from aomtrack.tracking.primary import CLEARLY_LARGER, PrimaryChoice
+from aomtrack.tracking.search import EMPTY_PACE, LIVE_PACE, THOROUGH_PACE, Search
 from aomtrack.tracking.track import Track
 
 _USUAL_INTERVAL = 1 / 30
-_SHORTEST_INTERVAL = 1e-3
+_SHORTEST, _LONGEST = (
+    1e-3,
+    60.0,
+)  # Seconds between frames. The clock must keep the shortest after the longest.
 _SMALLEST_FACE, _MOST_FACES_ACROSS = 40, 27  # Pixels; past 1080p it grows with the frame's shorter side.
 _WHOLE_SEARCH_EVERY = 1.0  # Seconds, at the most, while faces keep being lost.
-_MAX_REJECTED_PROPOSALS = 3  # And one more for each tile.
-_WEAK_BONUS = -2.0  # Few proposals under it are faces.
-_HIDDEN_SEARCHES = 4  # In one frame.
-
-
-def _is_worth_a_live_frame(proposal: Proposal, least_radius: float) -> bool:
-    """A later sweep may do better. A face that is too small to be given a place would only be counted."""
-    return proposal.bonus >= (_WEAK_BONUS if proposal.region.radius * CLEARLY_LARGER > least_radius else 0)
+_HIDDEN_SEARCHES = 4  # In one frame, so that a crowd that vanishes costs no more than a few faces.
 
 
 class Tracker:
@@ -72,73 +61,66 @@ class Tracker:
         thorough: bool = False,
         calibration: Calibration | None = None,
     ) -> None:
-        self.config = TrackerConfig(
+        config = TrackerConfig(
             max_faces, fitter, model, detector, smoothing, fov, min_face, thorough, calibration
         )
-        self.model = load_model(model)
+        self.config, self.model = config, load_model(model)
         self.reset()
-        self.set_model(self.model)
+        self.set_config(replace(config, model=self.model))
 
     @classmethod
     def from_config(cls, config: TrackerConfig) -> "Tracker":
         return cls(**vars(config))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The follower holds compiled code and addresses, so a copy makes its own."""
+        return {name: value for name, value in vars(self).items() if name != "_follower"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._follower = Follower(self.config, self.model)
+
     def reset(self) -> None:
         """Forget every face and every person, as for a new video."""
-        self._manager = TrackManager(self.config.max_faces, self.model)
-        self._search = Search(1, 1, math.inf, distant=False)
+        self._people, self._primary, self._next_id = People(), PrimaryChoice(), 0
         self._timestamp: float | None = None
-        self._first_face: Face | None = None
-        self._frame_size, self._searched_whole = (0, 0), -math.inf
-        self._geometry = HeadGeometry.average(self.model, Camera.for_frame(1, 1))
-
-    def set_model(self, model: ModelLike) -> None:
-        """Change the model, and keep the faces."""
-        loaded, config = load_model(model), self.config
-        fitter, proposer = fitter_for(config.fitter, loaded), proposer_for(loaded, config.detector)
-        self._manager.set_model(loaded)
-        self._search.near.look_everywhere_again()
-        self.model, self._geometry = loaded, HeadGeometry.average(loaded, self._geometry.camera)
-        self.config, self._fitter, self._proposer = replace(config, model=loaded), fitter, proposer
-        adapted_to(self._geometry.shape.average)  # Or a frame would wait for it.
-        self._cascade, self._smoother = cascade_for(loaded), Smoother(loaded.cascade.shape, config.smoothing)
+        self._faces: list[Face] = []
+        self._frame_size, self._searched_whole = (1, 1), -math.inf
+        self._search, self._geometry = self._new_search(), self._new_geometry()
 
     def set_config(self, config: TrackerConfig) -> None:
         """Change any of the settings, and keep the faces. If one cannot be used, nothing changes."""
-        old, self.config = self.config, config
-        try:
-            self.set_model(config.model)
-        except AomtrackError:
-            self.config = old
-            raise
-        self._manager.set_max_faces(config.max_faces)
-        if config.fitter != old.fitter:
-            self._manager.forget_views()
-        if any(self._frame_size) and (config.fov, config.min_face) != (old.fov, old.min_face):
-            self._resize(*self._frame_size)
+        check_types(TrackerConfig, "a TrackerConfig", config=config)
+        model = load_model(config.model)
+        self._follower = Follower(config, model)  # Nothing after this can fail.
+        old, old_model = self.config, self.model
+        self.config, self.model = replace(config, model=model), model
+        if (other_looks := not _same_signatures(model, old_model)) or config.fitter != old.fitter:
+            self._people.forget_looks(of_everyone=other_looks)
+        if config.fov != old.fov or not np.array_equal(model.head.points, old_model.head.points):
+            self._geometry = self._new_geometry()
+        self._search = self._new_search()
+        adapted_to(self._geometry.shape.average)  # Or a frame would wait for it.
+
+    def set_model(self, model: ModelLike) -> None:
+        """Change the model, and keep the faces."""
+        self.set_config(replace(self.config, model=model))
 
     def set_fitter(self, name: str) -> None:
         """Change the fitter, and keep the faces."""
-        fitter = fitter_for(name, self.model)
-        if fitter is not self._fitter:
-            self._manager.forget_views()
-        self._fitter, self.config = fitter, replace(self.config, fitter=name)
+        self.set_config(replace(self.config, fitter=name))
 
     def set_primary(self, face_id: int | None) -> None:
         """Pin this person as the primary face, or with None unpin. An unknown id changes nothing."""
-        manager = self._manager
-        if (
-            face_id is None
-            or face_id in manager.people.absent
-            or any(track.id == face_id for track in manager.held)
-        ):
-            manager.primary.pin(face_id)
+        people = self._people
+        known = (track for track in people.held + people.gone if track.id == face_id)
+        people.pinned = None if face_id is None else next(known, people.pinned)
 
     def calibrate(self) -> Calibration:
         """Take the last frame's primary face to be at rest and looking at the lens."""
-        if not (self._first_face and self._first_face.primary):
+        if not (self._faces and self._faces[0].primary):
             raise AomtrackError("To calibrate, the primary face must be in view.")
-        self.calibration = calibration = calibration_of(self._first_face)
+        self.calibration = calibration = calibration_of(self._faces[0])
         return calibration
 
     @property
@@ -157,140 +139,168 @@ class Tracker:
     @property
     def pinned(self) -> int | None:
         """The id that `set_primary` chose."""
-        return self._manager.primary.pinned
+        return self._people.pinned.id if self._people.pinned else None
 
     @property
     def left_out(self) -> int:
         """How many faces were seen lately and are not reported, because of `max_faces`."""
-        spare = len(self._manager.held) - self.config.max_faces
-        return spare + self._search.left_out if spare >= 0 else 0
+        return max(len(self._people.held) - self.config.max_faces, 0)
 
     @property
     def state(self) -> Literal["searching", "tracking", "lost"]:
         """It is "lost" for as long as a face that has gone is looked for along its path."""
-        return "tracking" if self._manager.held else "lost" if self._manager.hidden else "searching"
+        return "tracking" if self._people.held else "lost" if self._people.hidden() else "searching"
 
     def update(self, frame: NDArray[np.uint8], timestamp: float | None = None) -> list[Face]:
         """The faces in a uint8 BGR, BGRA or grey frame, the primary face first.
 
         `timestamp` is in seconds. One that is left out, repeats or goes back counts as 1/30 s later.
         """
-        frame, seconds, manager = checked_frame(frame), self._advance(timestamp), self._manager
-        manager.now += seconds
+        frame, seconds, people, follower = (
+            checked_frame(frame),
+            self._advance(timestamp),
+            self._people,
+            self._follower,
+        )
+        people.now = now = people.now + seconds
         if resized := frame.shape[:2] != self._frame_size:
             self._resize(frame.shape[0], frame.shape[1])
-        if manager.hidden:
-            manager.age_hidden(seconds)
-        were_held = len(manager.held)
-        for track in manager.held + manager.tentative:
-            if not track.follow(self._fitter, self._redetect, frame, seconds):
-                manager.lose(track, seconds)
-        manager.review(frame, seconds)
+        were_held, followed = len(people.held), {}
+        for track in self._tracks_to_fit():
+            if sighting := follower.follow(frame, track, now):
+                followed[track] = sighting
+            else:
+                people.lose(track)
+        unknown = people.keep(followed, follower.filter)
         # When half of the faces go at once it is a cut, and the new scene may have faces anywhere.
-        cut = (
-            2 * len(manager.held) <= were_held > 0
-            and manager.now - self._searched_whole > _WHOLE_SEARCH_EVERY
-        )
-        self._find_faces(frame, seconds, whole=resized or cut)
-        if let_go := manager.rank(seconds):
-            self._search.leave_out(let_go, let_go)
-        faces = [self._report(track, seconds) for track in manager.held[: self.config.max_faces]]
-        self._first_face = faces[0] if faces else None
-        return faces
+        is_cut = 2 * len(people.held) <= were_held > 0 and now - self._searched_whole > _WHOLE_SEARCH_EVERY
+        if len(people.held) < were_held:
+            self._search.changes.forget()  # A face that was lost may be where it was.
+        self._find_faces(frame, seconds, unknown, whole=resized or is_cut)
+        if unknown or people.waiting:
+            people.identify(unknown, follower.thresholds, follower.filter)
+        primary = self._primary.update(people)
+        self._faces = [self._report(track, track is primary) for track in self._tracks_to_report(primary)]
+        return self._faces.copy()
 
-    def _report(self, track: Track, seconds: float) -> Face:
-        fit = track.fit
-        shape = fit.convergence.shapes[-1]
-        if self.config.smoothing:
-            shape = track.covered.carried(self.model, shape, fit.visibility, seconds)
-        track.smoothed = points, signals = self._smoother.step(track.smoothed, shape, fit.signals, seconds)
-        primary = track.id == self._manager.primary.id
-        geometry = track.head.update(self._geometry, points, fit.visibility, fit.view, self._manager.now)
+    def _tracks_to_fit(self) -> list[Track]:
+        """Past `max_faces`, only the next in line and the one that has waited longest are fitted."""
+        held, count = self._people.held, self.config.max_faces + 1
+        return (
+            [*held[:count], min(held[count:], key=lambda track: track.seen_at)]
+            if held[count:]
+            else held.copy()
+        )
+
+    def _tracks_to_report(self, primary: Track | None) -> list[Track]:
+        people = self._people
+        if len(people.held) > 1:
+            # A face that is already reported keeps its place against one of about its size.
+            reported = {face.id for face in self._faces}
+            people.held.sort(
+                key=lambda track: (
+                    track is not primary,
+                    -track.fit.region.radius * (CLEARLY_LARGER if track.id in reported else 1),
+                )
+            )
+        tracks = [track for track in people.held if track.seen_at == people.now][: self.config.max_faces]
+        for track in tracks:
+            if track.id is None:
+                track.id, self._next_id = self._next_id, self._next_id + 1
+        return (
+            sorted(tracks, key=lambda track: (track is not primary, track.id)) if len(tracks) > 1 else tracks
+        )
+
+    def _report(self, track: Track, is_primary: bool) -> Face:
+        assert track.id is not None
+        fit, points, signals = track.fit, track.estimator.points, track.estimator.signals
+        if not self.config.smoothing:
+            points, signals = as_points(fit.shape.copy()), fit.signals
         return Face(
             track.id,
             points,
-            track.confidence,
+            fit.confidence,
             fit.convergence,
             fit.visibility,
-            primary,
-            geometry,
+            is_primary,
+            track.head.update(self._geometry, points, fit.visibility, fit.view, self._people.now),
             signals,
-            self.config.calibration if primary else None,
+            self.config.calibration if is_primary else None,
         )
+
+    def _find_faces(self, frame: Frame, seconds: float, unknown: list[Unknown], whole: bool) -> None:
+        """Add to `unknown` the faces that were waiting, those near hidden people, and the search's."""
+        people, follower, search = self._people, self._follower, self._search
+        pace = EMPTY_PACE if not people.held else THOROUGH_PACE if self.config.thorough else LIVE_PACE
+        is_due, hidden = search.is_due(seconds, pace), people.hidden()
+        if not (whole or is_due or hidden or people.waiting):
+            return
+        taken: list[Region] = [track.fit.seen for track in people.held] + [
+            face.sighting.fit.seen for face in unknown
+        ]
+
+        def add(faces: list[Unknown]) -> None:
+            for face in faces:
+                if not any(map((seen := face.sighting.fit.seen).overlaps, taken)):
+                    unknown.append(face)
+                    taken.append(seen)
+
+        def add_newcomers(proposals: list[Proposal]) -> None:
+            faces = follower.find(frame, proposals, taken, people.now)
+            add([face for face in faces if face.sighting.fit.region.is_wider_than(self.config.min_face)])
+
+        add([face for earlier in people.waiting if (face := follower.follow_unknown(frame, earlier))])
+        for track in sorted(hidden, key=lambda track: track.retry_at)[:_HIDDEN_SEARCHES]:
+            track.retry_at = people.now
+            add(follower.find_near(frame, track, people.now, taken))
+        if whole:
+            self._searched_whole = people.now
+            add_newcomers(search.everywhere(follower.proposer, frame))
+            add_newcomers(search.far_away(follower.proposer, frame, taken))
+        elif is_due:
+            least = follower.thresholds.weak if pace == LIVE_PACE else -math.inf
+            add_newcomers(
+                [
+                    each
+                    for each in search.next_tiles(follower.proposer, frame, pace, taken)
+                    if each.bonus > least
+                ]
+            )
 
     def _advance(self, timestamp: float | None) -> float:
-        if timestamp is not None and not math.isfinite(timestamp):
-            raise AomtrackError(f"A timestamp must be a finite number of seconds, not {timestamp}.")
+        if not (timestamp is None or (isinstance(timestamp, (float, Real)) and math.isfinite(timestamp))):
+            raise AomtrackError(f"A timestamp must be a finite number of seconds, not {timestamp!r}.")
         last = self._timestamp
         now = self._timestamp = (last or 0) + _USUAL_INTERVAL if timestamp is None else float(timestamp)
-        if last is None or now <= last:
-            return _USUAL_INTERVAL
-        return now - last if now - last > _SHORTEST_INTERVAL else _SHORTEST_INTERVAL
+        return _USUAL_INTERVAL if last is None or now <= last else min(max(now - last, _SHORTEST), _LONGEST)
 
     def _resize(self, height: int, width: int) -> None:
-        manager, (old_height, old_width) = self._manager, self._frame_size
-        for track in manager.held + manager.tentative + manager.hidden:
+        people, (old_height, old_width) = self._people, self._frame_size
+        for track in people.held + people.gone:
             track.rescale(height / old_height, complex(old_width, old_height) / 2, complex(width, height) / 2)
-        smallest = self.config.smallest_face(
+        self._frame_size, people.waiting = (height, width), []
+        self._search, self._geometry = self._new_search(), self._new_geometry()
+
+    def _new_search(self) -> Search:
+        (height, width), config = self._frame_size, self.config
+        smallest = config.smallest_face(
             height, width, max(_SMALLEST_FACE, min(height, width) / _MOST_FACES_ACROSS)
         )
-        self._frame_size = height, width
-        self._search = Search(height, width, smallest, distant=not self.config.min_face)
-        self._geometry = HeadGeometry.average(self.model, Camera.for_frame(width, height, self.config.fov))
+        return Search(height, width, smallest, distant=not config.min_face)
 
-    def _find_faces(self, frame: NDArray[np.uint8], seconds: float, whole: bool) -> None:
-        manager = self._manager
-        for track in manager.hidden_to_search(_HIDDEN_SEARCHES) if manager.hidden else ():
-            if track in manager.hidden:
-                self._admit(frame, track.proposals(self._proposer, frame, seconds), math.inf, most=1)
-        if whole:
-            self._searched_whole = manager.now
-        search, has_room = self._search, manager.has_room()
-        pace = EMPTY_PACE if not manager.held else THOROUGH_PACE if self.config.thorough else LIVE_PACE
-        if whole or search.near.is_due(seconds, pace, has_room):
-            self._sweep(search.near, frame, pace, whole)
-        if search.wants_distant(manager.held) and (whole or search.distant.is_due(seconds, pace, has_room)):
-            self._sweep(search.distant, frame, pace, whole)
+    def _new_geometry(self) -> HeadGeometry:
+        height, width = self._frame_size
+        return HeadGeometry.average(self.model, Camera.for_frame(width, height, self.config.fov))
 
-    def _sweep(self, sweep: Sweep, frame: NDArray[np.uint8], pace: float, whole: bool) -> None:
-        manager, least = self._manager, self._manager.least_radius()
-        tiles = sweep.everything() if whole else sweep.due(frame, manager.held, pace, least)
-        proposals = ranked_proposals(self._proposer, frame, tiles)
-        if pace == LIVE_PACE and not whole:
-            proposals = [each for each in proposals if _is_worth_a_live_frame(each, least)]
-        if proposals := [each for each in proposals if not manager.holds(each.region)]:
-            self._admit(frame, proposals, _MAX_REJECTED_PROPOSALS + len(tiles))
-            sweep.look_again([each.region for each in proposals if each.bonus >= 0])
 
-    def _admit(
-        self,
-        frame: NDArray[np.uint8],
-        proposals: list[Proposal],
-        max_rejected: float,
-        most: int | None = None,
-    ) -> None:
-        manager = self._manager
-        candidates = confirm(self._cascade, frame, proposals, manager.regions(), max_rejected)
-        tracks = [
-            Track(Candidate(self._refit(frame, fit), score), manager.now)
-            for fit, score in itertools.islice(candidates, most)
-            if most or fit.region.is_wider_than(self.config.min_face)  # A hidden face may have shrunk.
-        ]
-        if tracks:
-            self._search.leave_out(manager.admit(frame, tracks), [track.fit.region for track in tracks])
-
-    def _redetect(self, frame: NDArray[np.uint8], region: Region) -> tuple[float, ScoredFit | None]:
-        proposals = [
-            each
-            for each in self._proposer.propose(frame, Tile.around(region))
-            if each.region.overlaps(region)
-        ]
-        candidate = next(confirm(self._cascade, frame, proposals, (), 1), None)
-        support = max([0, *(proposal.logit for proposal in proposals if proposal.bonus > 0)])
-        return support, self._refit(frame, candidate.fit) if candidate else None
-
-    def _refit(self, frame: NDArray[np.uint8], fit: ScoredFit) -> ScoredFit:
-        """The papers' fitters cannot climb out of a wrong start, so they get the best that there is."""
-        if self._fitter is self._cascade:
-            return fit
-        return self._fitter.follow(frame, refiner_for(self.model).refine(frame, fit).shape)
+def _same_signatures(first: Model, second: Model) -> bool:
+    """A personal model has those of the model that it was made from."""
+    return first is second or (
+        len(first.views) == len(second.views)
+        and all(
+            np.array_equal(
+                one.appearances[FINISH_LEVEL].components, other.appearances[FINISH_LEVEL].components
+            )
+            for one, other in zip(first.views, second.views, strict=True)
+        )
+    )

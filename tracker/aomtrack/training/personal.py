@@ -1,6 +1,7 @@
 """Learning one person's model: key frames, their ensemble, and the model that it gives."""
 
 import dataclasses
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,6 @@ from threadpoolctl import threadpool_limits
 
 from aomtrack.errors import AomtrackError
 from aomtrack.face import Face
-from aomtrack.fitting import cascade_for
 from aomtrack.fitting.ensemble import FORMS, Ensemble, FaceCrop, align
 from aomtrack.fitting.inspection import checked_shape
 from aomtrack.frames import checked_frame
@@ -18,13 +18,15 @@ from aomtrack.landmarks import POINT_COUNT, as_complex, as_points
 from aomtrack.model.file import ModelLike, load_model
 from aomtrack.model.model import Model
 from aomtrack.model.personal import PersonalModel
-from aomtrack.tracking.identities import MATCH, Person, Signatures
+from aomtrack.tracking.looks import Gallery, Sighting, recogniser_for
+from aomtrack.tracking.people import SURE
 from aomtrack.training.appearance import summarise
 
 FEWEST_KEY_FRAMES, MOST_KEY_FRAMES = 8, 40
 APPEARANCE_RANK, SHAPE_RANK = 10, 12
 
 _LEAST_CONFIDENCE = 0.8
+_FAR = 10.0  # In rms: so far from where a face was expected that its place says nothing.
 _LEAST_GAP = 0.06  # Between key frames, in shape parameters: above what noise does to a still face.
 _PLACEMENT_WEIGHT = 0.3 * POINT_COUNT**0.5  # Roll and size count, but for less than the same move of a lip.
 _RESTING_FRAMES = 10  # The pose at the start, over this many frames, is "straight ahead".
@@ -46,7 +48,8 @@ class KeyFrames:
         self.strangers = 0
         """How many clear faces it left out, because they looked like someone else."""
         self._modes, self._grid = self.model.shape.packed(), self.model.views[0].appearances[-1].grid()
-        self._cascade, self._person = cascade_for(self.model), Person(0, Signatures(self.model))
+        self._recogniser = recogniser_for(self.model)
+        self._gallery: Gallery | None = None
         self._places = np.zeros((MOST_KEY_FRAMES, len(self.model.shape.basis)))  # In shape space.
         self._gaps = np.full((MOST_KEY_FRAMES, MOST_KEY_FRAMES), np.inf)
         self._resting = np.zeros(3)  # Pitch, yaw and the mouth's opening, as are the next two.
@@ -59,13 +62,18 @@ class KeyFrames:
         """Offer a frame, and the face that was found in it."""
         if face.confidence < _LEAST_CONFIDENCE:
             return
-        fit = self._cascade.verify(checked_frame(frame), checked_shape(face.points)[None], 0, 0)
+        image = checked_frame(frame)
+        fit = self._recogniser.cascade.verify(image, checked_shape(face.points)[None], 0, 0)
         if fit.view:  # A personal model is of the frontal view.
             return
-        if self.offered and (self._person.likeness(fit) or 0) < MATCH:
+        sighting = Sighting(self._recogniser, image, fit)
+        # The frames may be photos from anywhere, so only looks count.
+        if self._gallery and sighting.weigh(self._gallery, _FAR, math.inf)[0] < SURE:
             self.strangers += 1
             return
-        self._person.remember(fit)
+        self._gallery = self._gallery or Gallery(sighting)
+        self._gallery.see(sighting)
+        self._gallery.learn(*self._gallery.last)
         self.offered += 1
         self._cover(face)
         place = self._place(face)

@@ -24,7 +24,7 @@ def degrade(image: Any, size: float, random: np.random.Generator) -> Image:
     if random.random() < 0.25:
         image = cv2.GaussianBlur(image, (0, 0), size * random.uniform(0.01, 0.065))
     elif random.random() < 0.1:
-        image = _smear(image, size * random.uniform(0.05, 0.2), random)
+        image = smear(image, size * random.uniform(0.05, 0.2), random)
     if random.random() < 0.4:
         gain = random.uniform(0.12, 0.5) if random.random() < 0.35 else 1
         image = image * gain + random.standard_normal(image.shape, np.float32) * random.uniform(0.5, 4)
@@ -55,7 +55,7 @@ class SensorNoise:
         return np.asarray(noisy, np.uint8).reshape(frame.shape)
 
 
-def _smear(image: FloatImage, length: float, random: np.random.Generator) -> FloatImage:
+def smear(image: FloatImage, length: float, random: np.random.Generator) -> FloatImage:
     reach = int(length / 2) + 1
     streak = np.zeros((2 * reach + 1, 2 * reach + 1), np.float32)
     offset = np.array(pixel(length / 2 * np.exp(1j * np.pi * random.random())))

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from aomtrack.errors import AomtrackError
 from aomtrack.landmarks import POINT_COUNT, as_complex, mirrored_shape
 from aomtrack.model.model import Model, View
+from aomtrack.model.thresholds import Thresholds
 from aomtrack.training.augmentation import augment
 from aomtrack.training.checkpoint import Checkpoint, fingerprint
 from aomtrack.training.completion import adapt_head, completed, fit_heads, rigid_head
@@ -171,6 +172,7 @@ class Training:
             self._verifier.export(),
             self._head,
             self._detector.export(self._examples),
+            Thresholds(),
         )
         copies, scenes = (
             self._copies(share * _VERIFIER_COPIES, random, mask_share=_VERIFIER_MASKS),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from aomtrack.kernels.pyramid import CropPyramid
 from aomtrack.landmarks import LOWER_INNER_LIP, POINT_COUNT, UPPER_INNER_LIP, as_complex
-from aomtrack.model.cascade import Cascade, Network
+from aomtrack.model.cascade import FRONTAL_MODES, Cascade, Network
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.examples import Convention, Example, whole_crop
 from aomtrack.training.learner import Learner, Weights
@@ -154,7 +154,7 @@ class StageTrainer:
         """Its refinement route is the tracking route, until `learn_refinement` has run."""
         coarse, tracking = np.array(_COARSE, np.int32), np.array(_TRACKING, np.int32)
         stages = tuple(stage.export() for stage in self._stages)
-        return Cascade(self._model, stages, coarse, tracking, tracking, skippable=len(tracking) - 1)
+        return Cascade(self._model, stages, coarse, tracking, tracking, FRONTAL_MODES)
 
 
 def _gaping(example: Example) -> Shapes:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.fitting.cascade import WARM_MODES
 from aomtrack.landmarks import JAW_DROP, LOWER_LIP, UPPER_LIP
+from aomtrack.model.cascade import WARM_MODES
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 
 Shapes = NDArray[np.complex128]

@@ -56,14 +56,27 @@ class Warper:
             source = cv2.GaussianBlur(source, (0, 0), 0.35 * example.size / resolution)
         # A plain border would tell the stages where the face is in a tight crop.
         border = cv2.BORDER_REFLECT if random.random() < 0.4 else cv2.BORDER_REPLICATE
-        warp = self._by_mesh if abs(example.yaw) < _MESH_YAW else _by_field
-        positions, shape, drop = warp(example.shape, centre, resolution * roll, side, random)
+        positions, shape, drop = self.positions(
+            example.shape, example.yaw, centre, resolution * roll, side, random
+        )
         grey: Any = cv2.remap(
             source, positions[..., None].view(np.float32), None, cv2.INTER_LINEAR, None, border
         )  # type: ignore[call-overload]
         if drop:
             draw_open_mouth(grey, shape, drop * resolution, random)
         return example._replace(frame=grey[:, :, None], shape=shape)
+
+    def positions(
+        self,
+        shape: Shape,
+        yaw: float,
+        centre: complex,
+        new_axis: complex,
+        side: int,
+        random: np.random.Generator,
+    ) -> _Warp:
+        """A random warp of a face onto a square of this `side`."""
+        return (self._by_mesh if abs(yaw) < _MESH_YAW else _by_field)(shape, centre, new_axis, side, random)
 
     def _by_mesh(
         self, shape: Shape, centre: complex, new_axis: complex, side: int, random: np.random.Generator
