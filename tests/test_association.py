@@ -114,6 +114,22 @@ def test_of_two_tracks_on_one_face_the_likelier_keeps_it():
     assert (people.held, people.gone) == ([held[1]], [held[0]])
 
 
+def test_only_so_many_people_are_remembered_but_a_pinned_one_always_is():
+    people = People()
+    people.pinned = first = show(people, Seen(0))[0]
+    second = show(people, Seen(1))[1]
+    for person in range(2, 270):
+        show(people, Seen(person))
+    assert first in people.gone and second not in people.gone and len(people.gone) == 256
+
+
+def test_the_evidence_for_a_face_outlasts_a_bad_frame_but_not_a_bad_second():
+    people, poor = People(), Seen(0, logit=-2)
+    (track,) = show(people, Seen(0)).values()
+    brief, lasting = (track.evidence_with(poor.fit, people.now + seconds) for seconds in (1 / 30, 1))
+    assert brief > MODEL.thresholds.hold > lasting
+
+
 def test_someone_long_gone_needs_more_proof():
     people = People()
     tracks = [show(people, Seen(person))[person] for person in range(20)]

@@ -137,3 +137,8 @@ def test_signals_are_steadied_and_keep_a_blink_of_one_frame():
     blink, shut = np.array(found).T[[0, signals.SHUT]]
     assert wobble(np.array(found)[:110, 1:9]) < 0.15 * wobble(measured[:110, 1:9])
     assert blink[110] > 0.89 and blink[111] < 0.2 and np.flatnonzero(shut > 0).tolist() == [110]
+
+
+def test_a_track_that_starts_in_fast_motion_does_not_take_that_for_noise():
+    true = REST + 200 * np.cos(np.arange(20) / 5)[:, None]
+    assert abs(estimates(noisy(true, 0.05)) - true).mean(axis=1).max() < 0.3

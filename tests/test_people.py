@@ -10,7 +10,6 @@ import pytest
 from aomtrack import Tracker
 from aomtrack.landmarks import nme
 from aomtrack.sources import open_source
-from aomtrack.tracking import people
 from scenes import DEMO, EMPTY, places, scene, watch
 
 SMALL, LARGE = (150, 0.6, 1), (450, 0.9, 2)
@@ -46,21 +45,6 @@ def test_a_person_who_comes_back_elsewhere_keeps_their_id(seconds):
     assert ids(tracker.update(scene(SMALL))) == [0]
 
 
-def test_only_so_many_absent_people_are_remembered(monkeypatch):
-    monkeypatch.setattr(people, "_MOST_GONE", 1)
-    tracker, frames = (
-        Tracker(),
-        [scene((320, 0.9, 1)), EMPTY, scene((320, 0.9, 2)), EMPTY, scene((320, 0.9, 1))],
-    )
-    assert [ids(tracker.update(frame, 5 * turn)) for turn, frame in enumerate(frames)] == [
-        [0],
-        [],
-        [1],
-        [],
-        [2],
-    ]
-
-
 def test_faces_keep_their_ids_as_they_cross():
     tracker = Tracker()
     for offset in range(200, -201, -8):
@@ -77,6 +61,12 @@ def test_a_larger_face_takes_over_after_a_second_and_a_passer_by_does_not(max_fa
     faces = watch(tracker, both, 25)
     assert (places(faces)[faces[0].id], faces[0].primary) == (pytest.approx(450, abs=15), True)
     assert (len(faces), tracker.left_out) == ((1, 1) if max_faces == 1 else (2, 0))
+
+
+def test_a_face_that_is_only_a_little_larger_does_not_take_over():
+    tracker = Tracker()
+    watch(tracker, scene((150, 0.7, 1)), 20)
+    assert primary(watch(tracker, scene((150, 0.7, 1), (450, 0.78, 2)), 70)) == [0]
 
 
 def test_nobody_is_primary_while_the_primary_face_hides_briefly():

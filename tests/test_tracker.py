@@ -402,3 +402,29 @@ def test_a_copy_goes_on_alone_from_where_the_tracker_was():
 def test_a_bad_timestamp_is_named(timestamp):
     with pytest.raises(AomtrackError, match="timestamp"):
         Tracker().update(PORTRAIT, timestamp)
+
+
+@pytest.mark.parametrize("times", [(0, 1e-12, 1 / 30), (-1e308, 1e308, 1e308)])
+def test_absurd_timestamps_do_not_lose_a_moving_face(times):
+    tracker = Tracker(smoothing=0)
+    for index, time in enumerate(times):
+        (face,) = tracker.update(np.roll(PORTRAIT, 3 * index, axis=1), time)
+    assert face.id == 0 and abs(face.convergence.shapes[0] - face.convergence.shapes[-1]).mean() < 30
+    assert np.isfinite(face.pose.matrix).all() and np.isfinite(tracker._people.now)
+
+
+def test_a_fit_that_slips_gets_a_second_opinion_at_once():
+    tracker, cascade = Tracker(1, smoothing=0), cascade_for(aomtrack.load_model())
+    watch(tracker, PORTRAIT, 3)
+    (track,) = tracker._people.held
+    profile = track.fit.region.centre + track.fit.region.radius * cascade.view_means[3]
+    track.fit = track.fit._replace(convergence=cascade.run(cascade.finishing, PORTRAIT, profile).convergence)
+    track.retry_at = np.inf
+    assert nme(tracker.update(PORTRAIT)[0].points, POINTS) < 3
+
+
+def test_a_man_who_turns_back_from_profile_is_not_left_there(shared_data):
+    tracker = Tracker()
+    with VideoSource(shared_data / "clips" / "beard_two_faces.mp4") as source:
+        men = [tracker.update(frame.image, frame.timestamp)[0] for frame in itertools.islice(source, 112)]
+    assert all(man.id == 0 and man.confidence > 0.85 for man in men[104:])

@@ -183,6 +183,11 @@ def estimate(
     own.frames += 1
     if own.frames > 2:
         _measure(modes, weights, size, change, channels)
+        # A fit's place is no noisier than its parts, so any more is real motion.
+        shape_noise = 0.0
+        for part in range(_HEAD):
+            shape_noise = max(shape_noise, channels[part])
+        channels[_HEAD] = min(channels[_HEAD], shape_noise)
         _follow_noise(settings, own.frames - 2, channels, own.noise)
 
     for at in range(POINT_COUNT):

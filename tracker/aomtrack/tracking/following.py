@@ -36,7 +36,9 @@ class Follower:
     def follow(self, frame: Frame, track: Track, now: float) -> Sighting | None:
         """The face where this track is expected, whoever it is."""
         fit = self._fit(frame, track.fit, track.estimator.move(now - track.seen_at))
-        if fit.logit < self.thresholds.clear and now >= track.retry_at:
+        is_doubtful = fit.logit < self.thresholds.clear or fit.closeness < 0
+        has_slipped = fit.logit < track.fit.logit - 2 * self.thresholds.margin
+        if has_slipped or (is_doubtful and now >= track.retry_at):
             fit = self._with_second_opinion(frame, track, fit, now)
         if fit.logit > self.thresholds.drop and track.evidence_with(fit, now) > self.thresholds.hold:
             return Sighting(self._recogniser, frame, fit)
@@ -51,11 +53,9 @@ class Follower:
 
     def find_near(self, frame: Frame, track: Track, now: float, taken: Sequence[Region]) -> list[Unknown]:
         """The likeliest face round where this track is expected, fitted afresh."""
-        region, last = track.expected(now), track.fit
-        # Its own shape can find a face that is too covered for the detector.
-        own = Proposal(last.shape + (region.centre - last.region.centre), region, 0.0)
-        found = ranked_proposals(self.proposer, frame, [Tile.around(region)])
-        return self.find(frame, [own, *found[:2]], taken, now, most=1)
+        own, detected = self._proposals_near(frame, track, now)
+        free = [each for each in detected if not any(map(each.region.overlaps, taken))]
+        return self.find(frame, [own, *free[:2]], taken, now, most=1)
 
     def find(
         self,
@@ -80,11 +80,19 @@ class Follower:
     def _with_second_opinion(self, frame: Frame, track: Track, fit: ScoredFit, now: float) -> ScoredFit:
         """A doubtful fit may be stuck, so the face is found afresh. The detector's bonus is renewed too."""
         track.retry_at, track.bonus = now + LOOK_INTERVAL, 0.0
-        for other in self.find_near(frame, track, now, ()):
-            if (afresh := other.sighting.fit).region.overlaps(track.expected(now)):
+        own, detected = self._proposals_near(frame, track, now)
+        on_it = [each for each in detected if each.region.overlaps(own.region)]
+        for other in self.find(frame, [own, *on_it[:2]], (), now, most=1):
+            if (afresh := other.sighting.fit).region.overlaps(own.region):
                 track.bonus = max(other.bonus, 0)
-                return afresh if afresh.logit > fit.logit + self.thresholds.margin else fit
+                return afresh if afresh.merit > fit.merit + self.thresholds.margin else fit
         return fit
+
+    def _proposals_near(self, frame: Frame, track: Track, now: float) -> tuple[Proposal, list[Proposal]]:
+        """The track's own shape, for a face that is too covered to detect; and the detector's proposals."""
+        region, last = track.expected(now), track.fit
+        own = Proposal(last.shape + (region.centre - last.region.centre), region, 0.0)
+        return own, ranked_proposals(self.proposer, frame, [Tile.around(region)])
 
     def _fit(self, frame: Frame, last: ScoredFit, move: complex) -> ScoredFit:
         fit = self.fitter.follow(frame, last.shape, move, last.view)

@@ -130,6 +130,14 @@ class Recogniser:
         )
 
 
+def have_same_looks(first: Model, second: Model) -> bool:
+    """Whether two models' looks can be compared, as a personal model's can with its generic one's."""
+    ours, theirs = (
+        [view.appearances[FINISH_LEVEL].components for view in each.views] for each in (first, second)
+    )
+    return first is second or (len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs)))
+
+
 @functools.lru_cache(maxsize=2)
 def recogniser_for(model: Model) -> Recogniser:
     return Recogniser(model, load_same_person_model())

@@ -60,7 +60,7 @@ class People:
 
     def lose(self, track: Track) -> None:
         self.held.remove(track)
-        track.lost_at = self.now
+        track.lost_at, track.retry_at = self.now, track.seen_at
         self.gone.append(track)
         if len(self.gone) > _MOST_GONE:
             self.gone.remove(next(each for each in self.gone if each is not self.pinned))

@@ -14,9 +14,9 @@ _SETTLING_TIME = (
 )
 
 
-def rank(track: Track) -> tuple[bool, float]:
+def _rank(track: Track) -> tuple[bool, float]:
     """A face that has moved or blinked comes before one that never has, and then the larger comes first."""
-    return track.has_moved, track.fit.region.radius
+    return track.stillness.has_moved, track.fit.region.radius
 
 
 class PrimaryChoice:
@@ -31,7 +31,7 @@ class PrimaryChoice:
         if people.pinned or held == [current]:
             self.track, self._challenger = current, None
             return current
-        best = max(held, key=rank, default=None)
+        best = max(held, key=_rank, default=None)
         if current is None or (current not in held and not _is_awaited(current, people)):
             self.track, self._chosen_at = best, now
         elif best is None or not _outranks(best, current, now):
@@ -51,7 +51,11 @@ def _is_awaited(track: Track, people: People) -> bool:
 
 
 def _outranks(challenger: Track, current: Track, now: float) -> bool:
-    if challenger.has_moved and not current.has_moved and now - current.born > _STILL_TIME:
+    if (
+        challenger.stillness.has_moved
+        and not current.stillness.has_moved
+        and now - current.born > _STILL_TIME
+    ):
         return True
     is_larger = challenger.fit.region.radius > CLEARLY_LARGER * current.fit.region.radius
-    return is_larger and challenger.has_moved >= current.has_moved
+    return is_larger and challenger.stillness.has_moved >= current.stillness.has_moved

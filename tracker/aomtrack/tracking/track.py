@@ -2,21 +2,17 @@
 
 import math
 
-import numpy as np
-
 from aomtrack.analysis.geometry import HeadLearner
 from aomtrack.detection.proposals import Region
 from aomtrack.fitting.protocol import ScoredFit
-from aomtrack.landmarks import LEFT_EYE, Points
-from aomtrack.signals import eyes_closed, parts_seen
 from aomtrack.tracking.estimator import Estimator, Filter
 from aomtrack.tracking.looks import Gallery, Sighting
+from aomtrack.tracking.stillness import Stillness
 
 LOOK_INTERVAL = 0.3
 """Seconds between the looks that are learned, and between second opinions on a doubtful fit."""
 
 _EVIDENCE_SPAN = 0.4  # Seconds over which the verifier's logit is averaged.
-_LEAST_MOVE = 0.07  # In rms, by which a part of a living face moves. A picture's stray less.
 
 
 class Track:
@@ -25,16 +21,18 @@ class Track:
     def __init__(self, fit: ScoredFit, born: float) -> None:
         self.id: int | None = None
         """It is given when the face is first reported."""
-        self.fit, self.estimator, self.head = fit, Estimator(), HeadLearner()
+        self.fit, self.estimator, self.head, self.stillness = fit, Estimator(), HeadLearner(), Stillness()
         self.gallery: Gallery | None = None
         """It has none until its first update, and after a change of model or fitter."""
-        self.born = self.arrived = self.seen_at = self.lost_at = self.retry_at = self._learn_at = born
+        self.born = self.seen_at = self.lost_at = self._learn_at = born
+        self.arrived = born
+        """When it last came into view."""
+        self.retry_at = born
+        """When it is next due to be looked for afresh."""
         self.bonus = 0.0
         """The detector's, which keeps a face that is too covered for the verifier."""
         self.evidence = 0.0
         """That it is a face: the recent mean of the verifier's logit and that bonus."""
-        self.has_moved = False
-        self._at_rest: tuple[Points, tuple[bool, bool]] | None = None
 
     def expected(self, now: float) -> Region:
         return self.fit.region.moved(self.estimator.move(now - self.seen_at))
@@ -50,8 +48,10 @@ class Track:
             shared, fit.shape, fit.visibility, fit.signals, now - self.seen_at, is_frontal=not fit.view
         )
         self.evidence, self.seen_at = self.evidence_with(fit, now), now
-        if not self.has_moved and now - self.born > LOOK_INTERVAL:
-            self.has_moved = self._has_left_rest()
+        if not self.stillness.has_moved:
+            self.stillness.watch(
+                self.estimator.points, self.estimator.signals, fit.visibility, fit.region.radius, now
+            )
         self.gallery = self.gallery or Gallery(sighting)
         self.gallery.see(sighting)
         if now < self._learn_at:
@@ -66,14 +66,5 @@ class Track:
             convergence=convergence._replace(shapes=middle + (convergence.shapes - old_middle) * scale),
             region=Region(middle + (centre - old_middle) * scale, radius * scale),
         )
-        self.estimator, self._at_rest = Estimator(), None
-
-    def _has_left_rest(self) -> bool:
-        """Whether the face has moved or blinked. What passes in front of a picture moves its fit too."""
-        points, seen = self.estimator.points, parts_seen(self.fit.visibility)
-        shut = eyes_closed(self.estimator.signals, seen)
-        self._at_rest = rest, was_shut = self._at_rest or (points, shut)
-        moves = np.hypot(*(points - rest).T) * self.fit.visibility
-        return all(seen) and bool(
-            shut != was_shut or np.sum(moves > _LEAST_MOVE * self.fit.region.radius) >= len(LEFT_EYE)
-        )
+        self.estimator = Estimator()
+        self.stillness.start_again()

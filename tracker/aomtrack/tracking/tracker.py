@@ -14,30 +14,25 @@ from aomtrack.analysis.head_fit import adapted_to
 from aomtrack.analysis.rest import calibration_of
 from aomtrack.calibration import Calibration
 from aomtrack.config import TrackerConfig
-from aomtrack.detection.proposals import Proposal, Region
 from aomtrack.errors import AomtrackError, check_types
 from aomtrack.face import Face
-from aomtrack.fitting.cascade import FINISH_LEVEL
 from aomtrack.frames import checked_frame
 from aomtrack.landmarks import as_points
 from aomtrack.limits import MAX_FACES
 from aomtrack.model.file import ModelLike, load_model
-from aomtrack.model.model import Model
 from aomtrack.pose import Camera
 from aomtrack.tracking.following import Follower, Frame
+from aomtrack.tracking.looks import have_same_looks
+from aomtrack.tracking.newcomers import Newcomers
 from aomtrack.tracking.people import People, Unknown
 from aomtrack.tracking.primary import CLEARLY_LARGER, PrimaryChoice
 from aomtrack.tracking.search import EMPTY_PACE, LIVE_PACE, THOROUGH_PACE, Search
 from aomtrack.tracking.track import Track
 
 _USUAL_INTERVAL = 1 / 30
-_SHORTEST, _LONGEST = (
-    1e-3,
-    60.0,
-)  # Seconds between frames. The clock must keep the shortest after the longest.
+_SHORTEST, _LONGEST = 1e-3, 60.0  # Seconds between frames that velocities and the clock can bear.
 _SMALLEST_FACE, _MOST_FACES_ACROSS = 40, 27  # Pixels; past 1080p it grows with the frame's shorter side.
 _WHOLE_SEARCH_EVERY = 1.0  # Seconds, at the most, while faces keep being lost.
-_HIDDEN_SEARCHES = 4  # In one frame, so that a crowd that vanishes costs no more than a few faces.
 
 
 class Tracker:
@@ -85,7 +80,7 @@ class Tracker:
         self._people, self._primary, self._next_id = People(), PrimaryChoice(), 0
         self._timestamp: float | None = None
         self._faces: list[Face] = []
-        self._frame_size, self._searched_whole = (1, 1), -math.inf
+        self._frame_size, self._whole_search_at = (1, 1), 0.0
         self._search, self._geometry = self._new_search(), self._new_geometry()
 
     def set_config(self, config: TrackerConfig) -> None:
@@ -95,7 +90,7 @@ class Tracker:
         self._follower = Follower(config, model)  # Nothing after this can fail.
         old, old_model = self.config, self.model
         self.config, self.model = replace(config, model=model), model
-        if (other_looks := not _same_signatures(model, old_model)) or config.fitter != old.fitter:
+        if (other_looks := not have_same_looks(model, old_model)) or config.fitter != old.fitter:
             self._people.forget_looks(of_everyone=other_looks)
         if config.fov != old.fov or not np.array_equal(model.head.points, old_model.head.points):
             self._geometry = self._new_geometry()
@@ -156,41 +151,51 @@ class Tracker:
 
         `timestamp` is in seconds. One that is left out, repeats or goes back counts as 1/30 s later.
         """
-        frame, seconds, people, follower = (
-            checked_frame(frame),
-            self._advance(timestamp),
-            self._people,
-            self._follower,
-        )
-        people.now = now = people.now + seconds
-        if resized := frame.shape[:2] != self._frame_size:
+        frame, seconds, people = checked_frame(frame), self._advance(timestamp), self._people
+        people.now += seconds
+        if is_resized := frame.shape[:2] != self._frame_size:
             self._resize(frame.shape[0], frame.shape[1])
-        were_held, followed = len(people.held), {}
-        for track in self._tracks_to_fit():
-            if sighting := follower.follow(frame, track, now):
-                followed[track] = sighting
-            else:
-                people.lose(track)
-        unknown = people.keep(followed, follower.filter)
-        # When half of the faces go at once it is a cut, and the new scene may have faces anywhere.
-        is_cut = 2 * len(people.held) <= were_held > 0 and now - self._searched_whole > _WHOLE_SEARCH_EVERY
+        were_held = len(people.held)
+        given_up = self._follow(frame)
         if len(people.held) < were_held:
             self._search.changes.forget()  # A face that was lost may be where it was.
-        self._find_faces(frame, seconds, unknown, whole=resized or is_cut)
-        if unknown or people.waiting:
-            people.identify(unknown, follower.thresholds, follower.filter)
+        # When half of the faces go at once it is a cut, and the new scene may have faces anywhere.
+        is_cut = 2 * len(people.held) <= were_held > 0 and people.now >= self._whole_search_at
+        self._find_faces(frame, seconds, given_up, everywhere=is_resized or is_cut)
         primary = self._primary.update(people)
         self._faces = [self._report(track, track is primary) for track in self._tracks_to_report(primary)]
         return self._faces.copy()
 
-    def _tracks_to_fit(self) -> list[Track]:
-        """Past `max_faces`, only the next in line and the one that has waited longest are fitted."""
-        held, count = self._people.held, self.config.max_faces + 1
-        return (
-            [*held[:count], min(held[count:], key=lambda track: track.seen_at)]
-            if held[count:]
-            else held.copy()
-        )
+    def _follow(self, frame: Frame) -> list[Unknown]:
+        """Fit the held faces. Returns those that prove to be someone else's."""
+        people, follower, followed = self._people, self._follower, {}
+        # Past `max_faces`, only the next in line and the one that has waited longest are fitted.
+        tracks, spare = people.held[: self.config.max_faces + 1], people.held[self.config.max_faces + 1 :]
+        if spare:
+            tracks.append(min(spare, key=lambda track: track.seen_at))
+        for track in tracks:
+            if sighting := follower.follow(frame, track, people.now):
+                followed[track] = sighting
+            else:
+                people.lose(track)
+        return people.keep(followed, follower.filter)
+
+    def _find_faces(self, frame: Frame, seconds: float, given_up: list[Unknown], everywhere: bool) -> None:
+        """Look for the faces that no track has, and settle whose they are."""
+        people, follower = self._people, self._follower
+        pace = EMPTY_PACE if not people.held else THOROUGH_PACE if self.config.thorough else LIVE_PACE
+        is_due = self._search.is_due(seconds, pace)
+        if not (everywhere or is_due or people.waiting or people.hidden()):
+            return
+        newcomers = Newcomers(follower, frame, people, given_up, self.config.min_face)
+        newcomers.add_awaited()
+        if everywhere:
+            self._whole_search_at = people.now + _WHOLE_SEARCH_EVERY
+            newcomers.add_from_everywhere(self._search)
+        elif is_due:
+            newcomers.add_from_next_tiles(self._search, pace)
+        if newcomers.faces or people.waiting:
+            people.identify(newcomers.faces, follower.thresholds, follower.filter)
 
     def _tracks_to_report(self, primary: Track | None) -> list[Track]:
         people = self._people
@@ -207,9 +212,8 @@ class Tracker:
         for track in tracks:
             if track.id is None:
                 track.id, self._next_id = self._next_id, self._next_id + 1
-        return (
-            sorted(tracks, key=lambda track: (track is not primary, track.id)) if len(tracks) > 1 else tracks
-        )
+        tracks.sort(key=lambda track: (track is not primary, track.id))
+        return tracks
 
     def _report(self, track: Track, is_primary: bool) -> Face:
         assert track.id is not None
@@ -227,45 +231,6 @@ class Tracker:
             signals,
             self.config.calibration if is_primary else None,
         )
-
-    def _find_faces(self, frame: Frame, seconds: float, unknown: list[Unknown], whole: bool) -> None:
-        """Add to `unknown` the faces that were waiting, those near hidden people, and the search's."""
-        people, follower, search = self._people, self._follower, self._search
-        pace = EMPTY_PACE if not people.held else THOROUGH_PACE if self.config.thorough else LIVE_PACE
-        is_due, hidden = search.is_due(seconds, pace), people.hidden()
-        if not (whole or is_due or hidden or people.waiting):
-            return
-        taken: list[Region] = [track.fit.seen for track in people.held] + [
-            face.sighting.fit.seen for face in unknown
-        ]
-
-        def add(faces: list[Unknown]) -> None:
-            for face in faces:
-                if not any(map((seen := face.sighting.fit.seen).overlaps, taken)):
-                    unknown.append(face)
-                    taken.append(seen)
-
-        def add_newcomers(proposals: list[Proposal]) -> None:
-            faces = follower.find(frame, proposals, taken, people.now)
-            add([face for face in faces if face.sighting.fit.region.is_wider_than(self.config.min_face)])
-
-        add([face for earlier in people.waiting if (face := follower.follow_unknown(frame, earlier))])
-        for track in sorted(hidden, key=lambda track: track.retry_at)[:_HIDDEN_SEARCHES]:
-            track.retry_at = people.now
-            add(follower.find_near(frame, track, people.now, taken))
-        if whole:
-            self._searched_whole = people.now
-            add_newcomers(search.everywhere(follower.proposer, frame))
-            add_newcomers(search.far_away(follower.proposer, frame, taken))
-        elif is_due:
-            least = follower.thresholds.weak if pace == LIVE_PACE else -math.inf
-            add_newcomers(
-                [
-                    each
-                    for each in search.next_tiles(follower.proposer, frame, pace, taken)
-                    if each.bonus > least
-                ]
-            )
 
     def _advance(self, timestamp: float | None) -> float:
         if not (timestamp is None or (isinstance(timestamp, (float, Real)) and math.isfinite(timestamp))):
@@ -291,16 +256,3 @@ class Tracker:
     def _new_geometry(self) -> HeadGeometry:
         height, width = self._frame_size
         return HeadGeometry.average(self.model, Camera.for_frame(width, height, self.config.fov))
-
-
-def _same_signatures(first: Model, second: Model) -> bool:
-    """A personal model has those of the model that it was made from."""
-    return first is second or (
-        len(first.views) == len(second.views)
-        and all(
-            np.array_equal(
-                one.appearances[FINISH_LEVEL].components, other.appearances[FINISH_LEVEL].components
-            )
-            for one, other in zip(first.views, second.views, strict=True)
-        )
-    )
