@@ -148,6 +148,14 @@ def test_someone_who_comes_back_turned_is_known_when_they_face_the_camera():
     assert [show(people, Seen(0)) for _ in range(40)][-1] == {0: first}
 
 
+def test_a_wrong_split_is_mended_later_and_keeps_the_pin():
+    people = People()
+    people.pinned = first = show(people, Seen(0))[0]
+    assert [show(people, Seen(1)) for _ in range(40)][-1][1] is not first
+    relaxed = Seen(0, other=5)  # It follows smoothly from the grimace, too.
+    assert [show(people, relaxed) for _ in range(60)][-1] == {0: people.pinned}
+
+
 def test_a_look_is_learned_only_after_its_trial_and_not_after_a_doubt():
     gallery = Gallery(Seen(0))
     gallery.see(Seen(9))

@@ -85,10 +85,10 @@ class Gallery:
         """Put the last look on trial, and learn the one that has stood for two turns.
 
         The face has stayed this person's since then, so that look was not half of a dissolve. Returns whether
-        it was the first to be learned in its view.
+        the number of looks in its view has just doubled.
         """
         self._on_trial.append(self.last)
-        return len(self._on_trial) > 2 and self.learn(*self._on_trial.popleft()) == 2
+        return len(self._on_trial) > 2 and self.learn(*self._on_trial.popleft()).bit_count() == 1
 
     def learn(self, view: int, look: Look) -> int:
         """Returns how many looks that view's usual one has taken in."""

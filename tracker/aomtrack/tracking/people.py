@@ -121,7 +121,7 @@ class People:
         track.update(face.sighting, shared, self.now)
 
     def _reconsider(self, track: Track, sighting: Sighting, shared: Filter) -> None:
-        """Someone who came back turned away may be known once they are seen from another side."""
+        """Someone who got a new id while turned away or pulling a face may be known later."""
         earlier = [each for each in self.gone if each.seen_at < track.born]
         for known in assign(self._scores([sighting], earlier) - SURE).values():
             self.held.remove(track)
