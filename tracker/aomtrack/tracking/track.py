@@ -42,7 +42,7 @@ class Track:
         return score + (self.evidence - score) * math.exp((self.seen_at - now) / _EVIDENCE_SPAN)
 
     def update(self, sighting: Sighting, shared: Filter, now: float) -> bool:
-        """Take in a face that is this person's. Returns whether to ask again who they are, which grows rarer."""
+        """Take in a face that is this person's. Returns whether it is time to ask again who they are."""
         fit = self.fit = sighting.fit
         self.estimator.update(
             shared, fit.shape, fit.visibility, fit.signals, now - self.seen_at, is_frontal=not fit.view

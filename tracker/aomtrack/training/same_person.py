@@ -54,7 +54,6 @@ class Trials(NamedTuple):
     evidence: NDArray[np.float32]
     is_same: NDArray[np.bool_]
     is_smooth: NDArray[np.bool_]
-    is_spoilt: NDArray[np.bool_]
 
 
 class SamePersonTrainer:
@@ -83,7 +82,7 @@ class SamePersonTrainer:
     def trials(self, whitening: NDArray[np.float32], cameras: int, random: np.random.Generator) -> Trials:
         recogniser = self._recogniser(whitening)
 
-        def for_one_camera(_: int, random: np.random.Generator) -> list[tuple[Any, bool, bool, bool]]:
+        def for_one_camera(_: int, random: np.random.Generator) -> list[tuple[Any, bool, bool]]:
             return list(_trials(self._film_cast(recogniser, Camera.random(random), random), random))
 
         found = [trial for trials in each_random(for_one_camera, cameras, random) for trial in trials]
@@ -134,13 +133,14 @@ def _whitening(changes: NDArray[np.float32]) -> NDArray[np.float64]:
     """Shrunk towards each trait's own scatter, since few people were seen."""
     scatter = changes.T.astype(np.float64) @ changes / len(changes)
     own = np.diag(scatter).copy()
+    # Colours scatter mostly in brightness. Shrinking by that much would hide what their hues say.
     own[:COLOURS] = own[:COLOURS].mean() * 0.05 + 0.05 * own[:COLOURS]
     return np.linalg.inv(np.linalg.cholesky((1 - _SHRINKAGE) * scatter + _SHRINKAGE * np.diag(own)))
 
 
 def _trials(
     cast: Sequence[Sequence[_Filmed]], random: np.random.Generator
-) -> Iterator[tuple[NDArray[np.float32], bool, bool, bool]]:
+) -> Iterator[tuple[NDArray[np.float32], bool, bool]]:
     def pick(takes: Sequence[_Filmed]) -> _Filmed:
         return takes[int(random.integers(len(takes)))]
 
@@ -161,7 +161,7 @@ def _trials(
         is_spoilt = take.is_spoilt or (known[-1].is_spoilt and not is_smooth)
         gallery = _gallery(known, take if is_smooth else None, is_same, random)
         _, evidence = take.sighting.weigh(gallery, *_circumstances(is_same, is_smooth, is_spoilt, random))
-        yield evidence, is_same or (is_smooth and _stands_in(take, evidence)), is_smooth, is_spoilt
+        yield evidence, is_same or (is_smooth and _stands_in(take, evidence)), is_smooth
 
 
 def _gallery(
