@@ -172,8 +172,8 @@ def estimate(
     for at in range(POINT_COUNT):
         if own.frames == 0:
             estimated[at] = shape[at]
-        is_seen = visibility[at] >= settings.seen
-        own.memory[at] = max(own.memory[at] - seconds / settings.memory, is_seen) if carries else 0
+        memory = 1.0 if visibility[at] >= settings.seen else own.memory[at] - seconds / settings.memory
+        own.memory[at] = max(memory, 0.0) if carries else 0.0
         # What hides one point pulls its half-hidden neighbours too, so they say little of the head.
         weights[at] = max(visibility[at] ** 4, _TINY) if own.memory[at] else 1
     size, kept = _head_modes(settings.modes, estimated, weights, modes), np.exp(-seconds / settings.span)
