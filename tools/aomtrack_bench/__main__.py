@@ -35,9 +35,10 @@ ACCURACY = (
         "continuity",
         "primary",
         "crowds",
+        "hindsight",
     ),
 )
-TIMING = ("speed", "start", "command", "window", "review", "soak")
+TIMING = ("speed", "start", "command", "recordings", "window", "review", "soak")
 EXPERIMENTS = ("fitters", "ensembles", "personal")
 """They print their own tables, which the manual does not hold."""
 GROUPS = {"accuracy": ACCURACY, "timing": TIMING, "experiments": EXPERIMENTS}
@@ -46,7 +47,7 @@ _ROOT = Path(__file__).resolve().parents[2]
 PAGE = _ROOT / "docs" / "performance.md"
 _CACHE = platformdirs.user_cache_path("aomtrack-benchmark")
 _ON_SCREEN = ("window", "review", "soak")
-_WHOLE_PROGRAMS = {"start", "command", *_ON_SCREEN}
+_WHOLE_PROGRAMS = {"start", "command", "recordings", *_ON_SCREEN}
 """They track the demo, so they need no data, and they keep their usual threads."""
 
 

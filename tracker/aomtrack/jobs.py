@@ -6,15 +6,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import aomtrack
 from aomtrack.config import TrackerConfig
 from aomtrack.files import check_output, partial_path
-from aomtrack.finders import finder_for
+from aomtrack.finders import FaceFinder, finder_for
 from aomtrack.outputs import Output, OutputError, Result, open_file_output, open_result_file, output_to
 from aomtrack.outputs.streams import StreamRequest
-from aomtrack.outputs.tables import Draft, layout_for, table_output
+from aomtrack.outputs.tables import Draft, Table, TableOutput, TextTable, layout_for
 from aomtrack.pipeline import FLAT_OUT, Pipeline
 from aomtrack.recordings import RecordingTracker, is_recording, replay
-from aomtrack.results.formats import TABLE_FORMATS
+from aomtrack.results.formats import TABLE_FORMATS, text_format
 from aomtrack.results.people import People
 from aomtrack.results.provenance import ResultFile
 from aomtrack.results.refitting import Refitter
@@ -138,7 +139,7 @@ class Run:
 
     def _run_directly(self) -> bool:
         finder = finder_for(self._source, self._job.config)
-        outputs = self._opened(self._live_outputs(), self._file_outputs())
+        outputs = self._opened(self._streams(), self._printing(finder), self._file_outputs())
         speed = 1.0 if any(output.is_stream for output in outputs) else FLAT_OUT
         pipeline = Pipeline(
             self._source, finder, outputs, speed=speed, on_result=self._on_result, on_status=self._on_status
@@ -154,8 +155,8 @@ class Run:
             self._source,
             job.config,
             job.reopen,
-            drafts=list(drafts.values()),
-            outputs=self._opened(self._live_outputs()),
+            drafts=[*drafts.values(), *self._printed()],
+            outputs=self._opened(self._streams()),
             on_result=self._on_result,
             scratch=files[0].target.parent,
         )
@@ -168,19 +169,25 @@ class Run:
         )
         if corrections and tracker.complete:
             corrections.keep_converted(people.converted)
-        complete = self._write(people, files, drafts, tracker.complete)
+        as_drafted = people.results is tracks and not tracker.relinked
+        complete = self._write(people, files, drafts, tracker.complete, as_drafted)
         if tracker.fault:
             raise tracker.fault
         return complete
 
     def _write(
-        self, people: People, files: list[ResultFile], drafts: dict[ResultFile, Draft], complete: bool
+        self,
+        people: People,
+        files: list[ResultFile],
+        drafts: dict[ResultFile, Draft],
+        complete: bool,
+        as_drafted: bool = False,
     ) -> bool:
         self.people, results = people, people.results
         for file in files:
             file.describe = lambda: results.provenance
         for draft in drafts.values():
-            draft.replace_with(results, complete)
+            (draft.keep if as_drafted else draft.replace_with)(results, complete)
         if not (drawn := [file for file in files if file not in drafts]):
             return complete
         if self._stopped:
@@ -208,13 +215,22 @@ class Run:
             undo.pop_all()
         return outputs
 
-    def _live_outputs(self) -> Iterator[Output]:
-        from aomtrack.outputs.two_way import smoothed_both_ways
+    def _streams(self) -> Iterator[Output]:
+        return (stream.open() for stream in self._job.streams)
 
-        yield from (stream.open() for stream in self._job.streams)
-        if self._job.print_as:
-            printed = table_output(None, f".{self._job.print_as}", self._source)
-            yield smoothed_both_ways(printed, self._source, self._job.config)
+    def _printed(self) -> list[Table]:
+        suffix, layout = f".{self._job.print_as}", layout_for(self._source)
+        return [TextTable(None, text_format(suffix, layout))] if self._job.print_as else []
+
+    def _printing(self, finder: FaceFinder) -> Iterator[Output]:
+        from aomtrack.outputs.hindsight import HindsightOutput  # These import Numba.
+        from aomtrack.results.hindsight import Hindsight
+
+        for table in self._printed():
+            if is_recording(self._source) and isinstance(finder, aomtrack.Tracker):
+                yield HindsightOutput(Hindsight(finder, self._job.reopen), table)
+            else:
+                yield TableOutput(table)
 
     def _file_outputs(self) -> Iterator[Output]:
         job = self._job

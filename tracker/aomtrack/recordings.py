@@ -7,11 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+import aomtrack
 from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
-from aomtrack.finders import finder_for
+from aomtrack.finders import config_for
 from aomtrack.outputs.base import Output, Result
-from aomtrack.outputs.tables import Table, TableOutput, layout_for
+from aomtrack.outputs.tables import Table, layout_for
 from aomtrack.pipeline import FLAT_OUT, Pipeline
 from aomtrack.results.faces import FaceMaker
 from aomtrack.results.index import in_order
@@ -58,8 +61,8 @@ def track_video(
 class RecordingTracker:
     """One pass over a recording, and the hindsight after it. `reopen` gives the same source afresh.
 
-    `drafts` get the rows while they are tracked, and `outputs` each frame's result, with neither hindsight
-    nor corrections. The temporary file of a long recording goes in `scratch`.
+    `drafts` get the rows while they are tracked, before their ids are linked. `outputs` get each frame's
+    result as the tracker gives it. The temporary file of a long recording goes in `scratch`.
     """
 
     def __init__(
@@ -73,20 +76,23 @@ class RecordingTracker:
         on_result: Callable[[Result], object] = lambda result: None,
         scratch: Path | None = None,
     ) -> None:
-        from aomtrack.outputs.two_way import smoothed_both_ways  # It imports Numba.
+        from aomtrack.outputs.hindsight import HindsightOutput  # These import Numba.
+        from aomtrack.results.hindsight import Hindsight
 
         self.complete = False
+        self.relinked = False
+        """Whether the results' ids differ from the drafts'."""
         self.fault: SourceError | None = None
         """If the file is damaged. The results then reach as far as it could be read."""
-        self._config, self._reopen, self._on_result = config, reopen, on_result
+        self._config, self._on_result = config, on_result
         self._provenance = Provenance.of(source, config)
         self._rows = Collector(layout_for(source), scratch)
         self._maker: FaceMaker | None = None
-        recorder = smoothed_both_ways(TableOutput(self._rows, *drafts), source, config)
+        tracker = aomtrack.Tracker.from_config(config_for(source, config))
+        self._hindsight = Hindsight(tracker, reopen)
+        recorder = HindsightOutput(self._hindsight, self._rows, *drafts)
         speed = 1.0 if any(output.is_stream for output in outputs) else FLAT_OUT
-        self._pipeline = Pipeline(
-            source, finder_for(source, config), [*outputs, recorder], speed=speed, on_result=self._note
-        )
+        self._pipeline = Pipeline(source, tracker, [*outputs, recorder], speed=speed, on_result=self._note)
 
     def run(self) -> Results:
         """It closes the source and the outputs."""
@@ -95,7 +101,9 @@ class RecordingTracker:
         except SourceError as error:
             self.fault = error
         tracks = self.so_far()
-        return replace(tracks, index=in_order(tracks.index))
+        linked = self._hindsight.linker.linked(tracks.index)
+        self.relinked = not np.array_equal(linked["id"], tracks.index["id"])
+        return replace(tracks, index=in_order(linked)) if self.relinked else tracks
 
     def stop(self) -> None:
         """Safe from any thread, and in a signal handler."""

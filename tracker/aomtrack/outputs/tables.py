@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from io import BufferedWriter
 from typing import Protocol
@@ -35,25 +36,30 @@ class TableOutput(Output):
     def __init__(self, *tables: Table) -> None:
         self._tables = tables
         self._waiting: list[FrameFaces] = []
-        self._written_at = -math.inf
+        self._written_at, self._failed = -math.inf, False
 
     def write(self, result: Result) -> None:
         self._waiting.append(FrameFaces.of(result.frame, result.faces))
         if time.perf_counter() - self._written_at > WRITE_INTERVAL:
-            self._flush()
+            frames, self._waiting, self._written_at = self._waiting, [], time.perf_counter()
+            self._add(frames)
 
     def close(self, complete: bool = True) -> None:
         with ExitStack() as closing:
             for table in self._tables:
                 closing.push(lambda fault, *_, table=table: table.finish(complete and fault is None))  # type: ignore[misc]
-            self._flush()
+            for frames in () if self._failed else self._remaining():
+                self._add(frames)
 
-    def _flush(self) -> None:
-        frames, self._waiting, self._written_at = self._waiting, [], time.perf_counter()
+    def _remaining(self) -> Iterator[list[FrameFaces]]:
+        yield self._waiting
+
+    def _add(self, frames: list[FrameFaces]) -> None:
         if frames:
-            block = block_of(frames)
+            block, self._failed = block_of(frames), True  # After a fault nothing more is written.
             for table in self._tables:
                 table.add(block)
+            self._failed = False
 
 
 class TextTable:
@@ -113,6 +119,13 @@ class Draft:
         if complete:
             file.commit()
 
+    def keep(self, results: Results, complete: bool) -> None:
+        """As `replace_with`, for results that are the draft's own rows. Only an archive has to be written."""
+        if self._draft is not self._file or not len(results):
+            self.replace_with(results, complete)
+        elif complete:
+            self._file.commit()
+
     def release(self) -> None:
         self._draft.release()
 
@@ -135,8 +148,8 @@ class ArchiveTable:
             self._draft.release()
 
 
-def table_output(file: PendingFile | None, suffix: str, source: Source) -> TableOutput:
+def table_output(file: PendingFile, suffix: str, source: Source) -> TableOutput:
     layout = layout_for(source)
-    if file and suffix == ".npz":
+    if suffix == ".npz":
         return TableOutput(ArchiveTable(file, layout))
     return TableOutput(TextTable(file, text_format(suffix, layout)))

@@ -14,7 +14,6 @@ from aomtrack.face import Expression, Face, Geometry, Mesh
 from aomtrack.landmarks import Points, as_complex
 from aomtrack.model.file import load_model
 from aomtrack.pose import Camera, Pose
-from aomtrack.results import columns
 from aomtrack.results.rows import SIGNALS, Rows, put_faces
 
 
@@ -60,8 +59,9 @@ class FaceMaker(NamedTuple):
         return cls(HeadGeometry.average(load_model(config.model), camera), config.calibration)
 
     def face(self, row: np.void, fitted: Face | None = None) -> Face:
-        """`fitted` is a fresh fit of the same face. It lends its steps, and what a file does not hold."""
+        """`fitted` is a fresh fit of the same face. It lends its steps, its head and missing signals."""
         points, primary = row["points"].astype(np.float64), bool(row["primary"])
+        learned = fitted and fitted.camera == self.geometry.camera and fitted.geometry
         face = Face(
             int(row["id"]),
             points,
@@ -69,7 +69,7 @@ class FaceMaker(NamedTuple):
             fitted.convergence if fitted else Convergence(as_complex(points)[None], 0.0, False),
             np.nan_to_num(row["visibility"], nan=1).astype(np.float32),
             primary,
-            StoredGeometry(self.geometry, row),
+            StoredGeometry(learned or self.geometry, row),
             row[SIGNALS].copy(),
             self.calibration if primary else None,
         )
@@ -78,5 +78,4 @@ class FaceMaker(NamedTuple):
     def recalibrate(self, rows: Rows, changed: NDArray[np.bool_]) -> None:
         """The calibration goes with the primary face, so it follows a change of which one that is."""
         if self.calibration and changed.any():
-            chosen = [column for column in columns.COLUMNS if column.calibrated]
-            put_faces(rows, changed, [self.face(row) for row in rows[changed]], chosen)
+            put_faces(rows, changed, [self.face(row) for row in rows[changed]], only_calibrated=True)

@@ -62,15 +62,18 @@ def block_of(frames: Sequence[FrameFaces]) -> Block:
             rows[column.key] = _rounded(column, [frame.values[column.key] for frame, _ in lines])
     if faces := [face for _, face in lines if face]:
         found = np.array([face is not None for _, face in lines])
-        put_faces(rows, found, faces, [column for column in columns.COLUMNS if not column.per_frame])
-        rows[SIGNALS][found] = [face.signals for face in faces]
+        put_faces(rows, found, faces)
     paths = [os.fsencode(frame.path).decode(errors="replace") for frame, _ in lines if frame.path]
     return Block(rows, {FILE: np.array(paths, object)} if paths else {})
 
 
-def put_faces(rows: Rows, where: NDArray[Any], faces: Sequence[Face], chosen: Sequence[Column]) -> None:
-    for column in chosen:
-        rows[column.key][where] = _rounded(column, [column.read(face) for face in faces])
+def put_faces(
+    rows: Rows, where: NDArray[Any], faces: Sequence[Face], *, only_calibrated: bool = False
+) -> None:
+    for column in columns.COLUMNS:
+        if column.calibrated or not (column.per_frame or only_calibrated):
+            rows[column.key][where] = _rounded(column, [column.read(face) for face in faces])
+    rows[SIGNALS][where] = [face.signals for face in faces]
 
 
 def _rounded(column: Column, values: Sequence[Any]) -> NDArray[Any]:

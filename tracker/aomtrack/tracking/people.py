@@ -125,6 +125,7 @@ class People:
         earlier = [each for each in self.gone if each.seen_at < track.born]
         for known in assign(self._scores([sighting], earlier) - SURE).values():
             self.held.remove(track)
+            track.became = earlier[known]
             self.pinned = earlier[known] if self.pinned is track else self.pinned
             self._hold(earlier[known], Unknown(sighting, track.evidence, track.bonus, track.arrived), shared)
 

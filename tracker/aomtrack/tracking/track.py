@@ -33,6 +33,8 @@ class Track:
         """The detector's, which keeps a face that is too covered for the verifier."""
         self.evidence = 0.0
         """That it is a face: the recent mean of the verifier's logit and that bonus."""
+        self.became: Track | None = None
+        """The earlier person whom this newcomer proved to be. Their track goes on in place of this one."""
 
     def expected(self, now: float) -> Region:
         return self.fit.region.moved(self.estimator.move(now - self.seen_at))

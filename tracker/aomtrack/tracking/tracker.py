@@ -132,6 +132,11 @@ class Tracker:
         return self.config.fitter
 
     @property
+    def tracks(self) -> dict[int | None, Track]:
+        """By id, what lies behind the last frame's faces, for hindsight. The next frame changes them."""
+        return {track.id: track for track in self._people.held}
+
+    @property
     def pinned(self) -> int | None:
         """The id that `set_primary` chose."""
         return self._people.pinned.id if self._people.pinned else None

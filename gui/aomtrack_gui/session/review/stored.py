@@ -1,6 +1,7 @@
 """The reviewed faces of a frame, in place of those that the playing tracker has just fitted to it."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from aomtrack.config import TrackerConfig
@@ -9,6 +10,8 @@ from aomtrack.results.faces import FaceMaker
 from aomtrack.results.index import middles_of, pair_up
 from aomtrack.results.people import People
 from aomtrack_gui.session.review.previews import Previews
+
+_maker_for = lru_cache(maxsize=1)(FaceMaker.of)
 
 
 class Stored(NamedTuple):
@@ -26,7 +29,7 @@ class Stored(NamedTuple):
         """Each face keeps the steps of its fresh fit."""
         results = self.people.results
         entries = results.faces_in(played.frame.index)
-        maker = results.maker or FaceMaker.of(self.config, played.frame.size)
+        maker = results.maker or _maker_for(self.config, played.frame.size)
         pairs = pair_up(entries, middles_of(played.faces))
         faces, analysis = [], {}
         for number, row in enumerate(results.rows(entries)):
