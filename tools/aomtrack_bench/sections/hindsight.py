@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 import aomtrack
-from aomtrack.landmarks import as_complex, nme
+from aomtrack.landmarks import as_complex
 from aomtrack.results.index import DOUBTFUL
 from aomtrack.results.table import Results
 from aomtrack.sources import open_source
@@ -18,9 +18,9 @@ from aomtrack_bench.bench import TRACKER, Bench, compare
 from aomtrack_bench.footage.oscillation import EYE_SPAN, moves, oscillating, through_h264
 from aomtrack_bench.footage.scene import FRAME_RATE, HD, NOISE, Placement, Scene, Sprite
 from aomtrack_bench.footage.studio import people
-from aomtrack_bench.runs import Race, Report, Run, Shot, finite_mean
+from aomtrack_bench.runs import NO_FACES, Race, Report, Run, Shot
 from aomtrack_bench.sections import motion
-from aomtrack_bench.sections.clips import SINGLE_FACE, TALKING
+from aomtrack_bench.sections.clips import BEARD, SINGLE_FACE, TALKING, THREE_FACES
 from aomtrack_bench.table import Row, row
 
 WHOLE = "`track_video`"
@@ -58,7 +58,7 @@ def both_ways(bench: Bench, shots: Iterable[Shot], crf: int = 0) -> Race:
         return _on_file(bench, path, truths)
 
 
-def _on_file(bench: Bench, path: Path, truths: Sequence[np.ndarray]) -> Race:
+def _on_file(bench: Bench, path: Path, truths: Iterable[np.ndarray]) -> Race:
     with open_source(path) as source:
         shots = (
             Shot(frame.pixels, frame.timestamp, truth) for frame, truth in zip(source, truths, strict=False)
@@ -165,32 +165,15 @@ def _arrival(seed: int, host: Sprite, newcomer: Sprite) -> Iterator[Shot]:
 
 def _clip_rows(bench: Bench) -> Iterator[Row]:
     folder, races = bench.data.folder / "clips", []
-    for name in bench.data.sample(SINGLE_FACE):
-        reference = np.load((folder / name).with_suffix(".reference.npz"))["points"].astype(float)
-        races.append(_on_file(bench, folder / name, list(reference)))
-    yield compare(
-        "Real clips: frames with a face",
-        races,
-        lambda runs: sum((run.counts > 0).sum() for run in runs),
-        "{:,}",
-    )
-    yield compare("· doubtful ones", races, lambda runs: sum(_doubtful(run).sum() for run in runs), "{:,}")
-    errors = {
-        name: finite_mean(
-            np.concatenate(
-                [
-                    nme(race[name].points[:, 0], race[name].truth[:, 0])[_doubtful(race[TRACKER])]
-                    for race in races
-                ]
-            )
-        )
-        for name in (WHOLE, TRACKER)
-    }
-    yield row("· NME from the reference, where the live fit is doubtful", errors, "{:.1f}")
+    for name in bench.data.sample((*SINGLE_FACE, THREE_FACES, BEARD)):
+        races.append(_on_file(bench, folder / name, itertools.repeat(NO_FACES)))
+    yield compare("Real clips: faces", races, lambda runs: sum(run.counts.sum() for run in runs), "{:,}")
+    yield compare("· doubtful ones", races, lambda runs: sum(map(_doubtful, runs)), "{:,}")
+    yield compare("· ids", races, lambda runs: sum(len(set().union(*_ids(run))) for run in runs), "{}")
     lags: dict[str, list[float]] = {WHOLE: [], TRACKER: []}
     for name in TALKING[:2]:
         raw = _tracked(bench, folder / name, smoothing=0).columns()["jawOpen"]
-        for title, run in _on_file(bench, folder / name, [np.empty((0, 68, 2))] * len(raw)).items():
+        for title, run in _on_file(bench, folder / name, itertools.repeat(NO_FACES)).items():
             jaw = np.array([report.faces[0].blendshapes["jawOpen"] for report in run.reports])
             lags[title].append(1000 * _lag(jaw, raw, np.array(run.times)))
     yield row(
@@ -200,8 +183,8 @@ def _clip_rows(bench: Bench) -> Iterator[Row]:
     )
 
 
-def _doubtful(run: Run) -> np.ndarray:
-    return np.array([any(face.confidence < DOUBTFUL for face in report.faces) for report in run.reports])
+def _doubtful(run: Run) -> int:
+    return sum(face.confidence < DOUBTFUL for report in run.reports for face in report.faces)
 
 
 def _lag(values: np.ndarray, raw: np.ndarray, times: np.ndarray) -> float:
