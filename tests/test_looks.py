@@ -1,5 +1,6 @@
 """The kernels that tell people apart, against plain NumPy."""
 
+import av
 import numpy as np
 import pytest
 
@@ -9,6 +10,7 @@ from aomtrack.frames import checked_frame
 from aomtrack.kernels.looks import COLOURS, COMPARISON, SHAPE, SIGNATURE, TRAITS
 from aomtrack.landmarks import as_complex
 from aomtrack.model.file import load_same_person_model
+from aomtrack.sources import open_source
 from aomtrack.tracking.looks import Gallery, Sighting, recogniser_for
 from scenes import DEMO
 
@@ -55,3 +57,18 @@ def test_the_evidence_and_its_score():
 def test_a_person_is_known_in_grey_and_in_dim_light():
     for change in (lambda image: image[..., 1], lambda image: image // 4):
         assert sighting(20, change).weigh(Gallery(sighting(5, change)), 5.0, 60.0)[0] > 3
+
+
+@pytest.mark.parametrize("encoding", [{}, {"pix_fmt": "yuv444p10le"}, {"pix_fmt": "yuvj420p"}])
+def test_a_videos_grey_plane_gives_its_colours_too(tmp_path, encoding):
+    with av.open(tmp_path / "clip.mp4", "w") as file:
+        stream = file.add_stream("libx264", 30, width=640, height=480, **encoding)
+        file.mux([*stream.encode(av.VideoFrame.from_ndarray(DEMO.render(5), "bgr24")), *stream.encode()])
+    with open_source(tmp_path / "clip.mp4") as source:
+        frame, fit = source.read(), sighting(5).fit
+    plane, image, cropped = (
+        RECOGNISER.look(checked_frame(each), fit)[TRAITS:][:COLOURS].reshape(-1, 3)
+        for each in (frame.pixels, frame.image, frame.pixels[:-2])
+    )
+    np.testing.assert_allclose(plane, image, atol=0.05)
+    assert np.ptp(plane, axis=1).mean() > 0.2 and not np.ptp(cropped, axis=1).any()

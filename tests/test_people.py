@@ -168,7 +168,7 @@ def test_each_person_in_a_clip_has_one_id(shared_data, clip, count):
     tracker = Tracker()
     with open_source(shared_data / clip) as source:
         assert (
-            len({face.id for frame in source for face in tracker.update(frame.image, frame.timestamp)})
+            len({face.id for frame in source for face in tracker.update(frame.pixels, frame.timestamp)})
             == count
         )
 
@@ -209,5 +209,5 @@ def test_a_person_who_sits_still_stays_primary():
 def test_the_talker_takes_over_from_a_poster(shared_data):
     tracker = Tracker()
     with open_source(shared_data / "hard" / "poster.mp4") as source:
-        talker, poster = [tracker.update(frame.image, frame.timestamp) for frame in source][-1]
+        talker, poster = [tracker.update(frame.pixels, frame.timestamp) for frame in source][-1]
     assert talker.primary and np.ptp(talker.points[:, 0]) < np.ptp(poster.points[:, 0])

@@ -198,7 +198,7 @@ def test_real_clips(shared_data, clip):
     with VideoSource(path) as source:
         for truth in np.load(path.with_suffix(".reference.npz"))["points"][:300, 0]:
             frame = source.read()
-            errors = [nme(face.points, truth) for face in tracker.update(frame.image, frame.timestamp)]
+            errors = [nme(face.points, truth) for face in tracker.update(frame.pixels, frame.timestamp)]
             assert errors == [] if np.isnan(truth).any() else len(errors) == 1 and errors[0] < 8
 
 
@@ -354,7 +354,7 @@ def test_the_lower_lip_stays_below_a_real_tongue(shared_data):
 def test_lips_that_have_shut_read_as_shut(shared_data):
     tracker = Tracker()
     with VideoSource(shared_data / "clips" / "talking_goatee.mpg") as source:
-        faces = [tracker.update(frame.image, frame.timestamp)[0] for frame in source]
+        faces = [tracker.update(frame.pixels, frame.timestamp)[0] for frame in source]
     assert max(face.expression.mouth_opening for face in faces[66:71]) < 3
 
 
@@ -426,5 +426,5 @@ def test_a_fit_that_slips_gets_a_second_opinion_at_once():
 def test_a_man_who_turns_back_from_profile_is_not_left_there(shared_data):
     tracker = Tracker()
     with VideoSource(shared_data / "clips" / "beard_two_faces.mp4") as source:
-        men = [tracker.update(frame.image, frame.timestamp)[0] for frame in itertools.islice(source, 112)]
+        men = [tracker.update(frame.pixels, frame.timestamp)[0] for frame in itertools.islice(source, 112)]
     assert all(man.id == 0 and man.confidence > 0.85 for man in men[104:])

@@ -8,6 +8,7 @@ from aomtrack.kernels.pyramid import CropPyramid
 from aomtrack.kernels.reading import face_box, read_box
 from aomtrack.kernels.shapes import Shape
 from aomtrack.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
+from aomtrack.luma import Luma, with_chroma
 
 FACE_RESOLUTION = 35.0  # The least pixels per rms in a crop of a large face.
 FACE_MARGIN = 0.7  # In rms: room for the patches, and for the shape to move.
@@ -33,7 +34,7 @@ def checked_frame(image: object) -> NDArray[np.uint8]:
             f"A {width}×{height} image is too large: the limits are {MAX_FRAME_SIDE} pixels a side "
             f"and {MAX_FRAME_PIXELS:,} in all."
         )
-    return frame
+    return with_chroma(frame, image.chroma) if type(image) is Luma else frame
 
 
 def face_crop(frame: NDArray[np.uint8], shape: Shape) -> CropPyramid:

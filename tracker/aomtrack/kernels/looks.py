@@ -5,6 +5,7 @@ several looks in one view is a look too.
 """
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 from aomtrack.kernels.compiler import inlined, kernel, shared, view
@@ -16,6 +17,10 @@ from aomtrack.kernels.shapes import Shape, extent, inverse
 from aomtrack.landmarks import CHIN, LEFT_BROW, MIRROR, NOSE_BRIDGE, NOSE_TIP, POINT_COUNT
 from aomtrack.model.head import STEADY_POINTS
 from aomtrack.model.same_person import Dense, SamePersonModel
+
+Planes = tuple[NDArray[np.uint8], NDArray[np.uint8], bool]
+"""A `Chroma`, whose planes are empty for a frame that has none."""
+PLANES = types.Tuple([*[types.Array(types.uint8, 2, "A", readonly=True)] * 2, types.boolean])
 
 # Patches of colour on the image's left. Each is a share of the way between two landmarks, and then moved up
 # by a share of the face's height, and back by a share of the way from the brow to the ear.
@@ -73,19 +78,39 @@ _LONGEST_GAP = 3.0  # Seconds. Anything can happen in so long.
 
 
 @inlined
-def _patch_colour(frame: NDArray[np.uint8], centre: complex, step: float, weight: float, out: Floats) -> None:
-    """Add `weight` times a patch's mean blue, green and red to `out`."""
-    height, width, channels = frame.shape
+def _pixel(plane: NDArray[np.uint8], x: float, y: float) -> float:
+    return plane[min(max(int(y), 0), plane.shape[0] - 1), min(max(int(x), 0), plane.shape[1] - 1)]
+
+
+@shared
+def _patch_mean(plane: NDArray[np.uint8], frame: NDArray[np.uint8], centre: complex, step: float) -> float:
+    """Of 3 by 3 samples round a place in `frame`, from a plane that covers it at any resolution."""
+    wide, high, total = plane.shape[1] / frame.shape[1], plane.shape[0] / frame.shape[0], 0.0
     for down in range(-1, 2):
-        row = min(max(int(centre.imag + down * step + 0.5), 0), height - 1)
         for across in range(-1, 2):
-            column = min(max(int(centre.real + across * step + 0.5), 0), width - 1)
-            for channel in range(3):
-                out[channel] += weight / 9 * frame[row, column, min(channel, channels - 1)]
+            x, y = centre.real + across * step + 0.5, centre.imag + down * step + 0.5
+            total += _pixel(plane, x * wide, y * high)
+    return total / 9
 
 
 @inlined
-def _fill_colours(frame: NDArray[np.uint8], shape: Shape, step: float, out: Floats) -> None:
+def _patch_colour(
+    frame: NDArray[np.uint8], chroma: Planes, centre: complex, step: float
+) -> tuple[float, float, float]:
+    """A patch's blue, green and red. ITU-R BT.601 serves every video, since only differences count."""
+    first, (blues, reds, is_full_range) = _patch_mean(frame[:, :, 0], frame, centre, step), chroma
+    if frame.shape[2] > 1:
+        return first, _patch_mean(frame[:, :, 1], frame, centre, step), _patch_mean(frame[:, :, 2], frame, centre, step)
+    if not blues.size:
+        return first, first, first
+    black, gain = (0.0, 1.0) if is_full_range else (16.0, 255 / 219)
+    grey = gain * (first - black)
+    blue, red = gain * (_patch_mean(blues, frame, centre, step) - 128), gain * (_patch_mean(reds, frame, centre, step) - 128)
+    return grey + 1.772 * blue, grey - 0.344 * blue - 0.714 * red, grey + 1.402 * red
+
+
+@inlined
+def _fill_colours(frame: NDArray[np.uint8], chroma: Planes, shape: Shape, step: float, out: Floats) -> None:
     """Each patch's log colour, into zeros. Of the face's two sides, the wider one counts for more."""
     up, nose = shape[_TOP] - shape[CHIN] + _TINY, shape[NOSE_TIP]
     widths = abs(nose - shape[_CHEEK]) ** 2 + _TINY, abs(nose - shape[MIRROR[_CHEEK]]) ** 2 + _TINY
@@ -97,7 +122,9 @@ def _fill_colours(frame: NDArray[np.uint8], shape: Shape, step: float, out: Floa
             place = (
                 start + _SHARES[patch, 0] * (end - start) + _SHARES[patch, 1] * up + _SHARES[patch, 2] * back
             )
-            _patch_colour(frame, place, step, weight, out[3 * patch :])
+            colour = _patch_colour(frame, chroma, place, step)
+            for channel in range(3):
+                out[3 * patch + channel] += weight * max(colour[channel], 0.0)
     for at in range(COLOURS):
         out[at] = np.log(out[at] + _BLACK)
 
@@ -126,6 +153,7 @@ def _fill_signature(subspaces: tuple[Subspace, Subspace], features: Floats, out:
 @kernel
 def look_of(
     frame: NDArray[np.uint8],
+    chroma: Planes,
     shape: Shape,
     visibility: Floats,
     logit: float,
@@ -146,7 +174,7 @@ def look_of(
     for point in range(_BROW, POINT_COUNT):
         look[_IN_VIEW] += visibility[point] / (POINT_COUNT - _BROW)
 
-    _fill_colours(frame, shape, _PATCH_STEP * radius, look[TRAITS:])
+    _fill_colours(frame, chroma, shape, _PATCH_STEP * radius, look[TRAITS:])
     for first in range(TRAITS, TRAITS + COLOURS, 3):
         look[_BRIGHTNESS] += look[first + 1] / len(_ENDS)
         look[_SATURATION] += abs(look[first + 2] - look[first]) / len(_ENDS)

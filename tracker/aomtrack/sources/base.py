@@ -30,7 +30,7 @@ class Frame:
     """One upright picture with square pixels. Nobody may write to its arrays."""
 
     pixels: Image
-    """What the tracker reads: BGR, or a video's grey plane, which costs no conversion."""
+    """What the tracker reads: BGR, or a video's grey plane as a `Luma`, which costs no conversion."""
     index: int
     """From 0. A live source counts the frames that it dropped too."""
     timestamp: float

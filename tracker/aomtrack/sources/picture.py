@@ -6,17 +6,20 @@ from typing import SupportsFloat, cast
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.plane import VideoPlane
+from av.video.reformatter import ColorRange, VideoReformatter
 from av.video.stream import VideoStream
 
+from aomtrack.luma import Chroma, with_chroma
 from aomtrack.sources.base import Image, SourceError, check_frame_size
 from aomtrack.sources.hdr import HDR_TRANSFERS, tone_map
 from aomtrack.sources.orientation import Orientation
 
-_GREY_PLANE_FIRST = {
-    *("gray", "nv12", "nv21", "yuv410p", "yuv411p", "yuv420p", "yuv422p", "yuv440p", "yuv444p"),
+_THREE_PLANES = {
+    *("yuv410p", "yuv411p", "yuv420p", "yuv422p", "yuv440p", "yuv444p"),
     *("yuva420p", "yuvj411p", "yuvj420p", "yuvj422p", "yuvj440p", "yuvj444p"),
 }
+_GREY_PLANE_FIRST = _THREE_PLANES | {"gray", "nv12", "nv21"}
 
 # Matrix coefficients, as ITU-T H.273 numbers them.
 _UNSPECIFIED, _RESERVED, _YCGCO, _BT2020 = 2, 3, 8, 9
@@ -41,7 +44,7 @@ class Display:
         matrix = np.frombuffer(bytes(tag), np.int32).reshape(3, 3) if tag else np.eye(3, dtype=np.int32)
         self._orientation = Orientation.from_display_matrix(matrix)
         self._transfer, self._primaries = stream.codec_context.color_trc, stream.codec_context.color_primaries
-        self._to_grey, self._to_colour = VideoReformatter(), VideoReformatter()
+        self._to_grey, self._to_chroma, self._to_colour = (VideoReformatter() for _ in range(3))
         self._colour_lock = threading.Lock()  # Whoever first wants a frame's colours converts it.
 
     def pixel_aspect(self, decoder_ratio: SupportsFloat | None) -> float:
@@ -50,14 +53,27 @@ class Display:
 
     def grey(self, frame: av.VideoFrame, pixel_aspect: float) -> Image:
         check_frame_size(self._name, frame.width, frame.height)
+        return with_chroma(self._luma(frame, pixel_aspect), self._chroma(frame, pixel_aspect))
+
+    def _luma(self, frame: av.VideoFrame, pixel_aspect: float) -> Image:
         if frame.format.name not in _GREY_PLANE_FIRST or self._transfer in HDR_TRANSFERS:
             frame = self._convert(self._to_grey, frame, "gray")
-        plane = frame.planes[0]
-        if plane.line_size < 0:  # Stored from the bottom up.
+        if frame.planes[0].line_size < 0:  # Stored from the bottom up.
             return self._finish(cast(Image, frame.to_ndarray(format="gray")), pixel_aspect)
-        rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
-        rows.flags.writeable = False  # The decoder predicts later frames from it.
-        return self._finish(rows[: frame.height, : frame.width], pixel_aspect)
+        return self._finish(_levels(frame.planes[0]), pixel_aspect)
+
+    def _chroma(self, frame: av.VideoFrame, pixel_aspect: float) -> Chroma:
+        is_full_range = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
+        if frame.format.name not in _THREE_PLANES or frame.planes[0].line_size < 0:
+            # Any change of format gives rows from the top down.
+            target = "yuvj422p" if frame.format.name == "yuvj420p" else "yuvj420p"
+            frame, is_full_range = self._convert(self._to_chroma, frame, target), True
+        planes = [_levels(plane) for plane in frame.planes[1:3]]
+        if (frame.width, frame.height, pixel_aspect) != self._stored:
+            aspect = pixel_aspect * frame.width / frame.height * planes[0].shape[0] / planes[0].shape[1]
+            planes = [letterbox(plane, self._size, aspect) for plane in planes]
+        blue, red = map(self._orientation.apply, planes)
+        return Chroma(blue, red, is_full_range)
 
     def colour(self, frame: av.VideoFrame, pixel_aspect: float) -> Image:
         with self._colour_lock:
@@ -90,6 +106,13 @@ class Display:
         elif (width, height) != self._size:
             image = cast(Image, cv2.resize(image, self._size, interpolation=cv2.INTER_CUBIC))
         return self._orientation.apply(image)
+
+
+def _levels(plane: VideoPlane) -> Image:
+    """A plane of bytes, with no copy."""
+    rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
+    rows.flags.writeable = False  # The decoder predicts later frames from it.
+    return rows[: plane.height, : plane.width]
 
 
 def letterbox(image: Image, size: tuple[int, int], pixel_aspect: float = 1.0) -> Image:

@@ -12,10 +12,11 @@ from aomtrack.fitting.protocol import ScoredFit
 from aomtrack.kernels.arena import side_by_side
 from aomtrack.kernels.compiler import bound
 from aomtrack.kernels.linearisation import Subspace
-from aomtrack.kernels.looks import REFERENCES, SHAPE, SIGNATURE, look_of, weigh
+from aomtrack.kernels.looks import PLANES, REFERENCES, SHAPE, SIGNATURE, look_of, weigh
 from aomtrack.kernels.pinned import Pinned
 from aomtrack.kernels.reading import FRAME
 from aomtrack.landmarks import POINT_COUNT
+from aomtrack.luma import Chroma
 from aomtrack.model.file import load_same_person_model
 from aomtrack.model.model import Model
 from aomtrack.model.quantising import quantise
@@ -24,6 +25,7 @@ from aomtrack.model.same_person import SamePersonModel
 Look = NDArray[np.float32]
 """Laid out as in `aomtrack.kernels.looks`. Only looks in one view can be compared."""
 
+_NO_CHROMA = Chroma(np.empty((0, 0), np.uint8), np.empty((0, 0), np.uint8), is_full_range=True)
 _MOST_LOOKS = 30  # That a usual look is the mean of. Past them it follows slowly, as the light changes.
 
 
@@ -80,6 +82,7 @@ class Gallery:
         """The track has ended on someone else, so its latest looks may be partly theirs."""
         self._on_trial.clear()
         self.last = self.recent
+        self.usual = {view: look for view, look in self.usual.items() if self._counts[view] > 1 or view == self.last[0]}
 
     def turn(self) -> bool:
         """Put the last look on trial, and learn the one that has stood for two turns.
@@ -121,12 +124,13 @@ class Recogniser:
         ]
         self._subspaces = Pinned(list(zip(leading, side_by_side(others), strict=False)))
         shape, floats = np.empty(POINT_COUNT, complex), np.empty(0, np.float32)
-        self._look_of = bound(look_of, FRAME, shape, floats, 0.0, self._subspaces, 0, floats)
+        self._look_of = bound(look_of, FRAME, PLANES, shape, floats, 0.0, self._subspaces, 0, floats)
         self.weigh = bound(weigh, self.weights, *[(floats,) * REFERENCES] * 2, 0.0, 0.0)
 
     def look(self, frame: NDArray[np.uint8], fit: ScoredFit) -> Look:
+        chroma = getattr(frame, "chroma", None) or _NO_CHROMA
         return self._look_of(
-            frame, fit.shape, fit.visibility, fit.logit, self._subspaces, fit.view, fit.features
+            frame, chroma, fit.shape, fit.visibility, fit.logit, self._subspaces, fit.view, fit.features
         )
 
 
