@@ -126,7 +126,7 @@ def test_only_so_many_people_are_remembered_but_a_pinned_one_always_is():
 def test_the_evidence_for_a_face_outlasts_a_bad_frame_but_not_a_bad_second():
     people, poor = People(), Seen(0, logit=-2)
     (track,) = show(people, Seen(0)).values()
-    brief, lasting = (track.evidence_with(poor.fit, people.now + seconds) for seconds in (1 / 30, 1))
+    brief, lasting = (track.mean_logit_with(poor.fit, people.now + seconds) for seconds in (1 / 30, 1))
     assert brief > MODEL.thresholds.hold > lasting
 
 

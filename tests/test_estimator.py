@@ -96,7 +96,7 @@ def test_more_smoothing_is_steadier():
 @given(st.complex_numbers(min_magnitude=100, max_magnitude=1500), rates)
 def test_steady_motion_is_predicted_and_dies_away(velocity, rate):
     estimator = settled()
-    estimates(REST + velocity * np.arange(10)[:, None] / rate, rate, estimator=estimator)
+    estimates(REST + velocity * np.arange(40)[:, None] / rate, rate, estimator=estimator)
     assert estimator.move(1 / rate) == pytest.approx(velocity / rate, rel=0.2)
     assert abs(estimator.move(1000)) == pytest.approx(abs(estimator.move(2)), rel=0.01)
 
@@ -142,3 +142,15 @@ def test_signals_are_steadied_and_keep_a_blink_of_one_frame():
 def test_a_track_that_starts_in_fast_motion_does_not_take_that_for_noise():
     true = REST + 200 * np.cos(np.arange(20) / 5)[:, None]
     assert abs(estimates(noisy(true, 0.05)) - true).mean(axis=1).max() < 0.3
+
+
+def test_frames_that_come_in_a_bunch_predict_no_leap():
+    estimates(REST + 3 * np.arange(10)[:, None], estimator=(estimator := settled()))
+    estimates([REST + 30], rate=1000, estimator=estimator)
+    assert abs(estimator.move(1 / 30)) < 6
+
+
+def test_a_part_that_never_rests_is_not_taken_for_noisy():
+    true = REST + 1.5 * np.sin(2 * np.pi * 3 * np.arange(90) / 15)[:, None] * (np.arange(68) >= 60)
+    errors = estimates(noisy(true, 0.05), 15) - true
+    assert abs(errors[30:, 60:]).mean() < 0.45

@@ -20,13 +20,18 @@ def has_moved(*spells):
 
 
 @pytest.mark.parametrize("visibility", [CLEAR, MASKED])
-def test_a_move_or_a_blink_shows_life_and_a_stray_pixel_does_not(visibility):
+def test_two_moves_or_a_blink_show_life_and_a_stray_pixel_does_not(visibility):
     rest = 20, 0, OPEN, visibility
-    assert has_moved(rest, (3, 5, OPEN, visibility), rest)
+    assert has_moved(rest, (20, 5, OPEN, visibility), (20, 10, OPEN, visibility))
     assert has_moved(rest, (3, 0, -OPEN, visibility), rest)
-    assert not has_moved(rest, (3, 1, OPEN, visibility), rest)
+    assert not has_moved(rest, (20, 1, OPEN, visibility), rest)
 
 
 def test_a_fit_that_settles_or_is_pulled_by_a_passing_arm_shows_none():
     rest, pulled = (20, 0, OPEN, CLEAR), (4, 9, OPEN, CLEAR)
     assert not has_moved(pulled, rest, pulled, (5, 9, OPEN, MASKED), pulled, rest)
+
+
+def test_knocks_to_the_camera_that_are_far_apart_show_none():
+    assert not has_moved(*[(400, 5 * knocks, OPEN, CLEAR) for knocks in range(4)])
+    assert not has_moved(*[(20, 0, OPEN, CLEAR), (3, 5, OPEN, CLEAR)] * 5)

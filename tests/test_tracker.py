@@ -428,3 +428,14 @@ def test_a_man_who_turns_back_from_profile_is_not_left_there(shared_data):
     with VideoSource(shared_data / "clips" / "beard_two_faces.mp4") as source:
         men = [tracker.update(frame.pixels, frame.timestamp)[0] for frame in itertools.islice(source, 112)]
     assert all(man.id == 0 and man.confidence > 0.85 for man in men[104:])
+
+
+def test_a_weak_fit_straight_after_a_strong_one_is_let_go(monkeypatch):
+    tracker = Tracker()
+    watch(tracker, PORTRAIT, 3)
+    follower, (track,) = tracker._follower, tracker._people.held
+    weak = track.fit._replace(logit=0.0)
+    monkeypatch.setattr(follower, "_fit", lambda *_: weak)
+    assert follower.follow(EMPTY, track, track.seen_at + 1 / 30) is None
+    track.fit = weak
+    assert follower.follow(EMPTY, track, track.seen_at + 1 / 30)

@@ -35,6 +35,7 @@ STATE = np.dtype(
         ("memory", np.float64, POINT_COUNT),  # From 1 for a point in view, to 0 for one that is long unseen.
         ("noise", np.float32, (2, _CHANNELS)),  # Its level, and the last few second differences' mean.
         ("frames", np.int64),
+        ("interval", np.float64),  # Between frames, lately.
     ],
     align=True,
 )
@@ -139,15 +140,29 @@ def _follow_noise(settings: Settings, samples: int, bends: Floats, noise: Floats
 
 
 @inlined
+def _median(values: Floats) -> float:
+    """The least value that no fewer than half are at or under."""
+    median = np.inf
+    for value in values:
+        count = 0
+        for other in values:
+            count += other <= value
+        if 2 * count >= len(values):
+            median = min(median, value)
+    return median
+
+
+@inlined
 def _to_shares(settings: Settings, noise: Floats, seconds: float, travels: Floats, gaps: Floats) -> None:
     """Turn each channel's gap between its fit and its estimate into the share of it that is accepted.
 
     A slow movement shows in the travel long before it opens a gap. A turn back shows only in the gap.
     """
+    # The parts are about equally noisy. One that seems far noisier than most keeps moving.
+    most = 2 * _median(noise[0, :_HEAD])
     for at in range(_CHANNELS):
-        surprise = max(travels[at] ** 2, gaps[at] ** 2) / (
-            (settings.gate * noise[0, at]) ** 2 * settings.smoothing
-        )
+        level = min(noise[0, at], most) if at < _FIRST_SIGNAL else noise[0, at]
+        surprise = max(travels[at] ** 2, gaps[at] ** 2) / ((settings.gate * level) ** 2 * settings.smoothing)
         gaps[at] = 1 - np.exp(-seconds * (1 + surprise**2) / (settings.lag * settings.smoothing))
 
 
@@ -218,4 +233,6 @@ def estimate(
         last = own.signals[_ESTIMATE, at]
         signal = measured[at] + (_HYSTERESIS if at in _SHUT and last > 0 else 0)
         own.signals[_ESTIMATE, at] = smoothed[at] = last + channels[_FIRST_SIGNAL + at] * (signal - last)
-    return points, smoothed, move * (channels[_HEAD] / seconds if seconds else 0.0)
+    # Frames that come in a bunch were not taken so close together.
+    own.interval += (seconds - own.interval) * (settings.pooling if own.frames > 2 else 1)
+    return points, smoothed, move * (channels[_HEAD] / max(seconds, own.interval, _TINY))

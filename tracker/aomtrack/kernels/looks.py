@@ -100,12 +100,19 @@ def _patch_colour(
     """A patch's blue, green and red. ITU-R BT.601 serves every video, since only differences count."""
     first, (blues, reds, is_full_range) = _patch_mean(frame[:, :, 0], frame, centre, step), chroma
     if frame.shape[2] > 1:
-        return first, _patch_mean(frame[:, :, 1], frame, centre, step), _patch_mean(frame[:, :, 2], frame, centre, step)
+        return (
+            first,
+            _patch_mean(frame[:, :, 1], frame, centre, step),
+            _patch_mean(frame[:, :, 2], frame, centre, step),
+        )
     if not blues.size:
         return first, first, first
     black, gain = (0.0, 1.0) if is_full_range else (16.0, 255 / 219)
     grey = gain * (first - black)
-    blue, red = gain * (_patch_mean(blues, frame, centre, step) - 128), gain * (_patch_mean(reds, frame, centre, step) - 128)
+    blue, red = (
+        gain * (_patch_mean(blues, frame, centre, step) - 128),
+        gain * (_patch_mean(reds, frame, centre, step) - 128),
+    )
     return grey + 1.772 * blue, grey - 0.344 * blue - 0.714 * red, grey + 1.402 * red
 
 

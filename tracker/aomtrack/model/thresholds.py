@@ -21,6 +21,8 @@ class Thresholds(NamedTuple):
     """Over it one frame is enough to report a new face."""
     clear: float = 12.0
     """Over it a fit needs no second opinion."""
+    close: float = 3.0
+    """The same, for the logit that its points are close."""
     weak: float = -2.0
     """Few proposals with a lower bonus are faces, so the live search leaves them for a later sweep."""
     margin: float = 3.0

@@ -46,7 +46,7 @@ def retrack(
     For each it gives the track, brought up to date, and the log odds that it is still on the same person.
     """
     people, track = People(), Track(fit, 0.0)
-    track.evidence = max(fit.logit, follower.thresholds.confirm)  # It is known to be a face.
+    track.mean_logit = max(fit.logit, follower.thresholds.confirm)  # It is known to be a face.
     track.update(Sighting(recogniser_for(model), checked_frame(picture), fit), follower.filter, 0.0)
     for other, people.now in others:
         if (sighting := follower.follow(checked_frame(other), track, people.now)) is None:

@@ -36,11 +36,14 @@ class Follower:
     def follow(self, frame: Frame, track: Track, now: float) -> Sighting | None:
         """The face where this track is expected, whoever it is."""
         fit = self._fit(frame, track.fit, track.estimator.move(now - track.seen_at))
-        is_doubtful = fit.logit < self.thresholds.clear or fit.closeness < 0
-        has_slipped = fit.logit < track.fit.logit - 2 * self.thresholds.margin
+        thresholds = self.thresholds
+        is_doubtful = fit.logit < thresholds.clear or fit.closeness < thresholds.close
+        has_slipped = fit.logit < track.fit.logit - 2 * thresholds.margin
         if has_slipped or (is_doubtful and now >= track.retry_at):
             fit = self._with_second_opinion(frame, track, fit, now)
-        if fit.logit > self.thresholds.drop and track.evidence_with(fit, now) > self.thresholds.hold:
+        # A face may fade slowly behind a hand, but a weak fit straight after a strong one has left it.
+        least = thresholds.keep if has_slipped else thresholds.drop
+        if fit.logit > least and track.mean_logit_with(fit, now) > thresholds.hold:
             return Sighting(self._recogniser, frame, fit)
         return None
 
@@ -48,8 +51,8 @@ class Follower:
         fit, waited = self._fit(frame, face.sighting.fit, 0j), face.waited + 1
         if not fit.logit > self.thresholds.drop:
             return None
-        score = face.score + (fit.merit + face.bonus - face.score) / (waited + 1)
-        return face._replace(sighting=Sighting(self._recogniser, frame, fit), score=score, waited=waited)
+        mean = face.mean_logit + (fit.merit + face.bonus - face.mean_logit) / (waited + 1)
+        return face._replace(sighting=Sighting(self._recogniser, frame, fit), mean_logit=mean, waited=waited)
 
     def find_near(self, frame: Frame, track: Track, now: float, taken: Sequence[Region]) -> list[Unknown]:
         """The likeliest face round where this track is expected, fitted afresh."""
@@ -85,7 +88,8 @@ class Follower:
         for other in self.find(frame, [own, *on_it[:2]], (), now, most=1):
             if (afresh := other.sighting.fit).region.overlaps(own.region):
                 track.bonus = max(other.bonus, 0)
-                return afresh if afresh.merit > fit.merit + self.thresholds.margin else fit
+                gain = afresh.logit + afresh.closeness - fit.logit - fit.closeness
+                return afresh if gain > self.thresholds.margin else fit
         return fit
 
     def _proposals_near(self, frame: Frame, track: Track, now: float) -> tuple[Proposal, list[Proposal]]:

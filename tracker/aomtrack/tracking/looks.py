@@ -82,7 +82,9 @@ class Gallery:
         """The track has ended on someone else, so its latest looks may be partly theirs."""
         self._on_trial.clear()
         self.last = self.recent
-        self.usual = {view: look for view, look in self.usual.items() if self._counts[view] > 1 or view == self.last[0]}
+        self.usual = {
+            view: look for view, look in self.usual.items() if self._counts[view] > 1 or view == self.last[0]
+        }
 
     def turn(self) -> bool:
         """Put the last look on trial, and learn the one that has stood for two turns.

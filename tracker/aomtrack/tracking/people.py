@@ -27,7 +27,7 @@ class Unknown(NamedTuple):
     """A face that is nobody's yet."""
 
     sighting: Sighting
-    score: float
+    mean_logit: float
     """That it is a face: the mean over its frames of the fit's merit and the detector's bonus."""
     bonus: float
     since: float
@@ -88,14 +88,14 @@ class People:
         known = assign(scores)
         unclaimed = [gone.index(track) for track in self.hidden() if gone.index(track) not in known.values()]
         for number, face in enumerate(faces):
-            is_a_face = face.score > (
+            is_a_face = face.mean_logit > (
                 thresholds.confirm if face.waited < _WAIT else thresholds.confirm_slowly
             )
             if number in known:
                 self._hold(gone[known[number]], face, shared)
             elif is_a_face and (face.waited == _WAIT or (scores[number, unclaimed] < -SURE).all()):
                 self._hold(Track(face.sighting.fit, face.since), face, shared)
-            elif face.score > thresholds.keep and face.waited < _WAIT:
+            elif face.mean_logit > thresholds.keep and face.waited < _WAIT:
                 self.waiting.append(face)
 
     def forget_looks(self, *, of_everyone: bool) -> None:
@@ -117,7 +117,7 @@ class People:
     def _hold(self, track: Track, face: Unknown, shared: Filter) -> None:
         self.gone = [each for each in self.gone if each is not track]
         self.held.append(track)
-        track.arrived, track.evidence, track.bonus = face.since, face.score, max(face.bonus, 0)
+        track.arrived, track.mean_logit, track.bonus = face.since, face.mean_logit, max(face.bonus, 0)
         track.update(face.sighting, shared, self.now)
 
     def _reconsider(self, track: Track, sighting: Sighting, shared: Filter) -> None:
@@ -127,7 +127,9 @@ class People:
             self.held.remove(track)
             track.became = earlier[known]
             self.pinned = earlier[known] if self.pinned is track else self.pinned
-            self._hold(earlier[known], Unknown(sighting, track.evidence, track.bonus, track.arrived), shared)
+            self._hold(
+                earlier[known], Unknown(sighting, track.mean_logit, track.bonus, track.arrived), shared
+            )
 
 
 def _outdone(followed: dict[Track, Sighting], scores: dict[Track, float]) -> set[Track]:

@@ -12,7 +12,7 @@ from aomtrack.tracking.stillness import Stillness
 LOOK_INTERVAL = 0.3
 """Seconds between the looks that are learned, and between second opinions on a doubtful fit."""
 
-_EVIDENCE_SPAN = 0.4  # Seconds over which the verifier's logit is averaged.
+_LOGIT_SPAN = 0.4  # Seconds over which the verifier's logit is averaged.
 
 
 class Track:
@@ -28,10 +28,10 @@ class Track:
         self.arrived = born
         """When it last came into view."""
         self.retry_at = born
-        """When it is next due to be looked for afresh."""
+        """When it is next due to be looked for afresh, for a second opinion or because it is hidden."""
         self.bonus = 0.0
         """The detector's, which keeps a face that is too covered for the verifier."""
-        self.evidence = 0.0
+        self.mean_logit = 0.0
         """That it is a face: the recent mean of the verifier's logit and that bonus."""
         self.became: Track | None = None
         """The earlier person whom this newcomer proved to be. Their track goes on in place of this one."""
@@ -39,9 +39,9 @@ class Track:
     def expected(self, now: float) -> Region:
         return self.fit.region.moved(self.estimator.move(now - self.seen_at))
 
-    def evidence_with(self, fit: ScoredFit, now: float) -> float:
-        score = fit.logit + self.bonus
-        return score + (self.evidence - score) * math.exp((self.seen_at - now) / _EVIDENCE_SPAN)
+    def mean_logit_with(self, fit: ScoredFit, now: float) -> float:
+        logit = fit.logit + self.bonus
+        return logit + (self.mean_logit - logit) * math.exp((self.seen_at - now) / _LOGIT_SPAN)
 
     def update(self, sighting: Sighting, shared: Filter, now: float) -> bool:
         """Take in a face that is this person's. Returns whether it is time to ask again who they are."""
@@ -49,7 +49,7 @@ class Track:
         self.estimator.update(
             shared, fit.shape, fit.visibility, fit.signals, now - self.seen_at, is_frontal=not fit.view
         )
-        self.evidence, self.seen_at = self.evidence_with(fit, now), now
+        self.mean_logit, self.seen_at = self.mean_logit_with(fit, now), now
         if not self.stillness.has_moved:
             self.stillness.watch(
                 self.estimator.points, self.estimator.signals, fit.visibility, fit.region.radius, now
