@@ -12,6 +12,7 @@ from aomtrack.results import hindsight, linking, pictures
 from aomtrack.results.grouping import Evidence, group
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
+from aomtrack_cli.main import app
 from media import faces, write_video
 
 ARRIVAL = 9
@@ -102,6 +103,12 @@ def test_someone_who_keeps_coming_back_has_one_id(tmp_path, monkeypatch, most_kn
 @pytest.mark.parametrize(("clip", "frames"), [("back_turned.mp4", [90]), ("twelve_people.mp4", [30] * 12)])
 def test_each_person_has_one_id_of_their_own(shared_data, clip, frames):
     assert np.bincount(tracked(shared_data / "hard" / clip).faces["id"]).tolist() == frames
+
+
+def test_a_personal_model_links_people_too(tmp_path):
+    video = write_video(tmp_path / "a.mp4", faces(120)[::3])
+    app(["personalise", str(video), "-o", str(tmp_path / "me.npz")], standalone_mode=False)
+    assert tracked(video, model=tmp_path / "me.npz").faces["id"].tolist() == [0] * 40
 
 
 def people_of(scores, ids, frames=None):

@@ -66,7 +66,7 @@ class _Tracklet:
     def start(self, frame: Frame) -> None:
         self._on_trial, self._next = None, frame.timestamp + LOOK_INTERVAL
 
-    def see(self, recogniser: Recogniser, frame: Frame) -> None:
+    def see(self, recogniser: Recogniser, views: int, frame: Frame) -> None:
         """A look counts only if the track goes on for a while on both sides, or it may be half a dissolve."""
         time, fit = frame.timestamp, self.track.fit
         self._fit, self._arrived, self._frame = fit, self.track.arrived, frame.index
@@ -79,13 +79,13 @@ class _Tracklet:
             self._on_trial, self.portraits[view], self._due[view] = None, portrait, time + wait
         if fit.confidence >= DOUBTFUL and time >= self._due.get(fit.view, time):
             sighting = Sighting(recogniser, checked_frame(frame.image), fit)
-            looks = [sighting.look_in(view) for view in range(len(recogniser.cascade.solvers))]
+            looks = [sighting.look_in(view) for view in range(views)]
             self._on_trial, self._next = (fit.view, _Portrait(looks, fit.region)), time + LOOK_INTERVAL
 
 
 class Linker:
     def __init__(self, model: Model) -> None:
-        self._recogniser, self._count = recogniser_for(model), 0
+        self._recogniser, self._views, self._count = recogniser_for(model), len(model.views), 0
         self._known: dict[int, _Tracklet] = {}
         """By number, in the order in which they were last seen."""
         self._starts: dict[int, list[Pair]] = defaultdict(list)
@@ -105,7 +105,7 @@ class Linker:
                 starts.append((first, tracklet.number))
         self._known.pop(tracklet.number, None)
         self._known[tracklet.number] = tracklet
-        tracklet.see(self._recogniser, frame)
+        tracklet.see(self._recogniser, self._views, frame)
         if len(self._known) > MOST_KNOWN:
             self._forget_first()
 
