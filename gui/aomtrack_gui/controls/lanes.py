@@ -23,7 +23,7 @@ MAX_LANES_IN_VIEW = 5
 _MARGIN = 10
 _TIP = (
     "Each person's frames: dim where some are missing, with a white mark for a doubtful fit."
-    " Click a name to pin that person, and right-click to correct them."
+    " Click a name to make that person primary, and right-click to correct them."
 )
 
 
@@ -75,7 +75,7 @@ class Lanes(QWidget):
                 qt.setPen(QColor(theme.TEXT))
                 qt.drawText(row.adjusted(_MARGIN, 0, 0, 0), Align.AlignVCenter, name)
                 share = people.frames_of[person] / people.results.frame_count
-                words = f"id {person} · in {share:.0%} of frames" + " · subject" * (person == people.subject)
+                words = f"id {person} · in {share:.0%} of frames" + " · primary" * (person == people.subject)
                 qt.setPen(QColor(theme.MUTED))
                 qt.drawText(row.adjusted(left + width + _MARGIN, 0, 0, 0), Align.AlignVCenter, words)
             place = left + self._timeline.playhead

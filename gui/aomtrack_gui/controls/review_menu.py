@@ -29,7 +29,7 @@ class ReviewMenu(QMenu):
             "Merge into another person…": ("Ctrl+J", self._ask_whom_to_merge_into),
             "Split at this frame": ("Ctrl+T", editor.split),
             "Delete this person": ("Del", editor.delete),
-            "Make this person the subject": ("Ctrl+P", editor.choose_subject),
+            "Make this person primary in exports": ("Ctrl+P", editor.choose_subject),
             "Move the points, and refit": ("Ctrl+M", session.point_editor.start),
             "Start or end a bad span here": ("Ctrl+B", editor.mark_bad),
         }

@@ -72,7 +72,7 @@ class Editor:
         self._make(
             lambda people: (
                 Correction(Kind.SUBJECT, people.footprint_of(person)),
-                f"{people.label(person)} is the subject",
+                f"{people.label(person)} is primary in exports",
             )
         )
 
