@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from aomtrack.blendshapes import NAMES
-from aomtrack_gui.avatar.rasteriser import rasterise
+from aomtrack.kernels.rasteriser import draw_triangles
 from aomtrack_gui.avatar.renderer import Renderer
 from aomtrack_gui.avatar.rig import Posture
 from aomtrack_gui.views.blendshape_bars import ROWS
@@ -32,10 +32,10 @@ def test_the_nearest_triangle_that_faces_the_viewer_is_drawn_and_clipped_to_the_
     corners = np.array(
         triangle(2, (10, 10, 210)) + triangle(3, [250] * 3) + triangle(1, [250] * 3), np.float32
     )
-    image, depths = np.zeros((16, 16), np.uint32), np.full((16, 16), np.inf, np.float32)
-    rasterise(corners, np.array([(0, 1, 2), (3, 4, 5), (8, 7, 6)], np.int32), depths, image)
-    y, x = np.indices(image.shape)
-    assert image >> 16 & 255 == pytest.approx(np.where(x + y <= 20, 60 + 5 * x, 0), abs=1)
+    image, depths = np.zeros((16, 16, 3), np.uint8), np.full((16, 16), np.inf, np.float32)
+    draw_triangles(corners, np.array([(0, 1, 2), (3, 4, 5), (8, 7, 6)], np.int32), depths, image)
+    y, x = np.indices(depths.shape)
+    assert image[..., 2] == pytest.approx(np.where(x + y <= 20, 60 + 5 * x, 0), abs=1)
 
 
 def test_a_wink_shuts_the_performers_own_eye_and_the_eyes_follow_the_gaze(renderer):

@@ -29,7 +29,7 @@ class Renderer:
     """Making one loads the mesh and compiles the kernels, which can take a few seconds."""
 
     def __init__(self) -> None:
-        from aomtrack_gui.avatar import rasteriser  # The window does not wait for Numba.
+        from aomtrack.kernels import rasteriser  # The window does not wait for Numba.
 
         self._kernels, self._mesh = rasteriser, shipped_mesh()
         self._rig, self._materials = Rig(self._mesh), paint_materials(self._mesh)
@@ -41,21 +41,20 @@ class Renderer:
         return cast(NDArray[np.uint8], cv2.resize(image, (side, side))) if side < len(image) else image
 
     def _sample(self, posture: Posture, side: int, background: int) -> NDArray[np.uint8]:
-        vertices, corners = self._rig.vertices(posture), np.empty((len(self._mesh.mean), 6), np.float32)
+        vertices, corners = self._rig.vertices(posture), np.empty((len(self._mesh.mean), 7), np.float32)
         seen = vertices[:, :2] * (_DISTANCE_MM / (_DISTANCE_MM + vertices[:, 2:]))
         corners[:, :2] = (seen - (-_SPAN_MM / 2, _TOP_MM)) * (side / _SPAN_MM)
-        corners[:, 2], corners[:, 3:] = vertices[:, 2], self._lit(vertices)[:, ::-1]
-        image, depths = (
-            np.full((side, side), background, np.uint32),
-            np.full((side, side), np.inf, np.float32),
-        )
-        self._kernels.rasterise(corners, self._mesh.triangles, depths, image)
-        return image[..., None].view(np.uint8)
+        corners[:, 2], corners[:, 3:6], corners[:, 6] = vertices[:, 2], self._lit(vertices)[:, ::-1], 255
+        image = np.full((side, side, 1), background, np.uint32).view(np.uint8)
+        depths = np.full((side, side), np.inf, np.float32)
+        self._kernels.draw_triangles(corners, self._mesh.triangles, depths, image)
+        return image
 
     def _lit(self, vertices: NDArray[np.float32]) -> NDArray[np.float32]:
-        normals, (colours, gloss) = np.zeros_like(vertices), self._materials
-        self._kernels.sum_normals(vertices, self._mesh.triangles, normals)
-        normals /= np.sqrt(np.einsum("va,va->v", normals, normals))[:, None] + 1e-9
+        normals, (colours, gloss) = (
+            self._kernels.unit_normals(vertices, self._mesh.triangles),
+            self._materials,
+        )
         diffuse = np.maximum(normals @ _DIRECTIONS.T, 0) @ _POWERS + _AMBIENT
         highlights = gloss * np.maximum(np.einsum("va,a->v", normals, _HALFWAY), 0.1) ** _SHININESS
         return 1 + 253 * np.minimum(colours * diffuse + highlights[:, None], 1) ** (1 / _GAMMA)

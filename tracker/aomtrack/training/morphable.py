@@ -78,8 +78,8 @@ def _mesh(ict: dict[str, Any], neutral: Floats, modes: Floats) -> dict[str, Any]
             for group, count in _TRIANGLES.items()
         ]
     )
-    in_mask = (parts == Part.SKIN) & _in_mask(neutral, neutral[marks])
-    wire = _decimate(_smoothed(shape, source), triangles[in_mask[triangles].all(axis=1)], _WIRE_TRIANGLES)
+    on_face = (parts == Part.SKIN) & in_face(neutral, neutral[marks])
+    wire = _decimate(_smoothed(shape, source), triangles[on_face[triangles].all(axis=1)], _WIRE_TRIANGLES)
     kept = np.unique(triangles)
     triangles, wire = np.searchsorted(kept, triangles), np.searchsorted(kept, wire)
     mean, modes, parts = neutral[kept], modes[:, kept], parts[kept]
@@ -124,7 +124,7 @@ def _smoothed(vertices: Floats, triangles: Indices) -> Floats:
     return vertices
 
 
-def _in_mask(vertices: Floats, marks: Floats) -> NDArray[np.bool_]:
+def in_face(vertices: Floats, marks: Floats) -> NDArray[np.bool_]:
     """From the forehead to the chin, and forward of the jaw line."""
     (_, y, z), jaw = vertices.T, marks[: landmarks.CHIN + 1]
     top = marks[landmarks.LEFT_BROW, 1].min() - 8 * _WIRE_MARGIN_MM
