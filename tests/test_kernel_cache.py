@@ -34,14 +34,20 @@ def start(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     (tmp_path / "doubling.py").write_text(KERNEL)
 
-    def start():
+    def start(folder=tmp_path):
         cache.cache_folder.cache_clear()
-        double = runpy.run_path(str(tmp_path / "doubling.py"), run_name=__name__)["double"]
+        double = runpy.run_path(str(folder / "doubling.py"), run_name=__name__)["double"]
         assert double(21) == 42
         return bool(double.stats.cache_hits)
 
     yield start
     cache.cache_folder.cache_clear()
+
+
+def test_kernels_that_have_moved_are_not_compiled_again(start, tmp_path):
+    (tmp_path / "moved").mkdir()
+    (tmp_path / "moved" / "doubling.py").write_text(KERNEL)
+    assert [start(), start(tmp_path / "moved")] == [False, True]
 
 
 @pytest.mark.parametrize("damage", DAMAGE)

@@ -100,9 +100,9 @@ def test_each_override_has_a_method_to_override(ours, name):
 
 
 def test_kernels_are_cached_in_our_folder_with_checksums(compiled):
-    files = [path.read_bytes() for path in compiled["folder"].glob("cache/aomtrack/*/*/*.nb[ic]")]
+    files = [path.read_bytes() for path in compiled["folder"].glob("cache/aomtrack/*/*.nb[ic]")]
     assert len(files) >= 2 and all(cache.with_checksum(content[:-4]) == content for content in files)
-    assert "aomtrack" not in Path(numba.config.CACHE_DIR).parts[-2:]
+    assert not numba.config.CACHE_LOCATOR_CLASSES
 
 
 def test_a_kernel_remembers_the_type_that_it_returns(compiled):

@@ -9,6 +9,7 @@ import tempfile
 import zlib
 from importlib.metadata import version
 from pathlib import Path
+from types import FunctionType
 
 import platformdirs
 
@@ -17,7 +18,7 @@ _PACKAGE = Path(__file__).parents[1]
 _SOURCES = ("kernels/*.py", "model/*.py", "landmarks.py")
 FOLDER_VARIABLE = "_AOMTRACK_KERNEL_FOLDER"  # Set for the compiling child alone.
 _COMPILER_SETTINGS = ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")
-_KERNEL_FILES = "*/*.nb[ic]"  # Numba's indices and machine code.
+_KERNEL_FILES = "*.nb[ic]"  # Numba's indices and machine code.
 _MANIFEST = "manifest"
 _CHECKSUM_BYTES = 4
 
@@ -33,8 +34,6 @@ def cache_folder() -> Path:
     digest = hashlib.sha256()
     for source in sorted(path for pattern in _SOURCES for path in _PACKAGE.glob(pattern)):
         digest.update(source.read_bytes())
-        # Numba recompiles a file that has moved or been touched, so that counts as a cold cache too.
-        digest.update(os.fsencode(f"{source}{source.stat().st_mtime}"))
     settings = [os.environ.get(name) for name in _COMPILER_SETTINGS]
     digest.update(repr((sys.version, platform.machine(), version("numba"), settings)).encode())
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()) / "aomtrack"
@@ -48,6 +47,29 @@ def cache_folder() -> Path:
     return folder
 
 
+class Locator:
+    """Tells Numba where a kernel is cached. Its own locators would compile again when the sources move."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self._file, self._line = Path(function.__globals__["__file__"]), function.__code__.co_firstlineno
+
+    @classmethod
+    def from_function(cls, function: FunctionType, file: str) -> "Locator":
+        return cls(function)
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder())
+
+    def ensure_cache_path(self) -> None:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+
+    def get_source_stamp(self) -> int:
+        return zlib.crc32(self._file.read_bytes())
+
+    def get_disambiguator(self) -> str:
+        return str(self._line)
+
+
 def with_checksum(content: bytes) -> bytes:
     """The content followed by its CRC-32. Numba's files are pickles, which ignore what follows them."""
     return content + zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
@@ -56,7 +78,7 @@ def with_checksum(content: bytes) -> bytes:
 def mark_complete() -> None:
     """Record that the files now in the cache are all that the tracker needs."""
     folder = cache_folder()
-    names = "\n".join(path.relative_to(folder).as_posix() for path in folder.glob(_KERNEL_FILES))
+    names = "\n".join(path.name for path in folder.glob(_KERNEL_FILES))
     (folder / _MANIFEST).write_bytes(with_checksum(names.encode()))
 
 

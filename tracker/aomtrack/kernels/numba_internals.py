@@ -19,7 +19,7 @@ from numba.core.cpu import CPUContext
 from numba.core.pythonapi import PythonAPI
 from numba.core.registry import CPUDispatcher, cpu_target
 
-from aomtrack.kernels.cache import cache_folder, with_checksum
+from aomtrack.kernels.cache import Locator, with_checksum
 
 
 class _ChecksummedCacheFile(IndexDataCacheFile):
@@ -104,13 +104,14 @@ class _HelperDispatcher(CPUDispatcher):
 
 def compile_kernel(function: Any, **options: Any) -> Any:
     """`numba.njit` for a function that Python calls, cached in our own folder with checksums."""
-    # The folder is read when a function is decorated, so other users of Numba keep their own.
-    previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
+    # The setting is read when a function is decorated, so other users of Numba keep their own.
+    config: Any = numba.config
+    previous = config.CACHE_LOCATOR_CLASSES
+    config.CACHE_LOCATOR_CLASSES = f"{Locator.__module__}.{Locator.__name__}"
     try:
         dispatcher: Any = numba.njit(function, cache=True, pipeline_class=_KernelCompiler, **options)
     finally:
-        numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+        config.CACHE_LOCATOR_CLASSES = previous
     dispatcher._cache._cache_file.__class__ = _ChecksummedCacheFile
     return dispatcher
 
