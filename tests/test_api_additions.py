@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import aomtrack
+from aomtrack.finders import StillFinder
 from aomtrack.landmarks import nme
 from aomtrack.outputs import OutputError, open_file_output
-from aomtrack.pipeline import Pipeline, StillFinder
+from aomtrack.pipeline import Pipeline
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
 from media import faces, result

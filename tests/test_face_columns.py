@@ -11,8 +11,9 @@ from scipy.spatial.transform import Rotation
 
 import aomtrack
 from aomtrack.blendshapes import NAMES
+from aomtrack.finders import StillFinder
 from aomtrack.outputs import open_file_output
-from aomtrack.pipeline import Pipeline, StillFinder
+from aomtrack.pipeline import Pipeline
 from aomtrack.pose import Pose
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource

@@ -16,9 +16,10 @@ from scipy.spatial.transform import Rotation
 import aomtrack
 from aomtrack.analysis import analyser
 from aomtrack.files import partial_path, safe_output
+from aomtrack.finders import StillFinder
 from aomtrack.outputs import OutputError, open_file_output, streams
 from aomtrack.outputs.recording import Recording
-from aomtrack.pipeline import Pipeline, StillFinder
+from aomtrack.pipeline import Pipeline
 from aomtrack.pose import Pose
 from aomtrack.results import columns
 from aomtrack.signals import SHUT

@@ -13,20 +13,16 @@ from media import RATE, numbered
 COUNT = 36
 KINDS = {
     "wmv": ("asf", "wmv2", "yuv420p"),
-    "ogv": ("ogg", "libvpx", "yuv420p"),
     "mkv": ("matroska", "mjpeg", "yuvj420p"),
     "flv": ("flv", "flv", "yuv420p"),
     "avi": ("avi", "mjpeg", "yuvj420p"),
     "mp4": ("mp4", "mpeg4", "yuv420p"),
-    "mxf": ("mxf", "mpeg2video", "yuv420p"),
     "ts": ("mpegts", "mpeg2video", "yuv420p"),
     "m2ts": ("mpegts", "mpeg2video", "yuv420p"),
-    "gif": ("gif", "gif", "gray"),
     "h264": ("h264", "libx264", "yuv420p"),
-    "y4m": ("yuv4mpegpipe", "rawvideo", "yuv420p"),
 }
 OPTIONS = {"mp4": {"movflags": "frag_keyframe+empty_moov"}, "m2ts": {"mpegts_m2ts_mode": "1"}}
-QUALITY = {"libx264": {"crf": "8"}, "libvpx": {"crf": "8", "deadline": "realtime"}}
+QUALITY = {"libx264": {"crf": "8"}}
 
 
 class Pipe(io.BytesIO):
@@ -78,24 +74,18 @@ def test_a_whole_file_passes_and_a_cut_or_zeroed_one_does_not(tmp_path, kind, st
     assert COUNT // 4 < int(error.partition(" after frame ")[2].partition(",")[0]) < COUNT * 3 // 4
 
 
-@pytest.mark.parametrize("kind", ["ogv", "mkv", "wmv"])
+@pytest.mark.parametrize("kind", ["mkv", "wmv"])
 def test_a_cut_is_called_a_cut(tmp_path, kind):
     data = encoded(kind, streamed=True)
     assert "cut short" in read(tmp_path, kind, data[: len(data) * 7 // 10])[1]
 
 
-def test_an_ogg_file_needs_its_last_page_and_true_checksums(tmp_path):
-    data = encoded("ogv", streamed=False)
-    assert "cut short" in read(tmp_path, "ogv", data[: data.rindex(b"OggS")])[1]
-    assert "damaged" in read(tmp_path, "ogv", zeroed(data, len(data) // 2, 4))[1]
-
-
-@pytest.mark.parametrize("kind", ["wmv", "ogv", "mkv", "avi", "mp4", "gif"])
+@pytest.mark.parametrize("kind", ["wmv", "mkv", "avi", "mp4"])
 @pytest.mark.parametrize("tail", [bytes(999), b"TAG of some other program"])
 def test_bytes_after_a_whole_file_are_not_damage(tmp_path, kind, tail):
     (path := tmp_path / "clip").write_bytes(encoded(kind, streamed=False) + tail)
     with av.open(str(path)) as container:
-        assert find_damage(path, container.format.name, 0) is None
+        assert find_damage(path, container.format.name) is None
 
 
 def test_zeros_between_nal_units_are_padding():
@@ -115,5 +105,5 @@ def test_any_bytes_give_a_verdict(tmp_path, kind):
         data = whole[:length].copy()
         data[random.integers(length, size=4)] = random.choice([0, 1, 255], 4)
         data.tofile(tmp_path / "clip")
-        damage = find_damage(tmp_path / "clip", format_name, 0)
+        damage = find_damage(tmp_path / "clip", format_name)
         assert damage is None or damage.position >= 0

@@ -130,7 +130,7 @@ def test_awkward_names(tmp_path, monkeypatch, name):
     assert len(read_all(Path(name))) == 3
 
 
-@pytest.mark.parametrize(("name", "codec", "pix_fmt"), [KINDS[index] for index in (0, 1, 2, 4, 6, 8, -1)])
+@pytest.mark.parametrize(("name", "codec", "pix_fmt"), [KINDS[index] for index in (0, 1, 2, 4, 6, 8)])
 def test_a_truncated_video_gives_what_it_has_and_then_says_where_it_broke(tmp_path, name, codec, pix_fmt):
     path = write_video(tmp_path / name, numbered(40), codec, pix_fmt)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10 | 1])

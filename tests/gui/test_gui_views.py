@@ -161,9 +161,9 @@ def test_every_fitter_is_in_the_menu_and_switches_live(launch):
     tracker = app.session.player.pipeline.value.tracker
     for name in reversed(FITTER_NAMES):
         app.choose(app.window.menus.fitter, name)
-        app.until(lambda name=name: tracker.fitter_name == name)
+        app.until(lambda name=name: tracker.config.fitter == name)
     app.press("T")
-    app.until(lambda: tracker.fitter_name == FITTER_NAMES[1])
+    app.until(lambda: tracker.config.fitter == FITTER_NAMES[1])
 
 
 def test_two_fitters_run_side_by_side_on_the_same_frames(launch):

@@ -8,11 +8,9 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from aomtrack.analysis.analyser import FaceAnalyser
-from aomtrack.finders import FaceFinder, StillFinder, fit_frame
+from aomtrack.finders import FaceFinder, fit_frame
 from aomtrack.outputs.base import Output, OutputError, Result
 from aomtrack.sources.base import Frame, Source, SourceError, State, Status
-
-__all__ = ["FLAT_OUT", "FaceFinder", "Pipeline", "StillFinder", "fit_frame"]
 
 FLAT_OUT = math.inf
 MAX_LATENESS = 0.25

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from aomtrack_bench.installs.steps import ROOT, UV, Failed, Outcome, in_turn, run
 
-OLDEST_MACOS = "13.0"
+OLDEST_MACOS = {"x86_64-apple-darwin": "13.0", "aarch64-apple-darwin": "14.0"}
 SHOWN = ("numba", "opencv-python", "av", "pyqt6", "jaxlib")
 
 
@@ -17,13 +17,13 @@ class Target(NamedTuple):
     platform: str
     """As uv names it."""
     pythons: tuple[str, ...] = ("3.11", "3.12", "3.13", "3.14")
-    extras: bool = True
-    """Whether the extras, such as `train`, have wheels too."""
+    training: bool = True
+    """Whether the `train` extra has wheels too."""
 
 
 TARGETS = {
     "Windows x86-64": Target("x86_64-pc-windows-msvc"),
-    "Windows Arm": Target("aarch64-pc-windows-msvc", ("3.12", "3.13", "3.14"), extras=False),
+    "Windows Arm": Target("aarch64-pc-windows-msvc", ("3.12", "3.13", "3.14"), training=False),
     "Linux x86-64": Target("x86_64-manylinux_2_34"),
     "Linux Arm": Target("aarch64-manylinux_2_34"),
     "macOS Intel": Target("x86_64-apple-darwin", ("3.11", "3.12", "3.13")),
@@ -35,8 +35,8 @@ def check(scratch: Path) -> Iterator[Outcome]:
     for name, target in TARGETS.items():
         for python in target.pythons:
             steps = {"wheels": partial(_require_wheels, target.platform, python)}
-            if target.extras:
-                steps["with every extra"] = partial(_require_wheels, target.platform, python, "--all-extras")
+            if target.training:
+                steps["with training"] = partial(_require_wheels, target.platform, python, "--extra=train")
             yield from in_turn(f"{name}, Python {python}", steps)
 
 
@@ -53,6 +53,6 @@ def _resolve(platform: str, python: str, *options: str) -> dict[str, str]:
     printed = run(
         *(*UV, "pip", "compile", ROOT / "pyproject.toml", *options),
         *("--python-platform", platform, "--python-version", python),
-        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS},
+        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS.get(platform, "")},
     )
     return dict(re.findall(r"^([\w.-]+)==(\S+)", printed, re.MULTILINE))

@@ -25,10 +25,8 @@ _ENCODER = {"preset": "veryfast", "crf": "20", "tune": "zerolatency", "colorspac
 """With zero latency, no frame waits inside the encoder, where a kill would lose it."""
 _FLUSH_OFTEN = {"max_interleave_delta": "400000", "flush_packets": "1"}
 _MATROSKA = _FLUSH_OFTEN | {"cluster_time_limit": "400"}
-_JOIN_FRAGMENTS = "+hybrid_fragmented" if av.library_versions["libavformat"] >= (62, 12) else ""
-"""Makes the file an ordinary MP4 when it is closed. Older FFmpeg spoils it by trying."""
-_MP4 = _FLUSH_OFTEN | {"movflags": f"delay_moov{_JOIN_FRAGMENTS}", "frag_duration": "400000"}
-"""The file grows in fragments of 0.4 s that each play."""
+_MP4 = _FLUSH_OFTEN | {"movflags": "delay_moov+hybrid_fragmented", "frag_duration": "400000"}
+"""The file grows in fragments of 0.4 s that each play, and becomes an ordinary MP4 when it is closed."""
 
 
 class VideoOutput(Output):

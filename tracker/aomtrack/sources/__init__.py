@@ -38,6 +38,6 @@ def open_source(
             from aomtrack.sources.camera import open_url
 
             return open_url(spec)
-    from aomtrack.sources.media import open_file
+    from aomtrack.sources.files import open_file
 
     return open_file(Path(spec), frame_rate, threads)

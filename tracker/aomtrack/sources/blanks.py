@@ -35,10 +35,6 @@ def jpeg_has_blank_run(data: bytes) -> bool:
     return not ending or _inside_any(scan.split(b"\xff"))
 
 
-def jpeg_has_end(data: bytes) -> bool:
-    return data.endswith(_END_OF_IMAGE) or data.rfind(_END_OF_IMAGE) > data.rfind(_START_OF_SCAN)
-
-
 def _inside_any(parts: Iterable[bytes]) -> bool:
     return any(BLANK_RUN in part.rstrip(b"\0") for part in parts)  # Zeros after a part are padding.
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import av
 import numpy as np
@@ -27,9 +27,6 @@ _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")
 """FFmpeg would play a text file as a scrolling picture."""
 _SIZE_GUARD = {"max_pixels": str(MAX_FRAME_PIXELS + 64 * MAX_FRAME_SIDE)}
 """Keeps decoders from starting on a frame that is too large. They count each row's padding."""
-_AV_VERSION = tuple(int(part) for part in av.__version__.split(".")[:2])
-_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if _AV_VERSION < (19, 0) else {}
-"""Older PyAV refuses a file whose tags are not UTF-8, unless it is given this."""
 _FINGERPRINT_BYTES, _FINGERPRINT_PACKETS = 32 << 20, 300
 """Enough to pass any title card that recordings share, and little enough to read at each opening."""
 _UNKNOWN_FRAME_COUNT = 1 << 30
@@ -37,11 +34,8 @@ _UNKNOWN_FRAME_COUNT = 1 << 30
 
 
 def _open(path: Path, options: dict[str, str]) -> InputContainer:
-    # Given any options, older PyAV crashes where streams are found late, as in MPEG and FLV.
-    if _AV_VERSION < (17, 1):
-        options = {}
     # In a relative path, FFmpeg takes what stands before a colon for a protocol.
-    return av.open(str(path.absolute()), "r", options=dict(options), **_ANY_TITLE)
+    return av.open(str(path.absolute()), "r", options=dict(options))
 
 
 def open_video(path: Path) -> tuple[InputContainer, VideoStream]:

@@ -1,10 +1,9 @@
 """Damage that FFmpeg passes over without an error.
 
 Demuxers skip what they cannot parse, and take a cut for the end, with at most a line in a log that the whole
-process shares. So each container's chain of chunks is followed here, from one header to the next.
+process shares. So the containers that people record in are followed here, from one chunk to the next.
 """
 
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -12,12 +11,10 @@ from typing import BinaryIO, NamedTuple
 CUT_SHORT = "is cut short"
 DAMAGED = "is damaged"
 
-_REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _EBML_SEGMENT, _EBML_CLUSTER = bytes.fromhex("18538067"), bytes.fromhex("1f43b675")
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _ASF_INDEXES = bytes.fromhex("90080033"), bytes.fromhex("d329e2d6")
 _TRANSPORT_PACKET_SIZES = (188, 192, 204)
-_DV_FRAME_SIZES = (120_000, 144_000)
 
 
 class Damage(NamedTuple):
@@ -48,15 +45,12 @@ class _Reader:
         return Damage(CUT_SHORT, position) if position < end else None
 
 
-def find_damage(path: Path, format_name: str, packets_end: int) -> Damage | None:
-    """The first break in a file's structure. `packets_end` is the offset after the last packet demuxed."""
-    size = path.stat().st_size
-    if format_name == "yuv4mpegpipe":
-        return Damage(CUT_SHORT, packets_end) if packets_end < size else None
+def find_damage(path: Path, format_name: str) -> Damage | None:
+    """The first break in a file's structure."""
     if format_name not in _CHECKS:
         return None
     with path.open("rb") as file:
-        return _CHECKS[format_name](_Reader(file, size))
+        return _CHECKS[format_name](_Reader(file, path.stat().st_size))
 
 
 def _matroska(file: _Reader) -> Damage | None:
@@ -84,29 +78,6 @@ def _matroska(file: _Reader) -> Damage | None:
     return file.follow(start, start + header + size if size else file.size, length_at)
 
 
-def _ogg(file: _Reader) -> Damage | None:
-    ended = False
-
-    def length_at(position: int) -> int | None:
-        nonlocal ended
-        head = file.read(position, 27 + 255).ljust(27, b"\0")
-        if not head.startswith(b"OggS"):
-            return 0 if ended or not position else None  # A tag may come before or after the pages.
-        length = 27 + head[26] + sum(head[27 : 27 + head[26]])
-        page = file.read(position, length)
-        ended = bool(head[5] & 4)
-        return length if len(page) < length or _ogg_checksum(page) == page[22:26] else None
-
-    damage = file.follow(0, file.size, length_at)
-    return damage or (None if ended or file.read(0, 4) != b"OggS" else Damage(CUT_SHORT, file.size))
-
-
-def _ogg_checksum(page: bytes) -> bytes:
-    """Ogg's CRC is zlib's with the bits of each byte reversed, and without its inversions."""
-    blanked = (page[:22] + bytes(4) + page[26:]).translate(_REVERSED_BITS)
-    return (zlib.crc32(blanked, 0xFFFFFFFF) ^ 0xFFFFFFFF).to_bytes(4).translate(_REVERSED_BITS)
-
-
 def _asf(file: _Reader) -> Damage | None:
     header_length = int.from_bytes(file.read(16, 8), "little")
     properties = file.read(0, min(header_length, 1 << 24)).partition(_ASF_FILE_PROPERTIES)[2]
@@ -122,16 +93,6 @@ def _asf(file: _Reader) -> Damage | None:
 
     broadcast = properties[72] & 1  # Then the count means nothing.
     return file.follow(start, file.size if broadcast else start + count * packet_size, length_at)
-
-
-def _flv(file: _Reader) -> Damage | None:
-    def length_at(position: int) -> int | None:
-        head = file.read(position, 9)
-        if head.startswith(b"FLV"):
-            return int.from_bytes(head[5:]) + 4
-        return 15 + int.from_bytes(head[1:4]) if head[0] & 0x1F in (8, 9, 15, 18) else None
-
-    return file.follow(0, file.size, length_at)
 
 
 def _avi(file: _Reader) -> Damage | None:
@@ -171,17 +132,6 @@ def _mp4(file: _Reader) -> Damage | None:
     return file.follow(0, file.size, length_at)
 
 
-def _mxf(file: _Reader) -> Damage | None:
-    def length_at(position: int) -> int | None:
-        head = file.read(position, 25).ljust(17, b"\0")
-        if not head.startswith(b"\x06\x0e\x2b\x34"):
-            return None if position else 0
-        digits = max(head[16] - 0x80, 0)
-        return 17 + digits + (int.from_bytes(head[17 : 17 + digits]) if digits else head[16])
-
-    return file.follow(0, file.size, length_at)
-
-
 def _transport_stream(file: _Reader) -> Damage | None:
     """Each packet starts with a "G". A recording may begin in the middle of one."""
     head = file.read(0, 8 * max(_TRANSPORT_PACKET_SIZES))
@@ -197,41 +147,10 @@ def _transport_stream(file: _Reader) -> Damage | None:
     return Damage(CUT_SHORT, file.size - over) if over else None
 
 
-def _gif(file: _Reader) -> Damage | None:
-    def palette(flags: bytes) -> int:
-        return 6 << (flags[0] & 7) if flags >= b"\x80" else 0
-
-    def length_at(position: int) -> int | None:
-        head = file.read(position, 10)
-        if head[:1] not in b"!,":
-            return 0 if head.startswith(b";") else None
-        length = 2 if head.startswith(b"!") else 11 + palette(head[9:])
-        while count := int.from_bytes(file.read(position + length, 1)):
-            length += 1 + count
-        return length + 1
-
-    return file.follow(13 + palette(file.read(10, 1)), file.size + 1, length_at)  # Only a trailer ends it.
-
-
-def _dv(file: _Reader) -> Damage | None:
-    return Damage(CUT_SHORT, file.size) if all(file.size % size for size in _DV_FRAME_SIZES) else None
-
-
-def _motion_jpeg(file: _Reader) -> Damage | None:
-    return None if b"\xff\xd9" in file.read(max(file.size - 1024, 0), 1024) else Damage(CUT_SHORT, file.size)
-
-
 _CHECKS: dict[str, Callable[[_Reader], Damage | None]] = {
     "asf": _asf,
     "avi": _avi,
-    "dv": _dv,
-    "flv": _flv,
-    "gif": _gif,
-    "jpeg_pipe": _motion_jpeg,
     "matroska,webm": _matroska,
-    "mjpeg": _motion_jpeg,
     "mov,mp4,m4a,3gp,3g2,mj2": _mp4,
     "mpegts": _transport_stream,
-    "mxf": _mxf,
-    "ogg": _ogg,
 }

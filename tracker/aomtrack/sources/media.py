@@ -7,12 +7,12 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from aomtrack.sources.base import Skipped, Source, SourceError, check_file
+from aomtrack.sources.base import Skipped, SourceError, check_file
 from aomtrack.sources.folders import walk
 from aomtrack.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from aomtrack.sources.photo import is_animated, open_photo
 
-_RAW_SUFFIXES = (".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw")
+RAW_SUFFIXES = (".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw")
 """A camera's raw file passes for a TIFF or an MP4, of which only a preview can be decoded."""
 _ALSO_SOURCE_CODE = (".mod", ".mts", ".ts")
 _SNIFF_BYTES = 4096
@@ -52,9 +52,9 @@ def kind_of(path: Path) -> Kind:
 
     A file that neither can read is what its suffix claims, so that opening it reports the damage.
     """
-    if path.suffix.lower() in _RAW_SUFFIXES:
+    if path.suffix.lower() in RAW_SUFFIXES:
         return Kind.OTHER
-    return _evident_kind(path) or _kind_by_ffmpeg(path)
+    return evident_kind(path) or _kind_by_ffmpeg(path)
 
 
 def _claimed_kind(path: Path) -> Kind:
@@ -62,7 +62,7 @@ def _claimed_kind(path: Path) -> Kind:
     return Kind.PHOTO if suffix in IMAGE_SUFFIXES else Kind.VIDEO if suffix in VIDEO_SUFFIXES else Kind.OTHER
 
 
-def _evident_kind(path: Path) -> Kind | None:
+def evident_kind(path: Path) -> Kind | None:
     """None if it is no photo, and only FFmpeg can say whether it is a video."""
     claimed = _claimed_kind(path)
     with suppress(SourceError), open_photo(path) as photo:
@@ -86,30 +86,6 @@ def _kind_by_ffmpeg(path: Path) -> Kind:
     return {True: Kind.VIDEO, False: Kind.OTHER, None: _claimed_kind(path)}[holds_video(path)]
 
 
-def open_file(path: Path, frame_rate: float | None, threads: int) -> Source:
-    """A folder of photos, a photo, an animation or a video."""
-    if path.suffix.lower() in _RAW_SUFFIXES and not os.path.isdir(path):  # noqa: PTH112 - it never raises
-        raise SourceError(f"{path} is a camera's raw file: export it as a JPEG or a TIFF")
-    if os.path.isdir(path) or _evident_kind(path) is Kind.PHOTO:  # noqa: PTH112
-        from aomtrack.sources.images import ImageSource
-
-        return ImageSource(path, frame_rate)
-    if _is_animation(path):
-        from aomtrack.sources.animation import AnimationSource
-
-        return AnimationSource(path)
-    from aomtrack.sources.video import VideoSource
-
-    return VideoSource(path, threads)
-
-
-def _is_animation(path: Path) -> bool:
-    """FFmpeg plays GIF and FLI well, but does not decode every other animation, or turn it upright."""
-    with suppress(SourceError), open_photo(path) as photo:
-        return is_animated(photo) and photo.format not in ("GIF", "FLI")
-    return False
-
-
 def _has_motion(path: Path) -> bool:
     from aomtrack.sources.container import has_several_frames
 
@@ -123,6 +99,6 @@ def _is_text(path: Path) -> bool:
 
 
 def _why_skipped(path: Path) -> str:
-    if path.suffix.lower() in _RAW_SUFFIXES:
+    if path.suffix.lower() in RAW_SUFFIXES:
         return "a camera's raw file"
     return "not a photo or a video" if os.access(path, os.R_OK) else "it cannot be opened"

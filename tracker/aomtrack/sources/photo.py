@@ -17,7 +17,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from aomtrack.limits import MAX_FRAME_PIXELS, MAX_PAGES
 from aomtrack.sources.base import Image, SourceError, check_file, check_frame_size
-from aomtrack.sources.blanks import BLANK_RUN, jpeg_has_blank_run, jpeg_has_end
+from aomtrack.sources.blanks import BLANK_RUN, jpeg_has_blank_run
 from aomtrack.sources.hdr import HDR_TRANSFERS, tone_map
 from aomtrack.sources.orientation import Orientation
 
@@ -40,22 +40,7 @@ _THUMBNAIL_OR_MASK = 0b101
 def read_image(path: Path) -> Image:
     """Any photo as 8-bit BGR, turned upright. Of several pages or frames, the first or primary one."""
     with open_photo(path) as photo:
-        if photo.format in ("JPEG", "MPO") and photo.mode != "CMYK":
-            return _read_jpeg(path, photo)
         return to_bgr(path, photo)
-
-
-def _read_jpeg(path: Path, photo: ImageFile) -> Image:
-    """OpenCV gives the same pixels as Pillow in half the time, as it decodes straight into the array."""
-    check_frame_size(str(path), *photo.size)
-    data, flags = path.read_bytes(), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
-    if jpeg_has_blank_run(data):
-        raise SourceError(f"{path} is damaged")
-    if not jpeg_has_end(data):  # Older OpenCV makes up the rest of a cut JPEG, where Pillow refuses it.
-        return to_bgr(path, photo)
-    if (image := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
-        raise SourceError(f"{path} is damaged, or cut short")
-    return _orientation(photo).apply(image)
 
 
 def image_size(path: Path) -> tuple[int, int]:
@@ -115,7 +100,7 @@ def page_numbers(path: Path, photo: ImageFile) -> Iterator[int]:
 def to_bgr(path: Path, photo: PIL.Image.Image) -> Image:
     """Decode the present page or frame. Transparency is ignored."""
     check_frame_size(str(path), *photo.size)
-    if photo.format == "HEIF" and _heif_has_blank_run(path):
+    if _has_blank_run(path, photo.format):
         raise SourceError(f"{path} is damaged")
     image = _decode(photo)
     return _orientation(photo).apply(image)
@@ -144,12 +129,14 @@ def _decode(photo: PIL.Image.Image) -> Image:
     return cast(Image, image)
 
 
-def _heif_has_blank_run(path: Path) -> bool:
+def _has_blank_run(path: Path, format_name: str | None) -> bool:
     """Metadata may hold zeros, so only the pictures count."""
+    if format_name in ("JPEG", "MPO"):
+        return jpeg_has_blank_run(path.read_bytes())
+    if format_name != "HEIF" or BLANK_RUN not in path.read_bytes():
+        return False
     from aomtrack.sources.container import hevc_packets  # It imports PyAV.
 
-    if BLANK_RUN not in path.read_bytes():
-        return False
     return any(BLANK_RUN in packet or not any(packet) for packet in hevc_packets(path))
 
 

@@ -117,9 +117,8 @@ class VideoSource(Source):
 
     @cached_property
     def _damage(self) -> Damage | None:
-        """Known only once the last packet has been read."""
         with suppress(OSError):  # The file has gone since.
-            return find_damage(self.path, self._format, self._packets_end)
+            return find_damage(self.path, self._format)
         return None
 
     def _open(self) -> None:
@@ -143,7 +142,6 @@ class VideoSource(Source):
         self._frames = deinterlaced(Decoded(frame, codec.sample_aspect_ratio) for frame in self._decoder)
         self._next, self._time, self._shift = index, -1.0, 0.0
         self._fault: _Fault | None = None
-        self._packets_end = 0
 
     def _jump(self, key: KeyFrame) -> bool:
         self._decoder.close()
@@ -184,7 +182,6 @@ class VideoSource(Source):
                 if owner is stream and packet.size:
                     if self._first_position is None and packet.is_keyframe:
                         self._first_position = packet.pos or 0
-                    self._packets_end = (packet.pos or 0) + packet.size
                     yield from self._decode_packet(packet)
         except av.FFmpegError:
             self._note(DAMAGED)

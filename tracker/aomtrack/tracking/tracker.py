@@ -128,10 +128,6 @@ class Tracker:
         self.config = replace(self.config, calibration=calibration)
 
     @property
-    def fitter_name(self) -> str:
-        return self.config.fitter
-
-    @property
     def tracks(self) -> dict[int | None, Track]:
         """By id, what lies behind the last frame's faces, for hindsight. The next frame changes them."""
         return {track.id: track for track in self._people.held}
