@@ -1,8 +1,8 @@
 """Who each face of a recording is, from everything that was seen.
 
-The tracker had to decide at a face's first frames, and in grey. Here its tracks are cut into tracklets
-wherever it had to decide, and each one's looks are taken in colour, which tells people apart across poses far
-better. The tracklets are then grouped into people. The looks are never saved.
+The tracker had to decide from a face's first frames. Here its tracks are cut into tracklets wherever it had
+to decide, and each one's looks are averaged for each pose. The tracklets are then grouped into people. The
+looks are never saved.
 """
 
 import itertools
@@ -78,7 +78,7 @@ class _Tracklet:
             wait = LOOK_INTERVAL * 2**portrait.taken if portrait.taken < _LOOKS_IN_A_VIEW else math.inf
             self._on_trial, self.portraits[view], self._due[view] = None, portrait, time + wait
         if fit.confidence >= DOUBTFUL and time >= self._due.get(fit.view, time):
-            sighting = Sighting(recogniser, checked_frame(frame.image), fit)
+            sighting = Sighting(recogniser, checked_frame(frame.pixels), fit)
             looks = [sighting.look_in(view) for view in range(views)]
             self._on_trial, self._next = (fit.view, _Portrait(looks, fit.region)), time + LOOK_INTERVAL
 
