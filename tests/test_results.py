@@ -59,9 +59,7 @@ RESAVES = {
     "tabs in UTF-16": lambda table: table.to_csv(index=False, sep="\t").encode("utf-16"),
     "a BOM": lambda table: table.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig"),
     "1.0 for 1": lambda table: table.astype({"frame": float, "success": float}).to_csv(index=False).encode(),
-    "R's words": lambda table: (
-        table.astype({"primary": bool}).fillna({"name": ""}).to_csv(index=False, na_rep="NA").encode()
-    ),
+    "R's words": lambda table: table.astype({"primary": bool}).to_csv(index=False, na_rep="NA").encode(),
     "a title and empty rows": lambda table: (
         b"Study 1\n" + table.to_csv(index=False).encode().replace(b"\n", b"\n,,\n\n")
     ),

@@ -27,7 +27,7 @@ def plain_text(text: str) -> str:
 
 def as_typed(cell: str) -> str:
     """The inverse of `plain_text`."""
-    return cell.removeprefix("'")
+    return "" if cell in READ_AS_EMPTY else cell.removeprefix("'")
 
 
 def quoted_if_needed(text: str) -> bytes:
