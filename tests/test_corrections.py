@@ -2,18 +2,19 @@ import json
 import shutil
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import av
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 import aomtrack
 from aomtrack.errors import AomtrackError
-from aomtrack.results.corrections import Correction, Kind
+from aomtrack.results.corrections import Correction, Kind, corrections_from
 from aomtrack.results.people import People
 from aomtrack.results.store import Corrections
 from aomtrack.sources import open_source
@@ -61,6 +62,37 @@ def test_a_split_and_a_merge_mend_a_swap_and_do_no_harm_once_the_tracker_is_righ
         )
 
 
+def test_a_split_leaves_later_frames_that_were_not_seen_and_says_so():
+    seen = People(made_up([{0: 0}] * 20 + [{0: 1}] * 20))
+    people = People(made_up([{0: 0}] * 40), [Correction(Kind.SPLIT, seen.footprint_of(0, 10))])
+    assert people.faces["id"][[9, 10, 19, 39]].tolist() == [0, 1, 1, 0]
+    assert "more frames" in people.misfit_notes[0]
+
+
+def test_a_split_face_loses_the_name_though_the_tracker_has_parted_them_by_now():
+    seen = People(made_up([{0: 0}] * 20))
+    made = [correction(seen, Kind.NAME, 0, name="Ann"), Correction(Kind.SPLIT, seen.footprint_of(0, 10))]
+    people = People(made_up([{0: 0}] * 10 + [{0: 1}] * 10), made)
+    assert people.results.columns()["name"].tolist() == ["Ann"] * 10 + [""] * 10
+
+
+def test_frames_that_are_kept_apart_keep_their_name():
+    whole, parted = made_up([{0: 0}] * 40), made_up([{0: 0}] * 10 + [{0: 1}] * 30)
+    made = [correction(People(whole), Kind.NAME, 0, name="Ann")]
+    made.append(correction(People(parted, made), Kind.NAME, 1, name="Bob"))
+    assert People(whole, made).results.columns()["name"].tolist() == ["Ann"] * 10 + ["Bob"] * 30
+
+
+def test_a_results_file_remembers_its_subject(tmp_path):
+    tracks = made_up([{0: 0, 1: 1}] * 5 + [{0: 0, 1: 2}] * 5)
+    made = [correction(People(tracks), Kind.SUBJECT, 1)]
+    People(tracks, made).results.save(tmp_path / "a.csv")
+    opened = People(aomtrack.read_results(tmp_path / "a.csv"), made)
+    made.append(correction(opened, Kind.MERGE, 2, into=opened.footprint_of(1)))
+    merged = People(opened.tracks, made).faces
+    assert opened.subject == 1 and merged["id"][merged["primary"]].tolist() == [1] * 10
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -90,11 +122,14 @@ class TwoWindowsAndTheCommand(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
+        self.exact = mock.patch("aomtrack.results.people.EDGE_FRAMES", 0)
+        self.exact.start()
         self.windows = [self.open(), self.open()]
-        self.meanings, self.made = {}, []
+        self.meanings, self.made, self.files = {}, [], {}
         self.rerun([], 0)
 
     def teardown(self):
+        self.exact.stop()
         shutil.rmtree(self.folder)
 
     def open(self):
@@ -116,8 +151,12 @@ class TwoWindowsAndTheCommand(RuleBasedStateMachine):
         people = People(self.tracks, saved.made)  # It may not have seen the other window's.
         if not (persons := list(people.frames_of)):
             return
-        person, other = persons[who % len(persons)], persons[at % len(persons)]
-        own = people.faces[people.faces["id"] == person]
+        person = persons[who % len(persons)]
+        others = people.never_with(person) if kind == Kind.MERGE else [person]
+        if not others:
+            return
+        other = others[at % len(others)]
+        own = people.faces[np.isin(people.faces["id"], (person, other))]
         first = int(own["frame"][at % len(own)]) if kind in (Kind.SPLIT, Kind.BAD) else 0
         into = people.footprint_of(other) if kind == Kind.MERGE else None
         name = f"Name {len(self.meanings)}" * (kind == Kind.NAME)
@@ -145,31 +184,66 @@ class TwoWindowsAndTheCommand(RuleBasedStateMachine):
     def reopen(self, window):
         self.windows[window] = self.open()
 
-    @rule(suffix=st.sampled_from([".csv", ".npz", ".jsonl"]))
-    def save_and_read(self, suffix):
-        results = People(self.tracks, self.open().made).results
-        results.save(self.folder / f"out{suffix}", force=True)
-        again = People(aomtrack.read_results(self.folder / f"out{suffix}"), self.open().made).results
-        pd.testing.assert_frame_equal(pd.DataFrame(again.columns()), pd.DataFrame(results.columns()))
-        assert [each["id"] for each in again.corrections] == [each.id for each in self.made]
+    @rule(suffix=st.sampled_from([".csv", ".npz", ".jsonl"]), with_corrections=st.booleans())
+    def save(self, suffix, with_corrections):
+        """As a run does, which must refuse if the file holds a correction that it lacks."""
+        path, made = self.folder / f"out{suffix}", self.open().made if with_corrections else []
+        results = People(self.tracks, made).results
+        if set(self.files.get(path, ())) <= set(made):
+            results.save(path)
+            self.files[path] = made
+            again = aomtrack.read_results(path)
+            pd.testing.assert_frame_equal(pd.DataFrame(again.columns()), pd.DataFrame(results.columns()))
+        else:
+            with pytest.raises(AomtrackError, match="does not have"):
+                results.save(path)
+
+    @rule(window=WINDOWS)
+    def open_the_results(self, window):
+        """An older file brings back nothing that was undone, and gets the corrections made since."""
+        for path, held in self.files.items():
+            results, saved = aomtrack.read_results(path), self.open()
+            assert corrections_from(results.provenance) == held
+            saved.adopt(held)
+            saved.save()
+            self.windows[window] = saved
+            if held == self.made[: len(held)]:
+                self.check(People(results, saved.made))
 
     @invariant()
     def nothing_is_lost_and_nothing_else_is_touched(self):
         assert self.open().made == self.made
-        people = People(self.tracks, self.made)
-        left = dict(zip(seats_of(people.faces), people.faces["id"].tolist(), strict=True))
+        self.check(People(self.tracks, self.made))
+
+    def check(self, people):
+        ids = dict(zip(seats_of(people.faces), people.faces["id"].tolist(), strict=True))
         deleted = [self.meanings[each.id] for each in self.made if each.kind in (Kind.DELETE, Kind.BAD)]
-        assert set(left) == set(seats_of(self.tracks.faces)).difference(*deleted)
-        assert len({(frame, person) for (frame, _), person in left.items()}) == len(left)
+        assert set(ids) == set(seats_of(self.tracks.faces)).difference(*deleted)
+        assert len({(frame, person) for (frame, _), person in ids.items()}) == len(ids)
         assert set(people.results.index["frame"].tolist()) == set(range(FRAMES))
-        if self.made and (last := self.made[-1]).kind == Kind.NAME:
-            named = {place for place, person in left.items() if people.label(person) == last.name}
-            assert named >= self.meanings[last.id] & set(left)
+        for place, person in ids.items():
+            last = next((each for each in self.made[::-1] if place in self.meanings[each.id]), None)
+            if last is None or last.kind in (Kind.NAME, Kind.SPLIT):
+                assert people.results.names.get(person, "") == (last.name if last else "")
+        if self.made and (last := self.made[-1]) not in people.refused:
+            seen = self.meanings[last.id] & set(ids)
+            same = {place for place in ids if ids[place] in map(ids.get, seen)}
+            if last.kind in (Kind.MERGE, Kind.SUBJECT):
+                assert same == seen and len(set(map(ids.get, seen))) == 1
+            if last.kind == Kind.SUBJECT:
+                assert set(seats_of(people.faces[people.faces["primary"]])) == seen
+            if last.kind == Kind.SPLIT:
+                assert min(same)[0] == min(seen)[0]
 
 
 TestAnySequence = TwoWindowsAndTheCommand.TestCase
 TestAnySequence.settings = settings(
-    max_examples=25, stateful_step_count=15, deadline=None, derandomize=True, database=None
+    max_examples=25,
+    stateful_step_count=15,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    phases=[Phase.generate],  # Shrinking a failure takes minutes.
 )
 
 

@@ -28,7 +28,7 @@ class People:
         self, tracks: Results, corrections: Sequence[Correction] = (), refit: Refit | None = None
     ) -> None:
         self.tracks = tracks
-        self.subject: int | None = None
+        self.subject = _subject_of(tracks)
         self.misfits: dict[Correction, str] = {}
         """For each correction that does not fit these tracks as it did: what came of it, for the user."""
         self.refused: dict[Correction, str] = {}
@@ -103,7 +103,7 @@ class _Editing:
         self._lost_primary = np.zeros(tracks.frame_count, bool)
         self._next_id = int(self._faces["id"].max(initial=-1)) + 1
         self.names = dict(tracks.names)
-        self.subject: int | None = None
+        self.subject = _subject_of(tracks)
 
     def converted(self, correction: Correction) -> Correction:
         """With a footprint in place of each spot."""
@@ -128,7 +128,7 @@ class _Editing:
             case Kind.REFIT:
                 self._replace(correction, seen, correction.face.first)
             case Kind.SPLIT:
-                self._split(seen[0])
+                notes.append(self._split(correction.face, seen))
             case Kind.MERGE:
                 assert isinstance(correction.into, Footprint)
                 notes += self._merge(seen, correction.into)
@@ -166,36 +166,46 @@ class _Editing:
             raise _Misfit(f"its face is not tracked in frame {spot.frame + 1}")
         return Footprint.of(faces[(faces["id"] == there["id"][min(pairs)]) & (faces["frame"] >= first)])
 
+    def _with_edges(self, footprint: Footprint, seen: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """The faces that were seen, and all those of the few frames round them."""
+        frames = self._faces["frame"]
+        near = footprint.reaches(frames, EDGE_FRAMES) & ~np.isin(frames, frames[seen])
+        near[seen] = True
+        return near
+
     def _isolate(self, footprint: Footprint, seen: NDArray[np.intp]) -> tuple[list[int], str]:
         """The ids of the face that was seen, the commonest first. No other frames keep those ids."""
-        ids, frames = self._faces["id"], self._faces["frame"]
-        own = footprint.reaches(frames, EDGE_FRAMES) & ~np.isin(frames, frames[seen])
-        own[seen] = True
+        ids, near = self._faces["id"], self._with_edges(footprint, seen)
         found, counts = np.unique(ids[seen], return_counts=True)
         persons, parted = [], 0
         for person in found[np.argsort(-counts, kind="stable")].tolist():
             has_id = ids == person
-            if not own[has_id].all():
+            if not near[has_id].all():
                 inside = np.isin(np.arange(len(ids)), seen) & has_id
                 outside = has_id & ~inside
                 parted += int(outside.sum())
-                if inside.sum() >= outside.sum():  # The larger part keeps the id.
-                    self._give_new_id(outside)
-                else:
-                    person = self._give_new_id(inside)
+                smaller = outside if inside.sum() >= outside.sum() else inside
+                new = self._give_new_id(smaller)
+                self.names[new] = self.names.get(person, "")
+                person = new if smaller is inside else person
             persons.append(person)
-        return persons, f"{parted:,} more frames had that face's id, and were kept apart" * bool(parted)
+        return persons, _kept_apart(parted)
 
     def _give_new_id(self, where: NDArray[np.bool_]) -> int:
         person, self._next_id = self._next_id, self._next_id + 1
         self._faces["id"][where] = person
         return person
 
-    def _split(self, first: int) -> None:
-        """If the tracker has parted them there by now, nothing is left to do."""
-        own = self._faces["id"] == self._faces["id"][first]
-        if (own & (self._faces["frame"] < self._faces["frame"][first])).any():
-            self._give_new_id(own & (self._faces["frame"] >= self._faces["frame"][first]))
+    def _split(self, footprint: Footprint, seen: NDArray[np.intp]) -> str:
+        """The face that was seen gets ids that no earlier frame has, and so has no name."""
+        ids, near = self._faces["id"], self._with_edges(footprint, seen)
+        later, parted = self._faces["frame"] >= self._faces["frame"][seen[0]], 0
+        for person in np.unique(ids[seen]).tolist():
+            has_id = ids == person
+            if not later[has_id].all() or self.names.get(person):
+                self._give_new_id(has_id & later & near)
+                parted += int((has_id & later & ~near).sum())
+        return _kept_apart(parted)
 
     def _merge(self, seen: NDArray[np.intp], into: Footprint) -> list[str]:
         ids, frames, into_seen = self._faces["id"], self._faces["frame"], self._match(into)
@@ -237,3 +247,17 @@ def _shortfall(footprint: Footprint, seen: NDArray[np.intp]) -> str:
     if len(seen) >= FITS * footprint.frame_count:
         return ""
     return f"its face is tracked in only {len(seen):,} of its {footprint.frame_count:,} frames"
+
+
+def _kept_apart(frames: int) -> str:
+    return f"{frames:,} more frames had that face's id, and were kept apart" if frames else ""
+
+
+def _subject_of(tracks: Results) -> int | None:
+    """Whom a results file already has as its subject, unless its `primary` column was edited since."""
+    faces = tracks.faces
+    if any(each.get("kind") == Kind.SUBJECT for each in tracks.corrections) and faces["primary"].any():
+        person = int(faces["id"][faces["primary"].argmax()])
+        if np.array_equal(faces["primary"], faces["id"] == person):
+            return person
+    return None
