@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import cv2
@@ -125,6 +126,12 @@ def test_looks_join_and_part_what_the_tracker_had():
 def test_a_crowd_needs_better_odds_and_a_look_alike_does_not_join_two_strangers():
     assert people_of({(0, 1): 1, (2, 3): 2}, ids=range(5)) == [0, 1, 2, 2, 3]
     assert people_of({(0, 1): 9, (0, 2): 9, (1, 2): 9, (2, 3): 5}, ids=range(4)) == [0, 0, 0, 1]
+
+
+def test_two_look_alikes_side_by_side_stay_two_through_hundreds_of_tracklets():
+    pairs = itertools.combinations(range(300), 2)
+    scores = {(one, other): 1 if (one - other) % 2 else 9 for one, other in pairs}
+    assert people_of(scores, ids=[0, 1] * 150, frames=[each // 2 for each in range(300)]) == [0, 1] * 150
 
 
 @settings(max_examples=50, deadline=None, derandomize=True, database=None)
