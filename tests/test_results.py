@@ -75,6 +75,19 @@ def test_a_spreadsheets_copy_reads_like_the_clean_file(results, tmp_path, how):
     pd.testing.assert_frame_equal(frame_of(aomtrack.read_results(path)), frame_of(results), check_exact=True)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("name", ["Bië Sînâ-Giçnôtâ", "José"])
+def test_a_name_keeps_its_accents_however_far_down_it_is(results, tmp_path, name, encoding):
+    header, rows = frame_of(replace(results, names={1: name})).to_csv(index=False).split("\n", 1)
+    (tmp_path / "out.csv").write_text(header + ("\n" + " " * 10**5) * 50 + "\n" + rows, encoding)
+    assert aomtrack.read_results(tmp_path / "out.csv").names == {1: name}
+
+
+def test_a_table_with_no_rows_keeps_its_columns(results, tmp_path):
+    frame_of(results).assign(rating=1)[:0].to_csv(tmp_path / "out.csv", index=False)
+    assert list(aomtrack.read_results(tmp_path / "out.csv").columns()) == [*results.columns(), "rating"]
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [

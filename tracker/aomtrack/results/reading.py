@@ -64,9 +64,10 @@ def _read_csv(path: Path) -> Results:
         for lines in _batches(sheet.lines):
             collector.add(_csv_block(sheet, layout, lines))
     results = collector.results()
+    others = {header: results.others.get(header, np.empty(0, object)) for header in layout.others}
     unnamed = [headers[place] for place, header in enumerate(sheet.headers) if not header]
-    blank = {header for header in unnamed if not any(results.others.get(header, ()))}
-    others = {header: values for header, values in results.others.items() if header not in blank}
+    blank = {header for header in unnamed if not any(others[header])}
+    others = {header: values for header, values in others.items() if header not in blank}
     layout = replace(layout, headers=tuple(header for header in headers if header not in blank))
     return replace(results, layout=layout, others=others)
 

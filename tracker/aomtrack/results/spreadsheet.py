@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -18,7 +19,7 @@ from aomtrack.results.cells import READ_AS_EMPTY
 MAX_LINES_ABOVE = 20
 """Of titles and notes above the header."""
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SAMPLE_BYTES, _NOT_ASCII = 1 << 22, bytes(range(128, 256))
+_SAMPLE_BYTES = 1024
 _WORDS = {word.lower(): math.nan for word in ("", *READ_AS_EMPTY)} | {"true": 1.0, "false": 0.0}
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
@@ -42,11 +43,7 @@ class Sheet(NamedTuple):
 @contextmanager
 def open_sheet(path: Path, needed: str) -> Iterator[Sheet]:
     """The header is the first line that has the word `needed`. Raises ValueError or csv.Error."""
-    with path.open("rb") as raw:
-        sample = raw.read(_SAMPLE_BYTES).rstrip(_NOT_ASCII)  # It must not end inside a character.
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    encoding = match.encoding if match and match.encoding != "utf_8" else "utf-8-sig"
-    with path.open(encoding=encoding, newline="") as file:
+    with path.open(encoding=_encoding_of(path), newline="") as file:
         above = enumerate(islice(file, MAX_LINES_ABOVE + 1), 1)
         start, header = next((each for each in above if re.search(rf"\b{needed}\b", each[1])), (0, ""))
         if not header:
@@ -58,6 +55,19 @@ def open_sheet(path: Path, needed: str) -> Iterator[Sheet]:
         reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
         lines = (Line(start + reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
         yield Sheet(headers, lines, delimiter)
+
+
+def _encoding_of(path: Path) -> str:
+    """UTF-8 whenever it can be: a few names among numbers are too little text to rank the candidates by."""
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+        if not sample.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            file.seek(0)
+            sample = next((line for line in file if not line.isascii()), sample)  # It may be far down.
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0)
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    encoding = next((name for name in _ENCODINGS if name in possible), "utf_8")
+    return "utf_8_sig" if encoding == "utf_8" else encoding
 
 
 def numbers_in(line: Line, places: Sequence[int], headers: Sequence[str]) -> NDArray[np.float64]:
