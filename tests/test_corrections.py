@@ -270,6 +270,14 @@ def test_a_batch_applies_corrections_and_never_drops_them_unasked(track, correct
     assert track("in -o out --force")[0] == 0 and "name" not in pd.read_csv("out/a.csv")
 
 
+def test_the_command_counts_the_faces_that_it_wrote(track, corrections):  # noqa: F811
+    with open_source(video := write_video(Path("in/a.mp4"), faces(4))) as source:
+        saved = Corrections.of(source, corrections)
+    saved.add(Correction(Kind.BAD, People(aomtrack.track_video(video)).footprint_of(0, 3)))
+    saved.save()
+    assert "4 frames, 3 with a face" in track("in/a.mp4 -o a.csv")[1]
+
+
 def test_corrections_outlast_a_new_title_and_name(tmp_path, corrections):
     name_the_face(video := write_video(tmp_path / "a.mp4", faces(4)), corrections)
     with av.open(str(video)) as old, av.open(str(tmp_path / "b.mov"), "w") as new:

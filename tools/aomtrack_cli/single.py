@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import typer
 
-from aomtrack.batches.summary import SUMMARY
+from aomtrack.batches.summary import SUMMARY, Figures
 from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
 from aomtrack.jobs import Job, Run
@@ -159,6 +159,8 @@ def run_in_terminal(job: Job, on_result: Callable[[Result], object] = lambda res
             except AomtrackError as error:
                 kept = job.partial_note() if progress.frames else ""
                 raise AomtrackError(f"{error}.{kept}" if kept else str(error)) from error
+    if run.people:  # Hindsight and corrections have added faces to the files, and taken some away.
+        progress.with_face = Figures.of(run.people.results).with_face
     say(f"{source.name}: {progress}.")
     if not complete:
         say(f"Stopped early.{job.partial_note()}")
