@@ -1,7 +1,11 @@
-# Sourced by tools/run and tools/test. Makes .venv and installs missing system libraries, when needed.
+# Sourced by the other scripts. Makes .venv, or $venv_folder, and installs missing system libraries, when needed.
 
 root=$(CDPATH='' cd -P -- "$(dirname -- "$0")/.." && pwd)
-bin=$root/.venv/bin
+venv=$root/${venv_folder:-.venv}
+case $(uname) in
+MINGW* | MSYS*) bin=$venv/Scripts ;;
+*) bin=$venv/bin ;;
+esac
 
 apt_install() {
     command -v apt-get >/dev/null || return 1
@@ -12,7 +16,7 @@ apt_install() {
 }
 
 find_python() {
-    for python in ${PYTHON:+"$PYTHON"} python3 python3.13 python3.12 python3.11; do
+    for python in ${PYTHON:+"$PYTHON"} python3 python3.13 python3.12 python3.11 python; do
         "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && return
     done
     echo "aomtrack needs Python 3.11 or newer. If it is not on the PATH, set PYTHON to it." >&2
@@ -21,18 +25,18 @@ find_python() {
 
 # prepare [EXTRA]: the stamp is a copy of pyproject.toml and the folder's path, so a change to either reinstalls.
 prepare() {
-    stamp=$root/.venv/installed${1:+-$1}
+    stamp=$venv/installed${1:+-$1}
     wanted=$(echo "$root" && cat "$root/pyproject.toml")
     if [ "$wanted" != "$(cat "$stamp" 2>/dev/null)" ]; then
-        echo "Installing aomtrack and its Python packages into $root/.venv" >&2
+        echo "Installing aomtrack and its Python packages into $venv" >&2
         if ! "$bin/python" -m pip --version >/dev/null 2>&1; then
             find_python
             "$python" -c 'import ensurepip' 2>/dev/null || apt_install "$(basename "$python")-venv"
-            "$python" -m venv "$root/.venv"
+            "$python" -m venv "$venv"
         fi
         (cd "$root" && "$bin/python" -m pip install --quiet --disable-pip-version-check --editable ".${1:+[$1]}" >&2)
         # An install with extras serves tools/run too.
-        printf '%s\n' "$wanted" | tee "$root/.venv/installed" >"$stamp"
+        printf '%s\n' "$wanted" | tee "$venv/installed" >"$stamp"
     fi
     packages=$("$bin/python" -m aomtrack_cli.system)
     # If this fails, aomtrack names the libraries when it needs them.

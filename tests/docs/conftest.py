@@ -5,10 +5,10 @@ import cv2
 import pytest
 from doc_examples import ROOT
 from terminal import Terminal
-from virtual_screen import virtual_screen
 
 from aomtrack.compilation import ensure_compiled
 from aomtrack.sources.demo import DemoSource
+from aomtrack_bench.virtual_screen import virtual_screen
 from media import write_video
 from mock_camera import camera_environment
 

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import cv2
 import psutil
-from virtual_screen import shows_a_tracked_face
 
+from aomtrack_bench.virtual_screen import shows_a_tracked_face
 from media import wait_until
 
 PATIENCE = 40

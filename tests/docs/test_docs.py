@@ -8,10 +8,11 @@ from pathlib import Path
 import cv2
 import pytest
 from doc_examples import PAGES, ROOT, examples_in
-from virtual_screen import CONTOUR_COLOUR, shows_a_tracked_face
 
+from aomtrack_bench.virtual_screen import CONTOUR_COLOUR, shows_a_tracked_face
 from scenes import POINTS, PORTRAIT
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the examples get Xvfb and a V4L2 camera")
 EXAMPLES = [example for page in PAGES for example in examples_in(page)]
 
 

@@ -7,7 +7,6 @@ from aomtrack_gui import theme
 from aomtrack_gui.views.painter import Painter
 
 _GRID = 16
-_PIXELS = 64
 
 Polygon = tuple[tuple[float, float], ...]
 
@@ -31,16 +30,16 @@ _FACE = (
 
 def icon(name: str) -> QIcon:
     """One of play, pause, stop, forward, back, record and app."""
-    result = QIcon(_draw(name, theme.BAD if name == "record" else theme.TEXT))
-    result.addPixmap(_draw(name, theme.DISABLED), QIcon.Mode.Disabled)
+    result = QIcon(draw(name, theme.BAD if name == "record" else theme.TEXT))
+    result.addPixmap(draw(name, theme.DISABLED), QIcon.Mode.Disabled)
     return result
 
 
-def _draw(name: str, colour: str) -> QPixmap:
-    pixmap = QPixmap(_PIXELS, _PIXELS)
+def draw(name: str, colour: str = theme.TEXT, pixels: int = 64) -> QPixmap:
+    pixmap = QPixmap(pixels, pixels)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as qt:
-        qt.scale(_PIXELS / _GRID, _PIXELS / _GRID)
+        qt.scale(pixels / _GRID, pixels / _GRID)
         painter = Painter(qt)
         if name == "app":
             painter.box(QRectF(0, 0, _GRID, _GRID), theme.PANEL, 3)

@@ -5,11 +5,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from aomtrack_bench.installs import lowest, native, qemu, wheels, wine
+from aomtrack_bench.installs import app, lowest, native, qemu, wheels, wine
 
 CHECKS = {
     "wheels": wheels.check,
     "native": native.check,
+    "app": app.check,
     "lowest": lowest.check,
     "wine": wine.check,
     "qemu": qemu.check,

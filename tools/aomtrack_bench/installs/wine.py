@@ -1,4 +1,4 @@
-"""The Windows wheels under Wine: the command, a batch, the camera list and the window."""
+"""The Windows wheels under Wine: the command, a batch, the camera list, the window and the packaged app."""
 
 import os
 import shutil
@@ -42,7 +42,13 @@ class Wine:
             *("micromamba", "create", "--yes", "--no-pyc", "--prefix", self._python),
             *("--platform", "win-64", "--channel", "conda-forge", f"python={PYTHON}"),
         )
-        install_for("x86_64-pc-windows-msvc", PYTHON, self._python / "Lib" / "site-packages", *HELD_BACK)
+        install_for(
+            "x86_64-pc-windows-msvc",
+            PYTHON,
+            self._python / "Lib" / "site-packages",
+            *HELD_BACK,
+            "pyinstaller",
+        )
         run("wine", "winecfg", "-v", "win10", env=self._environment)
 
     def track(self) -> str:
@@ -68,15 +74,33 @@ class Wine:
         expect("a face on Qt's windows platform", printed)
         return f"see {SCREENSHOT.relative_to(ROOT)}"
 
+    def package(self) -> str:
+        printed = self._run("-m", "aomtrack_package", env={"PYTHONPATH": str(ROOT / "tools")})
+        shutil.unpack_archive(next((ROOT / "dist").glob("*-windows-*.zip")), self._folder)
+        return printed.strip().rpartition(": ")[2]
+
+    def packaged_batch(self) -> str:
+        program = self._folder / "aomtrack" / "aomtrack.exe"
+        printed = self._run("track", "José.mp4", "copy.mp4", "-o", "packaged", "--jobs", "2", program=program)
+        if "Compiling" in printed:
+            raise Failed("it did not use the kernels that it ships")
+        return check_faces(self._folder / "packaged" / "copy.csv")
+
     def stop(self) -> None:
         """End whatever still runs in this check's own Wine prefix."""
         with suppress(Failed):
             run("wineserver", "--kill", env=self._environment)
 
-    def _run(self, *arguments: object, wrapper: tuple[str, ...] = ()) -> str:
+    def _run(
+        self,
+        *arguments: object,
+        wrapper: tuple[str, ...] = (),
+        program: Path | None = None,
+        env: dict[str, str] | None = None,
+    ) -> str:
         self.stop()  # A server that started with no display would keep to that.
-        python = self._python / "python.exe"
-        return run(*wrapper, "wine", python, *arguments, cwd=self._folder, env=self._environment)
+        program, env = program or self._python / "python.exe", self._environment | (env or {})
+        return run(*wrapper, "wine", program, *arguments, cwd=self._folder, env=env)
 
 
 def check(scratch: Path) -> Iterator[Outcome]:
@@ -87,6 +111,8 @@ def check(scratch: Path) -> Iterator[Outcome]:
         "batch": wine.batch,
         "missing camera": wine.missing_camera,
         "window": wine.window,
+        "package": wine.package,
+        "packaged batch": wine.packaged_batch,
     }
     try:
         yield from in_turn(f"Wine, Python {PYTHON}", steps)

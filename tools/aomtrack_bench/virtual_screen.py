@@ -1,13 +1,14 @@
-"""An X display of the tests' own, and what can be seen on it."""
+"""An X display of our own, and what can be seen on it."""
 
 import os
-import shutil
 import struct
 import subprocess
+from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
-import pytest
+from numpy.typing import NDArray
 from PyQt6.QtGui import QColor
 
 from aomtrack import find_faces
@@ -22,10 +23,10 @@ LEAST_MARKED = 0.8
 
 
 class Screen:
-    def __init__(self, name, file):
+    def __init__(self, name: str, file: Path) -> None:
         self.name, self._file = name, file
 
-    def picture(self):
+    def picture(self) -> NDArray[np.uint8]:
         """BGR. The server keeps its pixels at the end of an XWD file."""
         content = self._file.read_bytes()
         assert struct.unpack_from(">2I", content, 16) == (WIDTH, HEIGHT)
@@ -33,9 +34,7 @@ class Screen:
 
 
 @contextmanager
-def virtual_screen(folder):
-    if not shutil.which("Xvfb"):
-        pytest.fail("the window needs Xvfb, which tools/test installs")
+def virtual_screen(folder: Path) -> Iterator[Screen]:
     reader, writer = os.pipe()
     command = f"Xvfb -displayfd {writer} -screen 0 {WIDTH}x{HEIGHT}x24 -br -nocursor -noreset -nolisten tcp"
     with subprocess.Popen([*command.split(), "-fbdir", folder], pass_fds=[writer]) as server:
@@ -48,7 +47,7 @@ def virtual_screen(folder):
             server.terminate()
 
 
-def shows_a_tracked_face(picture):
+def shows_a_tracked_face(picture: NDArray[np.uint8]) -> bool:
     """Whether the picture has a face, with the window's contours drawn on its features."""
     drawn = (abs(picture - np.array(CONTOUR_COLOUR, np.int16)) < COLOUR_TOLERANCE).all(axis=2)
     marks = np.argwhere(drawn)[:, ::-1]

@@ -1,0 +1,1 @@
+"""Building the self-contained app, behind tools/package."""
