@@ -15,6 +15,7 @@ from aomtrack.training.completion import completed, fit_heads
 from aomtrack.training.datasets import Labels, find_photos, read_labelled
 from aomtrack.training.examples import facing_camera, load_examples, whole_crop
 from aomtrack.training.labels import LabelledFace
+from aomtrack.training.occluders import Occluders
 from aomtrack.training.self_labelling import label_photos, model_labelled_examples
 from aomtrack.training.train import train
 from aomtrack.training.warping import Warper
@@ -115,7 +116,7 @@ def test_the_varied_copies_are_seeded_and_keep_their_labels_on_the_face(faces):
     )
     originals += [example._replace(yaw=1.0) for example in originals]  # These take the other kind of warp.
     first, same, other = (
-        augment(originals, [originals[0].frame], warper, 130, np.random.default_rng(seed))
+        augment(originals, Occluders([originals[0].frame]), warper, 130, np.random.default_rng(seed))
         for seed in (1, 1, 2)
     )
     assert all(np.array_equal(one.frame, two.frame) for one, two in zip(first, same, strict=True))

@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 import aomtrack
@@ -13,8 +12,9 @@ from aomtrack.landmarks import as_complex
 from aomtrack.model.same_person import FILE_NAME
 from aomtrack.sources.images import read_image
 from aomtrack.training.datasets import find_photos
+from aomtrack.training.occluders import read_cut_out
 from aomtrack.training.same_person import Person, SamePersonTrainer
-from aomtrack.training.takes import Colour, Photo
+from aomtrack.training.takes import Photo
 from aomtrack_cli.console import prepare_kernels
 
 _ROOT = Path(__file__).resolve().parents[2]
@@ -34,11 +34,6 @@ def read_groups(data: Path) -> list[list[Person]]:
     return [*[people] * _STUDIO_SHARE, singles]
 
 
-def read_hands(data: Path) -> list[Colour]:
-    paths = sorted((data / "hands").glob("*.png"))
-    return [np.asarray(cv2.imread(str(path), cv2.IMREAD_UNCHANGED), np.uint8) for path in paths]
-
-
 def _photos(paths: Sequence[Path]) -> Person:
     """Each one's largest face, model-labelled."""
     return [
@@ -56,7 +51,8 @@ def main() -> None:
     )
     given = parser.parse_args()
     prepare_kernels()
-    trainer = SamePersonTrainer(aomtrack.load_model(), read_groups(given.data), read_hands(given.data))
+    hands = list(map(read_cut_out, find_photos([given.data / "hands"])))
+    trainer = SamePersonTrainer(aomtrack.load_model(), read_groups(given.data), hands)
     aomtrack.save_model(trainer.train(_CAMERAS, np.random.default_rng(0)), given.o)
 
 

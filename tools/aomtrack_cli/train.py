@@ -13,6 +13,7 @@ from aomtrack_cli.options import Force
 _DATA = "Folders of images with 68-point .pts files or with a labels.npz, or imglab XML files."
 _UNLABELLED = "A photo of one large face, or a folder of them, for the model to label. May be repeated."
 _NO_FACES = "A photo with no face in it, or a folder of them. May be repeated."
+_HANDS = "A hand on a transparent background, fingers up, or a folder of them. May be repeated."
 
 
 def train(
@@ -20,6 +21,7 @@ def train(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL.npz", help="The model to write.")],
     unlabelled: Annotated[list[Path] | None, typer.Option(metavar="PATH", help=_UNLABELLED)] = None,
     no_faces: Annotated[list[Path] | None, typer.Option(metavar="PATH", help=_NO_FACES)] = None,
+    hands: Annotated[list[Path] | None, typer.Option(metavar="PATH", help=_HANDS)] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same model.")] = 0,
     force: Force = False,
 ) -> None:
@@ -30,12 +32,13 @@ def train(
 
     require_suffix(output, ".npz", "a model")
     faces = [face for path in data for face in read_labelled(path)]
-    photos, scenes = find_photos(unlabelled or []), find_photos(no_faces or [])
+    photos, scenes, cut_outs = (find_photos(paths or []) for paths in (unlabelled, no_faces, hands))
     inputs = [
         *data,
         *{face.image for face in faces},
         *photos,
         *scenes,
+        *cut_outs,
         *(path / PARTIAL_LABELS for path in data),
     ]
     checkpoint = output.with_suffix(".checkpoint")
@@ -56,7 +59,13 @@ def train(
                     say(line)
 
             model = learn(
-                faces, unlabelled=photos, face_free=scenes, seed=seed, progress=report, checkpoint=checkpoint
+                faces,
+                unlabelled=photos,
+                face_free=scenes,
+                hands=cut_outs,
+                seed=seed,
+                progress=report,
+                checkpoint=checkpoint,
             )
         save_model(model, partial)
     checkpoint.unlink(missing_ok=True)

@@ -2,11 +2,22 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import LOWER_LIP, UPPER_LIP
-from aomtrack.training.examples import Convention, Example, Image, facing_camera
-from aomtrack.training.occlusion import draw_beard, draw_glasses, draw_mask, occlude, shade_lips
+from aomtrack.training.examples import Convention, Example, facing_camera
+from aomtrack.training.occluders import Occluders, occlude
+from aomtrack.training.occlusion import (
+    Coverage,
+    draw_beard,
+    draw_glasses,
+    draw_mask,
+    draw_sunglasses,
+    shade_lips,
+)
 from aomtrack.training.parallel import each_random
 from aomtrack.training.photometric import degrade
 from aomtrack.training.warping import Warper
@@ -15,13 +26,14 @@ _SHARES = {Convention.COMPLETE: 1.0, Convention.PARTIAL: 1.0, Convention.MODEL_L
 _RARE_YAWS = np.radians([25, 62])  # Collections hold frontal faces and profiles, and little between.
 _ONE_SIDED_SHARE = 0.6
 _WIDE_MOUTH = 0.3  # In rms between the lips.
-_OCCLUDED_SHARE = 0.5
+_OCCLUDED_SHARE, _SUNGLASSES_SHARE, _GLASSES_SHARE = 0.48, 0.05, 0.06
+_GAP = 0.25  # In rms. Too little shows through a narrower gap, as between fingers, to count as in view.
 _COVERED = 0.3  # Of a face's points, as by a mask.
 
 
 def augment(
     originals: Sequence[Example],
-    scenes: Sequence[Image],
+    occluders: Occluders,
     warper: Warper,
     count: int,
     random: np.random.Generator,
@@ -30,7 +42,7 @@ def augment(
 ) -> list[Example]:
     """`count` copies, in a random order.
 
-    The clean ones are only warped. Of the rest, `mask_share` get a mask, and `scenes` cover some others.
+    The clean ones are only warped. Of the rest, `mask_share` get a mask, and `occluders` cover some others.
     """
     shares = np.cumsum([_share(example) for example in originals])
     sources = random.permutation(
@@ -40,8 +52,7 @@ def augment(
     def copy(index: int, random: np.random.Generator) -> Example:
         example = warper.warp(originals[sources[index]], random)
         if random.random() > clean_share:
-            scene = scenes[int(random.integers(len(scenes)))]
-            example = _covered_and_degraded(example, scene, mask_share, random)
+            example = _covered_and_degraded(example, occluders, mask_share, random)
         return _cut(example, random)
 
     return each_random(copy, count, random)
@@ -57,20 +68,31 @@ def _share(example: Example) -> float:
 
 
 def _covered_and_degraded(
-    example: Example, scene: Image, mask_share: float, random: np.random.Generator
+    example: Example, occluders: Occluders, mask_share: float, random: np.random.Generator
 ) -> Example:
     image, shape, size = example.frame[:, :, 0].astype(np.float32), example.shape, example.size
-    for draw, chance in ((shade_lips, 0.2), (draw_beard, 0.14), (draw_glasses, 0.06)):
+    scene, covers = occluders.scenes[int(random.integers(len(occluders.scenes)))], []
+    for draw, chance in ((shade_lips, 0.2), (draw_beard, 0.14)):
         if random.random() < chance:
             draw(image, shape, size, random)
-    if (luck := random.random()) < mask_share + _OCCLUDED_SHARE:
-        coverage = (draw_mask if luck < mask_share else occlude)(image, shape, size, scene, random)
-        rows, columns = (
-            np.round(part).astype(int).clip(0, len(image) - 1) for part in (shape.imag, shape.real)
-        )
-        visibility = np.where(coverage[rows, columns] > 0, np.float32(0), example.visibility)
-        example = example._replace(visibility=visibility)
-    return example._replace(frame=degrade(image, size, random))
+    if (luck := random.random()) < _GLASSES_SHARE:
+        draw_glasses(image, shape, size, random)
+    elif luck > 1 - _SUNGLASSES_SHARE:
+        covers.append(draw_sunglasses(image, shape, size, scene, random))
+    if (luck := random.random()) < mask_share:
+        covers.append(draw_mask(image, shape, size, scene, random))
+    elif luck > 1 - _OCCLUDED_SHARE:
+        covers.append(occlude(image, shape, size, scene, occluders.hands, random))
+    visibility = example.visibility
+    for coverage in covers:
+        visibility = np.where(_covered(coverage, shape, size), np.float32(0), visibility)
+    return example._replace(frame=degrade(image, size, random), visibility=visibility)
+
+
+def _covered(coverage: Coverage, shape: Shape, size: float) -> NDArray[np.bool_]:
+    closed = cv2.morphologyEx(coverage, cv2.MORPH_CLOSE, np.ones((int(_GAP * size) | 1,) * 2, np.uint8))
+    rows, columns = (np.round(part).astype(int).clip(0, len(closed) - 1) for part in (shape.imag, shape.real))
+    return np.asarray(closed[rows, columns] > 0)
 
 
 def _cut(example: Example, random: np.random.Generator) -> Example:

@@ -1,4 +1,4 @@
-"""Occlusion augmentation: glasses, beards, masks and hands, of which photo collections have too few."""
+"""What people wear: glasses, beards and masks, of which photo collections have too few."""
 
 import cv2
 import numpy as np
@@ -15,7 +15,6 @@ Coverage = NDArray[np.uint8]
 """255 where something was drawn over the face."""
 
 _UPPER_LIP_LINE = [48, 49, 50, 51, 52, 53, 54]
-_SIDES = [0, 1, 2, 3, 36, 41, 45, 46, 13, 14, 15, 16]
 
 
 def pixel(point: complex) -> tuple[int, int]:
@@ -23,19 +22,55 @@ def pixel(point: complex) -> tuple[int, int]:
 
 
 def draw_glasses(image: FloatImage, shape: Shape, size: float, random: np.random.Generator) -> None:
-    eyes = shape[landmarks.LEFT_EYE].mean(), shape[landmarks.RIGHT_EYE].mean()
-    across = eyes[1] - eyes[0]
-    circle, squareness = np.exp(2j * np.pi * np.arange(24) / 24), random.uniform(0.45, 1)
-    lens = np.sign(circle.real) * abs(circle.real) ** squareness * random.uniform(0.36, 0.44)
-    lens = lens + 1j * np.sign(circle.imag) * abs(circle.imag) ** squareness * random.uniform(0.2, 0.36)
-    lenses = [eye + across * (lens + 0.06j) for eye in eyes]
-    wires = [*lenses, [lenses[0][22], lenses[1][14]], [lenses[0][14], shape[0]], [lenses[1][22], shape[16]]]
-    mask = np.zeros(image.shape, np.uint8)
-    outlines = [np.round(as_points(np.asarray(wire))).astype(np.int32) for wire in wires]
+    """Glasses through which the eyes can be seen."""
+    lenses = _lenses(shape, random.uniform(0.2, 0.36), random)
     if random.random() < 0.25:
-        cv2.fillPoly(mask, outlines[:2], (random.uniform(80, 250),))
-    cv2.polylines(mask, outlines, True, (255,), max(1, round(size * random.uniform(0.01, 0.06))), cv2.LINE_AA)
-    _blend(image, np.float32(random.uniform(0, 60)), mask)
+        image *= 1 - _filled(image, lenses) * np.float32(random.uniform(0.2, 0.55) / 255)
+    _draw_frame(image, shape, lenses, size * random.uniform(0.01, 0.06), random)
+
+
+def draw_sunglasses(
+    image: FloatImage, shape: Shape, size: float, other: Image, random: np.random.Generator
+) -> Coverage:
+    """Dark or mirrored lenses, which reflect `other`."""
+    lenses = _lenses(shape, random.uniform(0.22, 0.42), random)
+    mask, light = _filled(image, lenses), float(np.median(image))
+    reflection = cv2.resize(other[:, :, 0], image.shape[::-1]) * np.float32(1 / 255)
+    sheen = cv2.resize(random.random((6, 6), np.float32), image.shape[::-1])
+    glints = cv2.GaussianBlur(reflection, (0, 0), size * random.uniform(0.005, 0.05)) ** random.uniform(1, 6)
+    lens = light * (random.uniform(0.03, 0.3) * (0.5 + sheen) + random.random() ** 2 * glints)
+    blend(image, lens + image * np.float32(0.1 * random.random() ** 2), mask)
+    _draw_frame(image, shape, lenses, size * random.uniform(0.01, 0.13), random)
+    return mask
+
+
+def _lenses(shape: Shape, half_height: float, random: np.random.Generator) -> list[Shape]:
+    """Two outlines, from round to nearly square. `half_height` is a share of the eyes' distance."""
+    left, right = shape[landmarks.LEFT_EYE].mean(), shape[landmarks.RIGHT_EYE].mean()
+    circle, squareness = np.exp(2j * np.pi * np.arange(24) / 24), random.uniform(0.45, 1)
+    across = np.sign(circle.real) * abs(circle.real) ** squareness * random.uniform(0.36, 0.46)
+    down = np.sign(circle.imag) * abs(circle.imag) ** squareness * half_height + random.uniform(0, 0.12)
+    # A turned head narrows the lenses, but makes them no lower.
+    height = max(abs(right - left), 0.9 * shape.std()) * landmarks.roll_of(shape)
+    return [eye + (right - left) * across + 1j * height * down for eye in (left, right)]
+
+
+def _filled(image: FloatImage, outlines: list[Shape]) -> Coverage:
+    mask = np.zeros(image.shape, np.uint8)
+    for outline in outlines:
+        cv2.fillPoly(mask, [np.round(as_points(outline)).astype(np.int32)], (255,))
+    return mask
+
+
+def _draw_frame(
+    image: FloatImage, shape: Shape, lenses: list[Shape], width: float, random: np.random.Generator
+) -> None:
+    left, right = lenses
+    wires = [left, right, [left[22], right[14]], [left[14], shape[0]], [right[22], shape[16]]]
+    outlines = [np.round(as_points(np.asarray(wire))).astype(np.int32) for wire in wires]
+    mask = np.zeros(image.shape, np.uint8)
+    cv2.polylines(mask, outlines, True, (255,), max(1, round(width)), cv2.LINE_AA)
+    blend(image, np.float32(random.uniform(0, 60 if random.random() < 0.7 else 240)), mask)
 
 
 def soft_region(image: FloatImage, outline: Shape, softness: float) -> FloatImage:
@@ -72,38 +107,6 @@ def draw_beard(image: FloatImage, shape: Shape, size: float, random: np.random.G
     grain = cv2.blur(random.standard_normal(image.shape, np.float32), (1, 3)) * random.uniform(0, 0.3)
     shade = random.uniform(0.15, 0.65) if random.random() < 0.85 else random.uniform(1.1, 1.4)
     image *= 1 + hair * (shade * np.exp(grain) - 1)
-
-
-def occlude(
-    image: FloatImage, shape: Shape, size: float, other: Image, random: np.random.Generator
-) -> Coverage:
-    """Cover part of the face with a patch of another photo, or with something like a hand."""
-    # The edge of something that hides one side is easily taken for the far cheek of a turned head.
-    near = shape[_SIDES] if random.random() < 0.45 else shape
-    centre = random.choice(near) + size * 0.4 * complex(*random.normal(size=2))
-    resized = cv2.resize(other[:, :, 0], image.shape[::-1])
-    cover = np.roll(resized, random.integers(0, len(image), 2), (0, 1)).astype(np.float32)
-    mask = np.zeros(image.shape, np.uint8)
-    if random.random() < 0.72:
-        skin = np.median(cv2.getRectSubPix(image, (9, 9), (shape[29].real, shape[29].imag)))
-        shading = _draw_hand(mask, centre, size, random)
-        cover = shading * np.float32(skin * random.uniform(0.7, 1.25)) * (0.9 + cover * np.float32(1 / 1200))
-        if random.random() < 0.4:
-            _cast_shadow(image, mask, size, random)
-    else:
-        box = (
-            (centre.real, centre.imag),
-            (size * random.uniform(0.4, 1.7, 2)).tolist(),
-            random.uniform(0, 180),
-        )
-        if random.random() < 0.5:
-            cv2.ellipse(mask, box, (255,), -1)
-        else:
-            cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), (255,))
-        if random.random() < 0.3:
-            cover = cover * 0.05 + random.uniform(0, 240)
-    _blend(image, cover, mask)
-    return mask
 
 
 def draw_mask(
@@ -143,64 +146,9 @@ def draw_mask(
     colour = random.choice(
         [random.uniform(160, 250), random.uniform(8, 50), random.uniform(50, 160)], p=[0.45, 0.25, 0.3]
     )
-    _blend(image, np.minimum(cv2.blur(shading, (3, 3)) * np.float32(colour), 255), mask)
+    blend(image, np.minimum(cv2.blur(shading, (3, 3)) * np.float32(colour), 255), mask)
     return mask
 
 
-def _draw_hand(
-    mask: NDArray[np.uint8], centre: complex, size: float, random: np.random.Generator
-) -> FloatImage:
-    """Draw an arm, a palm and fingers, most often from below, into `mask`. Returns their shading."""
-    direction = np.exp(1j * random.normal(-np.pi / 2, random.choice([0.4, 1.2])))
-    thickness, spread = size * random.uniform(0.24, 0.5), 0.25 * random.random() ** 2
-    palm = centre - direction * size * random.uniform(0.2, 1.4)
-
-    def finger(root: complex, angle: float, length: float) -> tuple[complex, complex, float]:
-        return root, root + direction * np.exp(1j * angle) * thickness * length, thickness
-
-    strokes = [
-        finger(palm + 1j * direction * place * thickness, place * spread, random.uniform(3.4, 5.4))
-        for place in np.arange(4)[: random.integers(1, 12)] - 1.5
-    ]
-    if random.random() < 0.5:  # A thumb.
-        side = random.choice([-1, 1])
-        root = palm + direction * thickness * (1.5j * side - 2.5)
-        strokes.append(finger(root, side * random.uniform(0.3, 1.1), 3.5))
-    wrist = palm - direction * thickness * 3
-    strokes.append((wrist, wrist - direction * size * 3, thickness * random.uniform(2.6, 3.4)))
-    strokes.append((palm - direction * thickness, wrist, thickness * random.uniform(3.4, 4.4)))
-    shading, edge = np.ones(mask.shape, np.float32), random.uniform(0.3, 0.8)
-    rim, detailed = random.uniform(0.08, 0.4), random.random() < 0.5
-    for start, end, width in strokes:
-        cv2.line(mask, pixel(start), pixel(end), (255,), max(1, round(width)))
-        cv2.line(shading, pixel(start), pixel(end), (edge,), max(1, round(width * 1.1)))
-        cv2.line(shading, pixel(start), pixel(end), (1,), max(1, round(width - rim * thickness)))
-        if detailed and width == thickness:
-            _draw_nail_and_creases(shading, start, end, width, random)
-    return np.asarray(cv2.GaussianBlur(shading, (0, 0), thickness * random.uniform(0.03, 0.18)), np.float32)
-
-
-def _draw_nail_and_creases(
-    shading: FloatImage, root: complex, tip: complex, width: float, random: np.random.Generator
-) -> None:
-    along = (tip - root) / abs(tip - root) * width
-    cv2.line(
-        shading,
-        pixel(tip - 0.5 * along),
-        pixel(tip),
-        (random.uniform(0.8, 1.35),),
-        max(1, round(0.6 * width)),
-    )
-    for share in random.normal((0.35, 0.4, 0.7), 0.04):
-        joint = root + share * (tip - root)
-        cv2.line(shading, pixel(joint - 0.3j * along), pixel(joint + 0.3j * along), (random.uniform(0.6, 1),))
-
-
-def _cast_shadow(image: FloatImage, mask: Coverage, size: float, random: np.random.Generator) -> None:
-    shifted = np.roll(mask, np.round(random.normal(0, 0.12 * size, 2)).astype(int), (0, 1))
-    blur = 1 + int(size * random.uniform(0.08, 0.35))
-    image *= 1 - cv2.blur(shifted, (blur, blur)) * np.float32(random.uniform(0.1, 0.5) / 255)
-
-
-def _blend(image: FloatImage, cover: FloatImage | np.float32, mask: NDArray[np.uint8]) -> None:
+def blend(image: FloatImage, cover: FloatImage | np.float32, mask: NDArray[np.uint8]) -> None:
     image += (cover - image) * (cv2.GaussianBlur(mask, (3, 3), 0.7) / np.float32(255))

@@ -1,5 +1,6 @@
 """Photometric augmentation: what rooms and cameras do to a picture."""
 
+import math
 from typing import Any
 
 import cv2
@@ -10,6 +11,8 @@ from aomtrack.training.occlusion import FloatImage, pixel
 
 _NOISE_SIDE = 512  # More than any copy's.
 _MOST_NOISE = 5.5  # Grey levels. Most copies get far less.
+_DARKEST = 0.03  # The least gain.
+_DIM = 30  # A mean grey level. Under it noise falls with the root of the light, as a sensor's does.
 
 
 def degrade(image: Any, size: float, random: np.random.Generator) -> Image:
@@ -26,8 +29,9 @@ def degrade(image: Any, size: float, random: np.random.Generator) -> Image:
     elif random.random() < 0.1:
         image = smear(image, size * random.uniform(0.05, 0.2), random)
     if random.random() < 0.4:
-        gain = random.uniform(0.12, 0.5) if random.random() < 0.35 else 1
-        image = image * gain + random.standard_normal(image.shape, np.float32) * random.uniform(0.5, 4)
+        image = image * (_DARKEST ** random.uniform(0.2, 1) if random.random() < 0.4 else 1)
+        noise = random.uniform(0.3, 4) * _noise_share(image)
+        image = image + random.standard_normal(image.shape, np.float32) * noise
     grey = np.clip(image + 0.5, 0, 255).astype(np.uint8)
     if random.random() < 0.15:
         encoded = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(25, 80))])[1]
@@ -51,8 +55,13 @@ class SensorNoise:
         noise = field[int(top * (_NOISE_SIDE - height)) :, int(left * (_NOISE_SIDE - width)) :][
             :height, :width
         ]
-        noisy = cv2.addWeighted(frame, 1, noise, _MOST_NOISE * strength**2 / 16, 0, dtype=cv2.CV_8U)
+        deviation = _MOST_NOISE * strength**2 * _noise_share(frame)
+        noisy = cv2.addWeighted(frame, 1, noise, deviation / 16, 0, dtype=cv2.CV_8U)
         return np.asarray(noisy, np.uint8).reshape(frame.shape)
+
+
+def _noise_share(image: Any) -> float:
+    return math.sqrt(min(max(cv2.mean(image)[0] / _DIM, 0), 1))
 
 
 def smear(image: FloatImage, length: float, random: np.random.Generator) -> FloatImage:

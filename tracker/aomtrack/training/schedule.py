@@ -20,6 +20,7 @@ from aomtrack.training.completion import adapt_head, completed, fit_heads, rigid
 from aomtrack.training.datasets import AnyFace, Labels
 from aomtrack.training.detector import DetectorTrainer
 from aomtrack.training.examples import Example, Image, load_examples, with_mirrors
+from aomtrack.training.occluders import Occluders, read_cut_out
 from aomtrack.training.parallel import each
 from aomtrack.training.refinement import learn_refinement
 from aomtrack.training.scenes import drawn_scene, read_scene, varied_scenes
@@ -57,6 +58,7 @@ class Training:
         faces: Sequence[AnyFace],
         unlabelled: Sequence[Path],
         face_free: Sequence[Path],
+        hands: Sequence[Path],
         seed: int,
         progress: Callable[[str, float], None],
     ) -> None:
@@ -65,7 +67,7 @@ class Training:
         self._seed, self._progress, self._unlabelled = seed, progress, unlabelled
         counts = np.array([seed % 2**63, len(unlabelled), DRAFT_ROUNDS, FINAL_ROUNDS])
         self._fingerprint = fingerprint(
-            [*labels.images, *unlabelled, *face_free], labels.points, labels.uncovered, counts
+            [*labels.images, *unlabelled, *face_free, *hands], labels.points, labels.uncovered, counts
         )
         self._effort = float(np.clip(len(faces) / _FULL_EFFORT_FACES, _LEAST_EFFORT, 1))
         self._morphable = adapt_head(labels.points)
@@ -76,7 +78,9 @@ class Training:
             )
         self._labelled = self._examples = with_mirrors(load_examples(labels, fits))
         self._photos = each(lambda index: read_scene(face_free[index]), len(face_free))
-        self._textures = self._photos or [drawn_scene(random) for _ in range(16)]
+        self._occluders = Occluders(
+            self._photos or [drawn_scene(random) for _ in range(16)], list(map(read_cut_out, hands))
+        )
         self._model_labels = np.full((len(unlabelled), POINT_COUNT, 3), np.nan)
 
         shapes = as_complex(completed(labels.points, fits))
@@ -184,7 +188,7 @@ class Training:
     def _refined(self, model: Model, random: np.random.Generator) -> Model:
         """Photos are cleaner than video, and the model's own labels could teach it no more precision."""
         count = self._count(_REFINEMENT_COPIES)
-        copies = augment(self._labelled, self._textures, self._warper, count, random, clean_share=0.55)
+        copies = augment(self._labelled, self._occluders, self._warper, count, random, clean_share=0.55)
         cascade = learn_refinement(model, copies + self._labelled, self._count(_REFINEMENT_STEPS), random)
         return dataclasses.replace(model, cascade=cascade)
 
@@ -193,7 +197,7 @@ class Training:
 
     def _copies(self, at_full_effort: float, random: np.random.Generator, **shares: float) -> list[Example]:
         return augment(
-            self._examples, self._textures, self._warper, self._count(at_full_effort), random, **shares
+            self._examples, self._occluders, self._warper, self._count(at_full_effort), random, **shares
         )
 
     def _scenes(self, at_full_effort: float, random: np.random.Generator) -> list[Image]:

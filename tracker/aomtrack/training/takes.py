@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.shapes import Shape
+from aomtrack.training.occluders import placed
 from aomtrack.training.photometric import smear
 from aomtrack.training.warping import Warper
 
@@ -134,10 +135,7 @@ def _cover(hands: Sequence[Colour], random: np.random.Generator) -> Colour:
 def _paste(image: NDArray[np.float32], cover: Colour, centre: complex, across: complex) -> None:
     """`across` is the cover's longer side, as a vector in the image."""
     height, width, _ = cover.shape
-    step = across / max(height, width)
-    corner = centre - step * complex(width, height) / 2
-    matrix = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
-    layer = cv2.warpAffine(cover, matrix, image.shape[1::-1])
+    layer = placed(cover, complex(width, height) / 2, centre, across / max(height, width), image)
     image += (layer[..., :3] - image) * (layer[..., 3:] / np.float32(255))
 
 

@@ -18,6 +18,7 @@ def train(
     *,
     unlabelled: Sequence[PathLike] = (),
     face_free: Sequence[PathLike] = (),
+    hands: Sequence[PathLike] = (),
     seed: int = 0,
     progress: Callable[[str, float], None] | None = None,
     checkpoint: PathLike | None = None,
@@ -28,6 +29,7 @@ def train(
         faces: with all 68 points, or with some.
         unlabelled: photos of one large face each, which a draft of the model labels.
         face_free: photos with no face. Without them, what is not a face is learned from drawn clutter alone.
+        hands: pictures of a hand on a transparent background, fingers up. Drawn hands are used too.
         progress: hears each step's name, and the share of the whole that is done.
         checkpoint: a file in which progress is kept. A run with the same inputs goes on from it.
     """
@@ -35,9 +37,9 @@ def train(
         raise AomtrackError(
             f"Training takes {MIN_TRAINING_FACES} to {MAX_TRAINING_FACES:,} faces, not {len(faces):,}."
         )
-    if max(len(unlabelled), len(face_free)) > MAX_TRAINING_FACES:
+    if max(len(unlabelled), len(face_free), len(hands)) > MAX_TRAINING_FACES:
         raise AomtrackError(
-            f"Training takes at most {MAX_TRAINING_FACES:,} unlabelled photos, and as many with no face."
+            f"Training takes at most {MAX_TRAINING_FACES:,} each of unlabelled photos, scenes and hands."
         )
     if not (find_spec("jax") and find_spec("optax")):
         raise AomtrackError(
@@ -45,7 +47,7 @@ def train(
         )
     from aomtrack.training.schedule import Training
 
-    photos = [list(map(Path, paths)) for paths in (unlabelled, face_free)]
-    return Training(faces, photos[0], photos[1], seed, progress or (lambda *_: None)).run(
+    photos, scenes, cut_outs = (list(map(Path, paths)) for paths in (unlabelled, face_free, hands))
+    return Training(faces, photos, scenes, cut_outs, seed, progress or (lambda *_: None)).run(
         Path(checkpoint) if checkpoint else None
     )

@@ -84,7 +84,7 @@ class Warper:
         origin, axis = (value.item() for value in self._model.placement(shape))
         upright = (shape - origin) / axis
         changed = upright.copy()
-        if random.random() < 0.33:
+        if random.random() < 0.29:
             _move_lids(changed, random)
         room = max(0, 1 - abs(upright[landmarks.LOWER_LIP] - upright[landmarks.UPPER_LIP]) / 0.6)
         drop = random.uniform(0.05, 0.75) * room if random.random() < 0.3 else 0
@@ -147,9 +147,9 @@ def _with_surroundings(shape: Shape) -> NDArray[np.complex128]:
 
 
 def _move_lids(shape: Shape, random: np.random.Generator) -> None:
-    """Blink or wink, or now and then stare."""
+    """Blink or wink, or open a little. A warp makes no stare: it stretches the iris, and shows no white."""
     closure = random.choice(
-        [random.uniform(0.85, 0.97), random.uniform(0.3, 0.9), random.uniform(-0.7, 0)], p=[0.45, 0.25, 0.3]
+        [random.uniform(0.85, 0.97), random.uniform(0.3, 0.9), random.uniform(-0.3, 0)], p=[0.5, 0.3, 0.2]
     )
     for upper, lower, brow in _EYES if random.random() < 0.55 else [_EYES[random.integers(2)]]:
         gap, lower_share = (shape[lower] - shape[upper]) * closure, random.uniform(0, 0.35)
