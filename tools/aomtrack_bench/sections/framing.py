@@ -1,4 +1,4 @@
-"""Faces at any roll, larger than the frame, and very small."""
+"""Faces at any roll, larger than the frame, very dark, and very small."""
 
 from collections.abc import Iterator
 
@@ -16,15 +16,21 @@ from aomtrack_bench.table import Row, row
 CLOSE_UP = 1.3
 """The height of the labels' box over the frame's."""
 SMALL_WIDTH, SMALL_SECONDS = 48, 2
+DARK_GAIN, DARK_NOISE = 0.06, 2
 _ROLLED_HEIGHT = 160
-_ROLLS, _CLOSE_UPS, _SMALL_FACES = 180, 100, 40
+_ROLLS, _CLOSE_UPS, _DARK_FACES, _SMALL_FACES = 180, 100, 100, 40
 
 
 def rows(bench: Bench) -> Iterator[Row]:
     data = bench.data
     turns = data.sample(list(enumerate(data.spaced_faces(_ROLLS))))
     rolled = (reframed(face, _ROLLED_HEIGHT, 360 * index / _ROLLS) for index, face in turns)
-    for title, photos in (("Any roll", rolled), (f"{CLOSE_UP} times the frame's height", close_ups(data))):
+    for title, photos in (
+        ("Any roll", rolled),
+        (f"{CLOSE_UP} times the frame's height", close_ups(data)),
+        (f"At a gain of {DARK_GAIN}", darkened(data, 0)),
+        (f"· with noise of {DARK_NOISE} grey levels", darkened(data, DARK_NOISE)),
+    ):
         fitted = {name: np.isfinite(fitted_errors(run)) for name, run in bench.look(photos).items()}
         count = len(next(iter(fitted.values())))
         yield row(
@@ -36,6 +42,14 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 def close_ups(data: Data) -> Iterator[Shot]:
     return (reframed(face, CLOSE_UP * FRAME_SIZE[1]) for face in data.sample(data.spaced_faces(_CLOSE_UPS)))
+
+
+def darkened(data: Data, noise: float) -> Iterator[Shot]:
+    random = np.random.default_rng(0)
+    for face in data.sample(data.spaced_faces(_DARK_FACES)):
+        shot = reframed(face, _ROLLED_HEIGHT)
+        image = shot.image * DARK_GAIN + random.normal(0, noise, (*shot.image.shape[:2], 1))
+        yield shot._replace(image=image.round().clip(0, 255).astype(np.uint8))
 
 
 def reframed(face: LabelledFace, height: float, roll: float = 0) -> Shot:
