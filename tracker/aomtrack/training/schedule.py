@@ -23,6 +23,7 @@ from aomtrack.training.examples import Example, Image, load_examples, with_mirro
 from aomtrack.training.occluders import Occluders, read_cut_out
 from aomtrack.training.parallel import each
 from aomtrack.training.refinement import learn_refinement
+from aomtrack.training.rendered_examples import RenderedExamples
 from aomtrack.training.scenes import drawn_scene, read_scene, varied_scenes
 from aomtrack.training.self_labelling import label_photos, model_labelled_examples
 from aomtrack.training.shapes import learn_all_pose_model, learn_shape_model
@@ -77,6 +78,7 @@ class Training:
                 "Training needs faces that look towards the camera, and all of these are turned."
             )
         self._labelled = self._examples = with_mirrors(load_examples(labels, fits))
+        self._rendered = RenderedExamples(self._labelled)
         self._photos = each(lambda index: read_scene(face_free[index]), len(face_free))
         self._occluders = Occluders(
             self._photos or [drawn_scene(random) for _ in range(16)], list(map(read_cut_out, hands))
@@ -187,8 +189,8 @@ class Training:
 
     def _refined(self, model: Model, random: np.random.Generator) -> Model:
         """Photos are cleaner than video, and the model's own labels could teach it no more precision."""
-        count = self._count(_REFINEMENT_COPIES)
-        copies = augment(self._labelled, self._occluders, self._warper, count, random, clean_share=0.55)
+        count, originals = self._count(_REFINEMENT_COPIES), self._labelled + self._rendered.draw(random)
+        copies = augment(originals, self._occluders, self._warper, count, random, clean_share=0.55)
         cascade = learn_refinement(model, copies + self._labelled, self._count(_REFINEMENT_STEPS), random)
         return dataclasses.replace(model, cascade=cascade)
 
@@ -196,8 +198,9 @@ class Training:
         return round(at_full_effort * self._effort)
 
     def _copies(self, at_full_effort: float, random: np.random.Generator, **shares: float) -> list[Example]:
+        originals = self._examples + self._rendered.draw(random)
         return augment(
-            self._examples, self._occluders, self._warper, self._count(at_full_effort), random, **shares
+            originals, self._occluders, self._warper, self._count(at_full_effort), random, **shares
         )
 
     def _scenes(self, at_full_effort: float, random: np.random.Generator) -> list[Image]:
