@@ -42,7 +42,7 @@ def test_an_interrupted_training_resumes_and_its_model_tracks_unseen_frames(face
         if len(steps) == 4:
             raise KeyboardInterrupt
 
-    training = schedule.Training(faces, [], [], 0, progress)
+    training = schedule.Training(faces, [], [], [], 0, progress)
     with pytest.raises(KeyboardInterrupt):
         training.run(checkpoint)
     model = training.run(checkpoint)

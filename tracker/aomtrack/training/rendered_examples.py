@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from aomtrack.training.examples import Convention, Example, facing_camera
 from aomtrack.training.expressions import of_eyes, random_expression, random_turn
@@ -19,7 +20,8 @@ class RenderedExamples:
 
     def __init__(self, examples: Sequence[Example]) -> None:
         whole = [example for example in examples if example.convention is Convention.COMPLETE]
-        faces = each(lambda index: RestingFace(whole[index].frame, whole[index].shape), len(whole))
+        with threadpool_limits(1):  # Each fit is tiny, and BLAS's threads would only wait for each other.
+            faces = each(lambda index: RestingFace(whole[index].frame, whole[index].shape), len(whole))
         self._resting = [pair for pair in zip(whole, faces, strict=True) if pair[1].is_resting()]
 
     def draw(self, random: np.random.Generator) -> list[Example]:
