@@ -63,7 +63,11 @@ def test_a_video_gives_the_same_csv_every_time_and_in_every_way(aomtrack):
     status, _, said = aomtrack("track clip.mp4 -o new/out.csv")
     assert status == 0 and "10 frames, 8 with a face" in said
     assert pd.read_csv("new/out.csv").success.tolist() == [1] * 8 + [0] * 2
-    assert aomtrack("track clip.mp4 -o - --video out.mp4")[1] == Path("new/out.csv").read_text()
+    printed = aomtrack("track clip.mp4 -o - --video out.mp4")[1]
+    # Only a file's action units can count from the person's usual face.
+    assert (
+        pd.read_csv(io.StringIO(printed)).loc[:, :"roll"].equals(pd.read_csv("new/out.csv").loc[:, :"roll"])
+    )
     assert json.loads(aomtrack("track clip.mp4 -o - --format jsonl")[1].splitlines()[-1])["frame"] == 10
 
 
@@ -188,7 +192,8 @@ def test_a_batch_goes_on_past_a_bad_file_and_a_rerun_skips_the_finished(aomtrack
     Path("corpus/bad.avi").write_bytes(b"")
     status, _, said = aomtrack("track corpus -o out")
     assert status == 1 and "bad.avi is empty" in said and "2 done, 1 failed" in said
-    alone = aomtrack("track clip.mp4 -o -")[1]
+    aomtrack("track clip.mp4 -o alone.csv")
+    alone = Path("alone.csv").read_text()
     assert Path("out/a/clip.csv").read_text() == Path("out/b/clip.csv").read_text() == alone
     Path("corpus/bad.avi").unlink()
     assert "0 done, 2 finished before" in aomtrack("track corpus -o out")[2]

@@ -50,7 +50,7 @@ def test_each_format_holds_the_whole_face(tmp_path, face):
         ("pupils", np.reshape(row[PUPILS], (2, 2)), face.pupils, 0.01),
         ("blendshapes", row[list(NAMES)], face.blendshapes.weights, 0.001),
         ("points_3d", in_3d, face.points_3d, 0.1),
-        ("yaw_pitch_roll", row[-3:][["yaw", "pitch", "roll"]], face.pose.yaw_pitch_roll, 1e-4),
+        ("yaw_pitch_roll", row[["yaw", "pitch", "roll"]], face.pose.yaw_pitch_roll, 1e-4),
         ("visibility", row.filter(like="visibility_"), face.visibility, 0.01),
     ):
         assert np.isfinite(value).all()

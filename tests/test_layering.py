@@ -12,6 +12,7 @@ LAYERS = (
     "recordings",
     "pipeline finders compilation",
     "training",
+    "findings",
     "outputs",
     "results",
     "stills boxes ensembles",

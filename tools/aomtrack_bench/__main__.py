@@ -36,6 +36,7 @@ ACCURACY = (
         "primary",
         "crowds",
         "hindsight",
+        "findings",
     ),
 )
 TIMING = ("speed", "start", "command", "recordings", "window", "review", "soak")

@@ -17,6 +17,7 @@ from aomtrack_cli.demo import demo, has_screen
 from aomtrack_cli.evaluate import evaluate
 from aomtrack_cli.gui import gui, open_window
 from aomtrack_cli.personalise import personalise
+from aomtrack_cli.report import report
 from aomtrack_cli.track import track
 from aomtrack_cli.train import train
 
@@ -42,7 +43,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (gui, demo, track, personalise, train, evaluate):
+for command in (gui, demo, track, report, personalise, train, evaluate):
     app.command()(command)
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aomtrack.face import Face
     from aomtrack.fitting.inspection import fit
     from aomtrack.model.file import load_model, save_model
+    from aomtrack.outputs.crops import crop
     from aomtrack.outputs.drawing import draw
     from aomtrack.recordings import track_video
     from aomtrack.results.reading import read_results
@@ -28,6 +29,7 @@ _HOMES = {
     "Face": "face",
     "Tracker": "tracking.tracker",
     "TrackerConfig": "config",
+    "crop": "outputs.crops",
     "draw": "outputs.drawing",
     "find_faces": "stills",
     "fit": "fitting.inspection",
@@ -44,6 +46,7 @@ __all__ = [
     "Face",
     "Tracker",
     "TrackerConfig",
+    "crop",
     "draw",
     "find_faces",
     "fit",

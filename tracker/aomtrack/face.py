@@ -7,9 +7,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from aomtrack import action_units
 from aomtrack.blendshapes import Blendshapes
 from aomtrack.calibration import Calibration
 from aomtrack.convergence import Convergence
+from aomtrack.errors import AomtrackError
 from aomtrack.landmarks import Points
 from aomtrack.lazy import lazy
 from aomtrack.pose import Camera, Pose
@@ -164,6 +166,7 @@ class Face:
 
     def to_dict(self) -> dict[str, Any]:
         """The face in plain lists and numbers, unrounded, under the keys of JSON Lines. NaN becomes None."""
+        graded, present = action_units.as_columns(np.array([*self.action_units.values()]), self.eyes_closed)
         return {
             "id": self.id,
             "confidence": float(self.confidence),
@@ -180,6 +183,8 @@ class Face:
             "blendshapes": dict(zip(self.blendshapes, _plain(self.blendshapes.weights), strict=True)),
             "points_3d": self.points_3d.tolist(),
             "yaw_pitch_roll": list(self.pose.yaw_pitch_roll),
+            "action_units": dict(zip(action_units.INTENSITIES, _plain(graded), strict=True)),
+            "action_units_present": dict(zip(action_units.PRESENCES, _plain(present), strict=True)),
             "box": list(self.box),
         }
 
@@ -204,9 +209,29 @@ class Face:
             weights(self.signals, self._seen, self.calibration.rest if self.calibration else None)
         )
 
+    @property
+    def action_units(self) -> dict[str, float]:
+        """Estimates from 0 to 5, by names such as "AU12". NaN for a unit that is hidden or not measured."""
+        found = action_units.activations(self.blendshapes.weights, self.visible_expression.mouth_opening)
+        return dict(zip(action_units.UNITS, action_units.intensities(found).tolist(), strict=True))
+
     @lazy
     def _seen(self) -> Seen:
         return parts_seen(self.visibility)
+
+    def project(self, points_on_the_head: ArrayLike) -> Points:
+        """(..., 3) mm in the head's axes -> (..., 2) pixels.
+
+        The origin is the middle of the 68 points. On a head that faces the camera, +X is to the image's
+        right, +Y is down, and +Z is towards the back of the head.
+        """
+        try:
+            points = np.asarray(points_on_the_head, np.float64)
+        except (TypeError, ValueError) as error:
+            raise AomtrackError("Points on the head must be numbers, shaped (..., 3).") from error
+        if points.shape[-1:] != (3,):
+            raise AomtrackError(f"Points on the head must be shaped (..., 3), not {points.shape}.")
+        return self.camera.project(self.pose.fitted.apply(points))
 
     def frontal_points(self) -> Points:
         """(68, 2) mm: the face as seen from straight ahead, with its expression kept."""

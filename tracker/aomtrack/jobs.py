@@ -169,8 +169,7 @@ class Run:
         )
         if corrections and tracker.complete:
             corrections.keep_converted(people.converted)
-        as_drafted = people.results is tracks and not tracker.relinked
-        complete = self._write(people, files, drafts, tracker.complete, as_drafted)
+        complete = self._write(people, files, drafts, tracker.complete)
         if tracker.fault:
             raise tracker.fault
         return complete
@@ -181,13 +180,12 @@ class Run:
         files: list[ResultFile],
         drafts: dict[ResultFile, Draft],
         complete: bool,
-        as_drafted: bool = False,
     ) -> bool:
         self.people, results = people, people.results
         for file in files:
             file.describe = lambda: results.provenance
         for draft in drafts.values():
-            (draft.keep if as_drafted else draft.replace_with)(results, complete)
+            draft.replace_with(results, complete)
         if not (drawn := [file for file in files if file not in drafts]):
             return complete
         if self._stopped:

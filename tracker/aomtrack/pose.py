@@ -58,6 +58,13 @@ def yaw_pitch_roll(rotations: NDArray[np.floating]) -> NDArray[np.float64]:
     return np.stack([np.arctan2(across, ahead), pitch, roll], axis=-1)
 
 
+def line_of_sight(positions: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(3,) -> (3, 3), or (n, 3) -> (n, 3, 3), as `Pose.line_of_sight`."""
+    x, y, z = positions.T / np.linalg.norm(positions, axis=-1)
+    k = 1 / (1 + z)
+    return np.array([[1 - k * x * x, -k * x * y, -x], [-k * x * y, 1 - k * y * y, -y], [x, y, z]]).T
+
+
 @dataclass(frozen=True, eq=False)
 class Pose:
     """Where a head is: a point X of the head is at R·X + t before the camera."""
@@ -124,9 +131,7 @@ class Pose:
 
     def line_of_sight(self) -> NDArray[np.float64]:
         """(3, 3): the least rotation that turns the camera to look at the head."""
-        x, y, z = self.matrix[:, 3] / np.linalg.norm(self.matrix[:, 3])
-        k = 1 / (1 + z)
-        return np.array([[1 - k * x * x, -k * x * y, x], [-k * x * y, 1 - k * y * y, y], [-x, -y, z]])
+        return line_of_sight(self.matrix[:, 3])
 
     def relative_to(self, centre: "Pose") -> "Pose":
         """This pose in the axes of the head at `centre`, where all six values are zero."""

@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import aomtrack
 from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
@@ -80,8 +78,6 @@ class RecordingTracker:
         from aomtrack.results.hindsight import Hindsight
 
         self.complete = False
-        self.relinked = False
-        """Whether the results' ids differ from the drafts'."""
         self.fault: SourceError | None = None
         """If the file is damaged. The results then reach as far as it could be read."""
         self._config, self._on_result = config, on_result
@@ -102,8 +98,7 @@ class RecordingTracker:
             self.fault = error
         tracks = self.so_far()
         linked = self._hindsight.linker.linked(tracks.index)
-        self.relinked = not np.array_equal(linked["id"], tracks.index["id"])
-        return replace(tracks, index=in_order(linked)) if self.relinked else tracks
+        return replace(tracks, index=in_order(linked))
 
     def stop(self) -> None:
         """Safe from any thread, and in a signal handler."""

@@ -10,6 +10,7 @@ from aomtrack.kernels.mesh import rasterise
 from aomtrack.landmarks import Points, as_complex, as_points, eye_span
 from aomtrack.model.reference import with_ring
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
+from aomtrack.sources.base import Image
 from aomtrack.training.shapes import triangulate
 from aomtrack_bench.footage.occluders import hand
 from aomtrack_bench.footage.scene import FRAME_SIZE, Placement, Scene, Sprite
@@ -40,13 +41,22 @@ def perform(
 def _bent(face: Sprite, shape: ShapeModel, offsets: NDArray[np.complex128]) -> Sprite:
     """The face with its points moved by `offsets`, which are in the shape model's own frame."""
     assert face.points is not None
-    before, (height, width) = as_complex(face.points), face.image.shape[:2]
+    before = as_complex(face.points)
     after = before + shape.placement(before)[1] * offsets
+    image = warped(face.image, with_ring(before, 1.5), with_ring(after, 1.5))
+    return face._replace(image=image, points=as_points(after))
+
+
+def warped(
+    image: Image, before: NDArray[np.complex128], after: NDArray[np.complex128], *, one_mesh: bool = False
+) -> Image:
+    """The picture follows these points. With `one_mesh` its triangles are always those of `before`."""
+    height, width = image.shape[:2]
     corners = np.array([-1 - 1j, 2 - 1j, 2 + 2j, -1 + 2j]) * max(height, width)
-    source, target = (np.r_[with_ring(points, 1.5), corners] for points in (before, after))
-    positions = rasterise(target, source, triangulate(target), height, width)[1]
-    image = cv2.remap(face.image, positions.real.copy(), positions.imag.copy(), cv2.INTER_CUBIC)
-    return face._replace(image=np.asarray(image, np.uint8), points=as_points(after))
+    source, target = np.r_[before, corners], np.r_[after, corners]
+    positions = rasterise(target, source, triangulate(source if one_mesh else target), height, width)[1]
+    across, down = positions.real.clip(0, width - 1), positions.imag.clip(0, height - 1)
+    return np.asarray(cv2.remap(image, across, down, cv2.INTER_CUBIC), np.uint8)
 
 
 def wobble(points: Points, truth: Points, shape: ShapeModel) -> float:

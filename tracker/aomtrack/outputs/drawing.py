@@ -43,7 +43,7 @@ def annotate(result: Result) -> Image:
     return draw(result.frame.image, result.faces)
 
 
-def _listed(faces: Face | Iterable[Face]) -> list[Face]:
+def listed_faces(faces: Face | Iterable[Face]) -> list[Face]:
     listed = list(faces) if isinstance(faces, Iterable) else [faces]
     for face in listed:
         if not isinstance(face, Face):
@@ -51,13 +51,18 @@ def _listed(faces: Face | Iterable[Face]) -> list[Face]:
     return listed
 
 
-def draw(image: "ImageLike", faces: Face | Iterable[Face]) -> Image:
-    """A BGR copy of any image that `find_faces` takes, with each face's points, head axes and id on it."""
+def bgr_frame(image: "ImageLike") -> Image:
+    """Any image that `find_faces` takes. It is not copied if it is BGR already."""
     from aomtrack.sources.given import frame_from  # Brings in Numba, which the window must not wait for.
 
     frame = frame_from(image)
-    image = frame.repeat(3, axis=2) if frame.shape[2] == 1 else frame[:, :, :3].copy()
-    for face in _listed(faces):
+    return frame.repeat(3, axis=2) if frame.shape[2] == 1 else frame[:, :, :3]
+
+
+def draw(image: "ImageLike", faces: Face | Iterable[Face]) -> Image:
+    """A BGR copy of any image that `find_faces` takes, with each face's points, head axes and id on it."""
+    image = bgr_frame(image).copy()
+    for face in listed_faces(faces):
         colour = face_colour(face.id)[::-1]
         size = float(radius(face.points))
         detailed = size >= MIN_DETAILED_RADIUS

@@ -119,13 +119,6 @@ class Draft:
         if complete:
             file.commit()
 
-    def keep(self, results: Results, complete: bool) -> None:
-        """As `replace_with`, for results that are the draft's own rows. Only an archive has to be written."""
-        if self._draft is not self._file or not len(results):
-            self.replace_with(results, complete)
-        elif complete:
-            self._file.commit()
-
     def release(self) -> None:
         self._draft.release()
 

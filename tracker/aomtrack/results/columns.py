@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from aomtrack.action_units import INTENSITIES, PRESENCES
 from aomtrack.blendshapes import NAMES
 from aomtrack.face import Expression
 from aomtrack.landmarks import POINT_COUNT
@@ -15,8 +16,8 @@ class Column:
 
     key: str
     """Its key in JSON Lines. It also names the npz array and a single CSV cell, unless those are given."""
-    read: Callable[[Any], Any]
-    """Takes a `Face`, or the `Frame` if the column is `per_frame`."""
+    read: Callable[[Any], Any] | None
+    """Takes a `Face`, or the `Frame` if the column is `per_frame`. With none, it follows from others."""
     dtype: str = "f4"
     decimals: int = 2
     shape: tuple[int, ...] = ()
@@ -138,6 +139,10 @@ COLUMNS = (
         decimals=4,
         shape=(3,),
         headers=("yaw", "pitch", "roll"),
+    ),
+    Column("action_units", None, shape=(len(INTENSITIES),), headers=INTENSITIES, json_object=True),
+    Column(
+        "action_units_present", None, decimals=0, shape=(len(PRESENCES),), headers=PRESENCES, json_object=True
     ),
 )
 

@@ -1,5 +1,6 @@
 """A column's numbers as CSV cells or JSON values. Taking many rows at once is what keeps wide tables fast."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,16 @@ MAX_CELLS_FOR_PRINTF = 6
 def as_cells(column: Column, values: NDArray[Any]) -> NDArray[Any]:
     """(n, *column.shape) -> (n, cells), in the order of the column's headers."""
     return np.ascontiguousarray(values.reshape(len(values), len(column.cells), order=column.order))
+
+
+def cells_by_header(column: Column, values: NDArray[Any], wanted: Container[str]) -> dict[str, NDArray[Any]]:
+    """An array for each of the column's headers that is `wanted`, with the numbers that a CSV would show."""
+    places = [place for place, header in enumerate(column.cells) if header in wanted]
+    cells = as_cells(column, values)[:, places]
+    if cells.dtype == np.float32:
+        cells = cells.astype(np.float64).round(column.decimals)
+    cells = cells if column.is_float else cells.astype(np.int64)
+    return {column.cells[place]: each for place, each in zip(places, cells.T, strict=True)}
 
 
 def format_cells(column: Column, values: NDArray[Any]) -> list[bytes]:

@@ -6,7 +6,8 @@ import unicodedata
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -23,13 +24,24 @@ from aomtrack.results.formats import BLINKS, FILE_ARRAY, TABLE_FORMATS, Layout, 
 from aomtrack.results.index import in_order
 from aomtrack.results.provenance import EDITED, NPZ_KEY, corrections_in, is_unaltered, read_provenance
 from aomtrack.results.rows import Block, Rows, empty_rows
-from aomtrack.results.spreadsheet import Line, Sheet, numbers_in, open_sheet
+from aomtrack.results.spreadsheet import Line, Sheet, open_sheet, table_of
 from aomtrack.results.table import BLOCK_ROWS, Collector, Results
 from aomtrack.sources.base import check_file
 
 MAX_ID, MAX_FRAME = 10**6, 10**8
 _NEEDED = ("frame", "id", "confidence", "success", "points")
-_FAULTS = (OSError, ValueError, TypeError, EOFError, OverflowError, csv.Error, zipfile.BadZipFile, zlib.error)
+_FILLED_FOR_A_FACE = {cell for column in columns_of("csv") if column.read for cell in column.cells}
+_FAULTS = (
+    OSError,
+    ValueError,
+    TypeError,
+    LookupError,
+    EOFError,
+    OverflowError,
+    csv.Error,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 T = TypeVar("T")
 
@@ -37,31 +49,52 @@ T = TypeVar("T")
 def read_results(path: str | os.PathLike[str]) -> Results:
     """Read a .csv, .npz or .jsonl file that `aomtrack track` wrote, even after a spreadsheet has saved it."""
     path = Path(path)
-    if path.suffix.lower() not in TABLE_FORMATS:
-        raise AomtrackError(f"{path} is not a results file: those end in {', '.join(TABLE_FORMATS)}")
-    check_file(path)
-    read = {".csv": _read_csv, ".npz": _read_archive, ".jsonl": _read_json_lines}[path.suffix.lower()]
-    try:
+    with reporting_faults(path):
+        read = {".csv": _read_csv, ".npz": _read_archive, ".jsonl": _read_json_lines}[path.suffix.lower()]
         results = _checked(read(path))
         record = read_provenance(path) or {"input": {}}
         edited = {} if "result" in record and is_unaltered(path, record) else {EDITED: True}
-    except UnicodeError as error:
-        raise AomtrackError(f"{path} cannot be read as results: save it as UTF-8 text") from error
-    except _FAULTS as error:
-        raise AomtrackError(f"{path} cannot be read as results: {error}") from error
     described = {key: value for key, value in record.items() if key not in ("result", "corrections")} | edited
     held = tuple(each | {"id": id} for id, each in corrections_in(record).items() if isinstance(each, dict))
     return replace(results, describe=lambda: described, corrections=held)
 
 
+@contextmanager
+def reporting_faults(path: Path) -> Iterator[None]:
+    if path.suffix.lower() not in TABLE_FORMATS:
+        raise AomtrackError(f"{path} is not a results file: those end in {', '.join(TABLE_FORMATS)}")
+    check_file(path)
+    try:
+        yield
+    except UnicodeError as error:
+        raise AomtrackError(f"{path} cannot be read as results: save it as UTF-8 text") from error
+    except _FAULTS as error:
+        raise AomtrackError(f"{path} cannot be read as results: {error}") from error
+
+
+def distinct_headers(sheet: Sheet) -> list[str]:
+    headers = [header or f"Unnamed: {place}" for place, header in enumerate(sheet.headers)]
+    if twice := [header for header, count in Counter(headers).items() if count > 1]:
+        raise ValueError(f"it has two columns named {twice[0]!r}")
+    return headers
+
+
+def fill_out(lines: list[Line], headers: Sequence[str]) -> None:
+    """Some spreadsheets leave out the empty cells at the end of a line. One that was cut is refused."""
+    width, first_point = len(headers), headers.index("x_0")
+    last_filled = max(place for place, header in enumerate(headers) if header in _FILLED_FOR_A_FACE)
+    for number, cells in lines:
+        if (first_point < len(cells) <= last_filled and cells[first_point]) or any(cells[width:]):
+            raise ValueError(f"line {number} has {len(cells)} cells, and the header has {width}")
+        cells += [""] * (width - len(cells))
+
+
 def _read_csv(path: Path) -> Results:
     with open_sheet(path, "x_0") as sheet:
-        headers = [header or f"Unnamed: {place}" for place, header in enumerate(sheet.headers)]
-        if twice := [header for header, count in Counter(headers).items() if count > 1]:
-            raise ValueError(f"it has two columns named {twice[0]!r}")
+        headers = distinct_headers(sheet)
         layout = _complete(Layout(tuple(headers), from_csv=True))
         collector = Collector(layout, precise=True)
-        for lines in _batches(sheet.lines):
+        for lines in batches(sheet.lines):
             collector.add(_csv_block(sheet, layout, lines))
     results = collector.results()
     others = {header: results.others.get(header, np.empty(0, object)) for header in layout.others}
@@ -75,14 +108,8 @@ def _read_csv(path: Path) -> Results:
 def _csv_block(sheet: Sheet, layout: Layout, lines: list[Line]) -> Block:
     places = {header: place for place, header in enumerate(layout.headers)}
     numeric = [header for header in usual_headers() if header in places]
-    wanted, width = [places[header] for header in numeric], len(places)
-    for number, cells in lines:
-        # Some spreadsheets leave out the empty cells at the end of a line.
-        is_cut = len(cells) <= max(wanted) and len(cells) > places["x_0"] and cells[places["x_0"]]
-        if is_cut or any(cells[width:]):
-            raise ValueError(f"line {number} has {len(cells)} cells, and the header has {width}")
-        cells += [""] * (width - len(cells))
-    table = np.array([numbers_in(line, wanted, layout.headers) for line in lines])
+    fill_out(lines, layout.headers)
+    table = table_of(lines, [places[header] for header in numeric], layout.headers)
     by_header, absent = dict(zip(numeric, table.T, strict=True)), np.full(len(lines), np.nan)
     rows = empty_rows(len(lines), precise=True)
     for column in layout.columns("csv"):
@@ -121,8 +148,8 @@ def _read_json_lines(path: Path) -> Results:
     keys: dict[str, bool] = {}  # Whether each is a frame's, and not a face's.
     own: dict[str, dict[int, Any]] = {}
     with path.open(encoding="utf-8-sig") as file:
-        for records in _batches(orjson.loads(line) for line in file if line.strip()):
-            lines = [line for record in records for line in _flattened(record, keys)]
+        for records in batches(orjson.loads(line) for line in file if line.strip()):
+            lines = [line for record in records for line in flattened(record, keys)]
             rows = empty_rows(len(lines), precise=True)
             for row, line in enumerate(lines):
                 for key, value in line.items():
@@ -140,7 +167,7 @@ def _read_json_lines(path: Path) -> Results:
     return replace(collector.results(), layout=replace(layout, per_frame=per_frame), others=others)
 
 
-def _flattened(record: Any, keys: dict[str, bool]) -> list[dict[str, Any]]:
+def flattened(record: Any, keys: dict[str, bool]) -> list[dict[str, Any]]:
     """A frame's rows, as in the other formats. It adds the keys that it meets to `keys`."""
     if not (isinstance(record, dict) and "frame" in record and isinstance(record.get("faces"), list)):
         raise ValueError("a line has no 'frame' or no 'faces'")
@@ -165,13 +192,15 @@ def _complete(layout: Layout) -> Layout:
 def _put(rows: Rows, column: Column, values: NDArray[Any]) -> None:
     if values.shape != (len(rows), *column.shape):
         raise ValueError(f"its {column.key!r} does not have the shape {column.shape} in each row")
-    if not column.is_float:
-        values = np.nan_to_num(values.astype(np.float64))
-        if (odd := (values != values.round()) | (abs(values) > MAX_FRAME)).any():
-            raise ValueError(
-                f"{column.cells[0]} must be a whole number up to {MAX_FRAME:,}, not {values[odd][0]:g}"
-            )
-    rows[column.key] = values
+    rows[column.key] = values if column.is_float else whole_numbers(column.cells[0], values)
+
+
+def whole_numbers(header: str, values: NDArray[Any]) -> NDArray[np.int64]:
+    """An empty cell is 0."""
+    values = np.nan_to_num(values.astype(np.float64))
+    if (odd := (values != values.round()) | (abs(values) > MAX_FRAME)).any():
+        raise ValueError(f"{header} must be a whole number up to {MAX_FRAME:,}, not {values[odd][0]:g}")
+    return values.astype(np.int64)
 
 
 def _checked_rows(rows: Rows) -> Rows:
@@ -197,22 +226,29 @@ def _checked(results: Results) -> Results:
         index["primary"] &= index["success"]
     index = in_order(index)
     faces = index[index["success"]]
-    pairs, counts = np.unique(
-        faces["frame"].astype(np.int64) * (MAX_ID + 1) + faces["id"], return_counts=True
-    )
-    if (counts > 1).any():
-        frame, number = divmod(int(pairs[counts > 1][0]), MAX_ID + 1)
-        raise ValueError(f"face {number} is in frame {frame + 1} twice")
-    others, names = dict(results.others), dict[int, str]()
-    typed = others.pop(NAME)[faces["origin"]].tolist() if NAME in others else ()
-    for number, cell in zip(faces["id"].tolist(), typed, strict=False):
-        if (name := unicodedata.normalize("NFC", str(cell or "").strip())) and names.setdefault(
-            number, name
-        ) != name:
-            raise ValueError(f"face {number} is named both {names[number]!r} and {name!r}: keep one name")
+    check_once_in_a_frame(faces["frame"], faces["id"])
+    others = dict(results.others)
+    names = names_of(faces["id"], others.pop(NAME)[faces["origin"]]) if NAME in others else {}
     return replace(results, index=index, others=others, names=names)
 
 
-def _batches(items: Iterator[T]) -> Iterator[list[T]]:
+def check_once_in_a_frame(frames: NDArray[np.integer], ids: NDArray[np.integer]) -> None:
+    """`frames` count from 0."""
+    pairs, counts = np.unique(frames.astype(np.int64) * (MAX_ID + 1) + ids, return_counts=True)
+    if (counts > 1).any():
+        frame, number = divmod(int(pairs[counts > 1][0]), MAX_ID + 1)
+        raise ValueError(f"face {number} is in frame {frame + 1} twice")
+
+
+def names_of(ids: NDArray[np.integer], cells: NDArray[Any]) -> dict[int, str]:
+    names: dict[int, str] = {}
+    for number, cell in zip(ids.tolist(), cells.tolist(), strict=True):
+        name = unicodedata.normalize("NFC", str(cell or "").strip())
+        if name and names.setdefault(number, name) != name:
+            raise ValueError(f"face {number} is named both {names[number]!r} and {name!r}: keep one name")
+    return names
+
+
+def batches(items: Iterator[T]) -> Iterator[list[T]]:
     while batch := list(islice(items, BLOCK_ROWS)):
         yield batch

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack import signals
-from aomtrack.face import Face
+from aomtrack import action_units, signals
+from aomtrack.face import Expression, Face
 from aomtrack.results import columns
 from aomtrack.results.columns import FILE, Column
 from aomtrack.sources.base import Frame
@@ -38,7 +38,9 @@ class FrameFaces(NamedTuple):
 
     @classmethod
     def of(cls, frame: Frame, faces: Sequence[Face]) -> "FrameFaces":
-        values = {column.key: column.read(frame) for column in columns.COLUMNS if column.per_frame}
+        values = {
+            column.key: column.read(frame) for column in columns.COLUMNS if column.per_frame and column.read
+        }
         return cls(values, frame.path, faces)
 
 
@@ -71,9 +73,22 @@ def put_faces(
     rows: Rows, where: NDArray[Any], faces: Sequence[Face], *, only_calibrated: bool = False
 ) -> None:
     for column in columns.COLUMNS:
-        if column.calibrated or not (column.per_frame or only_calibrated):
+        if column.read and (column.calibrated or not (column.per_frame or only_calibrated)):
             rows[column.key][where] = _rounded(column, [column.read(face) for face in faces])
     rows[SIGNALS][where] = [face.signals for face in faces]
+    put_action_units(rows, where)
+
+
+def activations_in(rows: Rows, where: NDArray[Any]) -> NDArray[np.float64]:
+    lips = rows["expression"][where, Expression._fields.index("mouth_opening")]
+    return action_units.activations(rows["blendshapes"][where], lips)
+
+
+def put_action_units(rows: Rows, where: NDArray[Any], usual: NDArray[np.float64] | float = 0.0) -> None:
+    """`usual` has the usual face of each of those rows' people."""
+    intensity = action_units.intensities(activations_in(rows, where), usual).round(2)
+    graded, present = action_units.as_columns(intensity, rows["eyes_closed"][where])
+    rows["action_units"][where], rows["action_units_present"][where] = graded, present
 
 
 def _rounded(column: Column, values: Sequence[Any]) -> NDArray[Any]:

@@ -6,7 +6,7 @@ import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,9 +52,22 @@ def open_sheet(path: Path, needed: str) -> Iterator[Sheet]:
         headers = [
             cell.strip() for cell in next(csv.reader([header], delimiter=delimiter, skipinitialspace=True))
         ]
-        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
-        lines = (Line(start + reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
-        yield Sheet(headers, lines, delimiter)
+        yield Sheet(headers, _lines(file, start, delimiter), delimiter)
+
+
+def _lines(file: Iterator[str], number: int, delimiter: str) -> Iterator[Line]:
+    """Splitting is twice as quick as `csv`, which is needed only from the first quote or space on."""
+    for text in file:
+        marks = [place for place in (text.find('"'), text.find(" ")) if place >= 0]
+        if marks:
+            plain = text.rfind(delimiter, 0, min(marks)) + 1
+            reader = csv.reader(chain([text[plain:]], file), delimiter=delimiter, skipinitialspace=True)
+            cells = text[:plain].split(delimiter)[:-1] + next(reader)
+            number += reader.line_num
+        else:
+            cells, number = text.rstrip("\r\n").split(delimiter), number + 1
+        if any(map(str.strip, cells)):
+            yield Line(number, cells)
 
 
 def _encoding_of(path: Path) -> str:
@@ -68,6 +81,11 @@ def _encoding_of(path: Path) -> str:
     possible = {name for match in matches for name in match.could_be_from_charset}
     encoding = next((name for name in _ENCODINGS if name in possible), "utf_8")
     return "utf_8_sig" if encoding == "utf_8" else encoding
+
+
+def table_of(lines: Sequence[Line], places: Sequence[int], headers: Sequence[str]) -> NDArray[np.float64]:
+    """(lines, places)"""
+    return np.array([numbers_in(line, places, headers) for line in lines])
 
 
 def numbers_in(line: Line, places: Sequence[int], headers: Sequence[str]) -> NDArray[np.float64]:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from io import BufferedWriter
@@ -12,18 +12,22 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.action_units import usual_face
+from aomtrack.analysis.events.people import Person, events_table, people_in, people_table
+from aomtrack.analysis.events.traces import HEADERS
 from aomtrack.errors import OutputError
 from aomtrack.files import writing
-from aomtrack.results.columns import NAME, usual_headers
+from aomtrack.results.columns import FILE, NAME, usual_headers
 from aomtrack.results.faces import FaceMaker
 from aomtrack.results.formats import TABLE_FORMATS, Layout, text_format, write_archive
 from aomtrack.results.index import ENTRY, Index, in_order, index_of
-from aomtrack.results.numbers import as_cells
+from aomtrack.results.numbers import cells_by_header
 from aomtrack.results.provenance import Record, ResultFile, corrections_in, replaceable_record
-from aomtrack.results.rows import Block, Rows, clear_faces, empty_rows
+from aomtrack.results.rows import Block, Rows, activations_in, clear_faces, empty_rows, put_action_units
 from aomtrack.results.spool import Spool
 
 BLOCK_ROWS = 512
+_USUAL_ROWS = 4000  # At most so many of a person's rows, evenly spaced, give their usual face.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,15 +72,36 @@ class Results:
         """The entries that have a face."""
         return self.index if self.index["success"].all() else self.index[self.index["success"]]
 
-    def columns(self) -> dict[str, NDArray[Any]]:
-        """The CSV's columns by their headers, with NaN for an empty cell: `pandas.DataFrame` takes it."""
-        rows, found = self.rows(self.index), self._others(self.index)
-        for column in self.layout.columns("csv"):
-            cells = as_cells(column, rows[column.key])
-            if cells.dtype == np.float32:
-                cells = cells.astype(np.float64).round(column.decimals)
-            found |= zip(column.cells, (cells if column.is_float else cells.astype(np.int64)).T, strict=True)
-        return {header: found[header] for header in self._written_layout.headers}
+    def columns(self, headers: Collection[str] | None = None) -> dict[str, NDArray[Any]]:
+        """The CSV's columns by their headers, with NaN for an empty cell: `pandas.DataFrame` takes it.
+
+        Given `headers`, it has only those of them that the table has.
+        """
+        wanted = [each for each in self._written_layout.headers if headers is None or each in headers]
+        parts: dict[str, list[NDArray[Any]]] = {header: [] for header in wanted}
+        present = [
+            column for column in self.layout.columns("csv") if not parts.keys().isdisjoint(column.cells)
+        ]
+        for entries in np.array_split(self.index, len(self) // (8 * BLOCK_ROWS) + 1):
+            # Only the columns that are worked out from others differ when the rows are written.
+            rows = self.rows(entries) if all(each.read for each in present) else self._written_rows(entries)
+            for column in present:
+                for header, cells in cells_by_header(column, rows[column.key], parts).items():
+                    parts[header].append(cells)
+        others = self._others(self.index)
+        return {each: others[each] if each in others else np.concatenate(parts.pop(each)) for each in wanted}
+
+    def events(self) -> dict[str, NDArray[Any]]:
+        """The columns of `aomtrack report`'s events.csv: each blink, smile, nod and so on, in seconds."""
+        return events_table(self.findings(self._input))
+
+    def people(self) -> dict[str, NDArray[Any]]:
+        """The columns of its people.csv: each person's time in view, rates and durations."""
+        return people_table(self.findings(self._input))
+
+    def findings(self, input: str) -> list[Person]:
+        """Each person's events, and the signals that they come from. `input` names the recording."""
+        return people_in(self.columns([*HEADERS, FILE]), input, self.names)
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write a .csv, .npz or .jsonl file, and its provenance.
@@ -110,7 +135,7 @@ class Results:
         frames = self._frames
         starts = np.unique(frames.searchsorted(frames[::BLOCK_ROWS])).tolist()
         for start, end in zip(starts, [*starts[1:], len(frames)], strict=False):
-            yield Block(self.rows(self.index[start:end]), self._others(self.index[start:end]))
+            yield Block(self._written_rows(self.index[start:end]), self._others(self.index[start:end]))
 
     def rows(self, entries: Index) -> Rows:
         rows = self.spool.take(entries["row"])
@@ -136,6 +161,30 @@ class Results:
     def add_rows(self, rows: Rows) -> Index:
         """Keep rows that were measured later, and give their entries for `with_faces`."""
         return index_of(rows, self.spool.append(rows))
+
+    @property
+    def _input(self) -> str:
+        return str(self.describe()["input"].get("name") or "")
+
+    def _written_rows(self, entries: Index) -> Rows:
+        """With action units that count from each person's usual face. Those read from a file already do."""
+        rows = self.rows(entries)
+        if (
+            measured := entries["success"] & (bool(self.maker) | (entries["row"] != entries["origin"]))
+        ).any():
+            ids, usual = self._usual_faces
+            put_action_units(rows, measured, usual[ids.searchsorted(entries["id"][measured])])
+        return rows
+
+    @cached_property
+    def _usual_faces(self) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """The ids in order, and each one's `usual_face`, from frames in which their eyes are open."""
+        faces = self.faces[np.argsort(self.faces["id"], kind="stable")]
+        ids, firsts = np.unique(faces["id"], return_index=True)
+        samples = (self.rows(own[:: len(own) // _USUAL_ROWS + 1]) for own in np.split(faces, firsts[1:]))
+        return ids, np.array(
+            [usual_face(activations_in(rows, rows["eyes_closed"].sum(axis=1) == 0)) for rows in samples]
+        )
 
     @cached_property
     def _frames(self) -> NDArray[np.int32]:

@@ -1,6 +1,8 @@
 """Which video a results file was made from."""
 
 import hashlib
+import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,17 +21,23 @@ _SAME_POINTS = 0.1
 """In radii: a fit from a row's points stays this close to them on the row's own picture."""
 
 
-def find_video(path: Path, results: Results) -> Path | None:
-    """The one that the provenance names, or one of the same name beside `path`, that `check_video` takes."""
-    name = Path(str(results.provenance["input"].get("name", "")))
+def likely_videos(path: Path, input: str) -> Iterator[Path]:
+    """The files that the name `input` could mean, and then any video named like the results at `path`."""
+    name = Path(input)
     # The name may be relative to any folder above, and the two may have been moved.
     folders = [Path(), *path.absolute().parents]
     places = [folder / each for each in (name, name.name) for folder in folders]
-    for video in dict.fromkeys([*places, *(path.with_suffix(suffix) for suffix in VIDEO_SUFFIXES)]):
+    return filter(
+        os.path.isfile, dict.fromkeys([*places, *(path.with_suffix(suffix) for suffix in VIDEO_SUFFIXES)])
+    )
+
+
+def find_video(path: Path, results: Results) -> Path | None:
+    """The first of the `likely_videos` that `check_video` takes."""
+    for video in likely_videos(path, str(results.provenance["input"].get("name", ""))):
         with suppress(OSError, ValueError, AomtrackError):
-            if video.is_file():
-                check_video(video, results)
-                return video
+            check_video(video, results)
+            return video
     return None
 
 
