@@ -76,6 +76,15 @@ def test_a_split_face_loses_the_name_though_the_tracker_has_parted_them_by_now()
     assert people.results.columns()["name"].tolist() == ["Ann"] * 10 + [""] * 10
 
 
+def test_a_copy_with_no_provenance_keeps_its_ids_and_a_name_typed_after_a_split(tmp_path):
+    tracks = made_up([{0: 0}] * 20)
+    made = [Correction(Kind.SPLIT, People(tracks).footprint_of(0, 10))]
+    table = pd.DataFrame(People(tracks, made).results.columns()).assign(name=[""] * 19 + ["Bob"])
+    table.to_csv(tmp_path / "copy.csv", index=False)
+    people = People(aomtrack.read_results(tmp_path / "copy.csv"), made)
+    assert (people.frames_of, people.results.names) == ({0: 10, 1: 10}, {1: "Bob"})
+
+
 def test_frames_that_are_kept_apart_keep_their_name():
     whole, parted = made_up([{0: 0}] * 40), made_up([{0: 0}] * 10 + [{0: 1}] * 30)
     made = [correction(People(whole), Kind.NAME, 0, name="Ann")]
@@ -158,6 +167,8 @@ class TwoWindowsAndTheCommand(RuleBasedStateMachine):
         other = others[at % len(others)]
         own = people.faces[np.isin(people.faces["id"], (person, other))]
         first = int(own["frame"][at % len(own)]) if kind in (Kind.SPLIT, Kind.BAD) else 0
+        if kind == Kind.SPLIT and first == own["frame"][0]:  # The window refuses it.
+            return
         into = people.footprint_of(other) if kind == Kind.MERGE else None
         name = f"Name {len(self.meanings)}" * (kind == Kind.NAME)
         made = Correction(kind, people.footprint_of(person, first), into, name)

@@ -197,14 +197,17 @@ class _Editing:
         return person
 
     def _split(self, footprint: Footprint, seen: NDArray[np.intp]) -> str:
-        """The face that was seen gets ids that no earlier frame has, and so has no name."""
+        """The face that was seen no longer has the id or the name of anyone in an earlier frame."""
         ids, near = self._faces["id"], self._with_edges(footprint, seen)
         later, parted = self._faces["frame"] >= self._faces["frame"][seen[0]], 0
+        earlier = np.unique(ids[~later]).tolist()
+        earlier_names = {self.names.get(person) for person in earlier}
         for person in np.unique(ids[seen]).tolist():
-            has_id = ids == person
-            if not later[has_id].all() or self.names.get(person):
-                self._give_new_id(has_id & later & near)
-                parted += int((has_id & later & ~near).sum())
+            if person in earlier:
+                parted += int(((ids == person) & later & ~near).sum())
+                self._give_new_id((ids == person) & later & near)
+            elif self.names.get(person) in earlier_names:  # The tracker has parted them by now.
+                self.names.pop(person, None)
         return _kept_apart(parted)
 
     def _merge(self, seen: NDArray[np.intp], into: Footprint) -> list[str]:
