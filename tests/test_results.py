@@ -93,12 +93,13 @@ def test_a_table_with_no_rows_keeps_its_columns(results, tmp_path):
     [
         (lambda table: table.drop(columns="y_3"), "no column 'y_3'"),
         (lambda table: table.assign(pose_Tz="1.234,5"), "line 2 has '1.234,5' under pose_Tz"),
+        (lambda table: table.assign(pose_Tz="1,234"), "line 2 has both 1,234 and"),
         (lambda table: table.assign(frame=table.frame + 0.5), "whole number"),
         (lambda table: table.assign(face_id=0), "face 0 is in frame 1 twice"),
         (lambda table: table.assign(x_5=np.nan), "frame 1 has no proper points"),
         (lambda table: table.assign(name=table.frame), "named both '1' and '2'"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_table_that_is_not_clear_is_refused_with_the_cause(results, tmp_path, spoil, cause):
     spoil(frame_of(results)).to_csv(tmp_path / "out.csv", index=False)
@@ -147,6 +148,13 @@ def test_results_with_no_record_open_only_on_their_own_video(video, results, tmp
         with pytest.raises(AomtrackError, match=cause):
             check_video(write_video(tmp_path / "two.mp4", images), bare)
         assert find_video(path, bare) is None
+
+
+def test_results_do_not_open_on_their_video_once_its_rotation_tag_has_changed(tmp_path):
+    results = aomtrack.track_video(video := write_video(tmp_path / "a.mov", faces(3)), corrections=False)
+    check_video(video, results)
+    with pytest.raises(AomtrackError, match="do not lie on its faces"):
+        check_video(write_video(tmp_path / "b.mov", faces(3), rotation=90), results)
 
 
 def test_names_stay_text_in_a_spreadsheet():

@@ -93,7 +93,11 @@ def numbers_in(line: Line, places: Sequence[int], headers: Sequence[str]) -> NDA
     try:
         return np.array([line.cells[place] or "nan" for place in places], np.float64)
     except ValueError:
-        return np.array([_number(line, place, headers[place]) for place in places])
+        numbers = np.array([_number(line, place, headers[place]) for place in places])
+    comma, point = (next((line.cells[at] for at in places if mark in line.cells[at]), "") for mark in ",.")
+    if comma and point:
+        raise ValueError(f"line {line.number} has both {comma} and {point}: turn off thousands separators")
+    return numbers
 
 
 def _number(line: Line, place: int, header: str) -> float:

@@ -1,6 +1,5 @@
 """Which video a results file was made from."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,10 +9,10 @@ import numpy as np
 
 import aomtrack
 from aomtrack.errors import AomtrackError
+from aomtrack.results.provenance import Provenance
 from aomtrack.results.refitting import distance_between
 from aomtrack.results.table import Results
 from aomtrack.sources import Source, open_source
-from aomtrack.sources.identity import identity_of
 from aomtrack.sources.names import VIDEO_SUFFIXES
 
 _SAMPLED_FACES = 5
@@ -42,11 +41,11 @@ def find_video(path: Path, results: Results) -> Path | None:
 
 
 def check_video(video: Path, results: Results) -> None:
-    """Raise unless the provenance has this video's digest, or else the faces are where the rows say."""
-    described = results.provenance["input"]
+    """Raise unless it is the file that the provenance describes, or its faces are where the rows say."""
+    provenance, record = Provenance(video.name, [video], None), results.provenance
+    if provenance.is_untouched_since(record):
+        return
     with open_source(video) as source:
-        if identity_of(source) == described.get("identity") or _has_digest(video, described):
-            return
         count = source.frame_count or 0
         if results.frame_count > count or (results.frame_count < count and not len(results.faces)):
             fault = f"it has {count:,} frames, and they have {results.frame_count:,}"
@@ -54,15 +53,8 @@ def check_video(video: Path, results: Results) -> None:
             fault = "their points do not lie on its faces"
         else:
             return
-    raise AomtrackError(f"{video.name} is not the video of these results: {fault}")
-
-
-def _has_digest(video: Path, described: dict[str, object]) -> bool:
-    """0.2.0 recorded only this."""
-    if described.get("identity") or not described.get("sha256"):
-        return False
-    with video.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == described["sha256"]
+    if not provenance.has_input_of(record):  # Last, since it reads the whole file.
+        raise AomtrackError(f"{video.name} is not the video of these results: {fault}")
 
 
 def _typical_distance(source: Source, results: Results) -> float:
