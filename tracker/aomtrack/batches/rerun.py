@@ -33,7 +33,7 @@ def provenance_of(job: Job, item: Item) -> Provenance:
 
 
 def corrections_of(job: Job, item: Item) -> Corrections | None:
-    """The input is read only if no result of it says what it is known by."""
+    """The input's identity comes from a result's provenance if it can, which saves reading the video."""
     if job.corrections is None or (item.is_photos and not job.fps):
         return None
     provenance = provenance_of(job, item)

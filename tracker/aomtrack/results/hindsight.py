@@ -79,9 +79,9 @@ class Hindsight:
             yield self._let_go(min(self._gone + BATCH, len(self._moments)))
 
     def _go_back(self, frame: Frame, face: Face, track: Track) -> int:
-        """Through the frames just before, for as long as they lack this face or are in doubt of it.
+        """Track the face backwards, through the frames that lack it or have a doubtful fit of it.
 
-        Returns the frame in which the face appeared, if that is how far it has gone, or else this one.
+        Returns the first of the frames just before that it was added to, or this frame if there are none.
         """
         earlier = list(
             itertools.takewhile(
@@ -113,7 +113,7 @@ class Hindsight:
         return first
 
     def _refit(self, moment: _Moment, face_id: int, backwards: Track) -> bool:
-        """The surer fit stays. Returns whether they differ, since otherwise the earlier ones will not."""
+        """Keep the surer fit. Returns whether the two differ: once they agree, going back is no use."""
         forwards = moment.faces[face_id].face
         shapes = backwards.fit.shape, forwards.convergence.shapes[-1]
         differ = distance_between(*map(as_points, shapes)) > AGREEMENT

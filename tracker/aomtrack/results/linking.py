@@ -67,7 +67,7 @@ class _Tracklet:
         self._on_trial, self._next = None, frame.timestamp + LOOK_INTERVAL
 
     def see(self, recogniser: Recogniser, views: int, frame: Frame) -> None:
-        """A look counts only if the track goes on for a while on both sides, or it may be half a dissolve."""
+        """A look is kept once the track has gone on for a while, as the last ones may be of a dissolve."""
         time, fit = frame.timestamp, self.track.fit
         self._fit, self._arrived, self._frame = fit, self.track.arrived, frame.index
         if time < self._next:
@@ -120,20 +120,19 @@ class Linker:
         for face_id, own in zip(ids.tolist(), np.split(order, bounds[1:]), strict=False):
             firsts, numbers = np.array(self._starts[face_id]).T
             # One that is too short to have looks stays with the one before it, as the tracker had it.
-            counts = np.array([number in self._evidence.compared for number in numbers.tolist()])
-            counts[0] = True
-            tracklets[own] = numbers[counts][
-                np.maximum(firsts[counts].searchsorted(frames[own], "right") - 1, 0)
-            ]
+            kept = np.array([number in self._evidence.compared for number in numbers.tolist()])
+            kept[0] = True
+            latest = np.maximum(firsts[kept].searchsorted(frames[own], "right") - 1, 0)
+            tracklets[own] = numbers[kept][latest]
         index["id"][found] = group(frames, tracklets, self._evidence)
         return index
 
     def _after_a_break(self, track: Track, last: _Tracklet | None, last_number: int | None) -> _Tracklet:
-        """A new tracklet, unless there would be nothing to compare it with."""
-        if proved := [each for each in self._known.values() if each.track.became is track]:
-            for each in proved:
+        """A new tracklet, unless the last one has no looks to compare it with, or has been forgotten."""
+        if renamed := [each for each in self._known.values() if each.track.became is track]:
+            for each in renamed:
                 each.track = track
-            return proved[-1]  # The same face goes on, under the earlier person's id.
+            return renamed[-1]  # The tracker has only now recognised this face as an earlier person.
         if last and not last.portraits:
             return last
         if last is None and last_number is not None:

@@ -18,11 +18,11 @@ FITS = 0.9
 """The user is told of a correction whose face is found in a smaller share of its frames."""
 
 Refit = Callable[[Correction, Index], Index]
-"""Given a refit and the entries that it may replace, gives new ones for as many of the first as need it."""
+"""Takes a refit and the entries from its frame on. Returns new entries to replace the first of those."""
 
 
 class People:
-    """`tracks` with those of the `corrections` made that they do not hold yet. It never changes."""
+    """Applies the `corrections` that `tracks` do not hold yet, to give `results`. It never changes."""
 
     def __init__(
         self, tracks: Results, corrections: Sequence[Correction] = (), refit: Refit | None = None

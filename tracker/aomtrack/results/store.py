@@ -89,7 +89,7 @@ class Corrections:
         return bool(self._unsaved)
 
     def copy(self) -> "Corrections":
-        """With the changes that are not saved, for another thread to load."""
+        """A copy for another thread to load. It has the changes that are not saved yet."""
         other = copy.copy(self)
         other._unsaved, other._done, other._undone = list(self._unsaved), [], []
         other._adopted = list(self._adopted)
