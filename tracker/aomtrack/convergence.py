@@ -17,6 +17,8 @@ class Convergence(NamedTuple):
     """Whether the correlation is a face's, and the last iteration barely moved the shape."""
     stages: int = 0
     """How many of the first steps are learned regression stages. Only `cascade` has any."""
+    levels: tuple[int, ...] = ()
+    """For the papers' fitters, which go from coarse to fine: how many steps came before each level."""
 
     @property
     def iterations(self) -> int:
@@ -33,4 +35,5 @@ class Convergence(NamedTuple):
         """This fit and then another from its result. The other's stages undo any iterations before them."""
         earlier = self.shapes[: self.stages + 1] if later.stages else self.shapes
         shapes = np.concatenate([earlier, later.shapes[1:]])
-        return later._replace(shapes=shapes, stages=self.stages + later.stages)
+        levels = (*self.levels, *(len(earlier) - 1 + start for start in later.levels))
+        return later._replace(shapes=shapes, stages=self.stages + later.stages, levels=levels)

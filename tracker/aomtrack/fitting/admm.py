@@ -1,5 +1,7 @@
 """The second paper's convex problem (equation 9) and its ADMM (Algorithm 1). Frames are rows here."""
 
+import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +76,11 @@ def _first_penalty(matrix: Matrix) -> float:
 
 
 def solve(problem: Problem, iterations: int) -> Solution:
-    """Algorithm 1, whose line numbers the comments give. Each multiplier is kept as ξ/μ."""
+    return next(itertools.islice(iterate(problem), iterations - 1, None))
+
+
+def iterate(problem: Problem) -> Iterator[Solution]:
+    """Algorithm 1, without end. The comments give its line numbers. Each multiplier is kept as ξ/μ."""
     features, jacobian, basis, parameters, anchors, shape_weight, error_weight, anchor = problem
 
     def to_basis(rows: Matrix) -> Matrix:
@@ -92,7 +98,7 @@ def solve(problem: Problem, iterations: int) -> Solution:
     mu_2 = shape_weight * _first_penalty(parameters[free])
     xi_1, xi_2, xi_3 = np.zeros_like(coefficients), np.zeros_like(parameters), np.zeros_like(features)
     unexplained = features - from_basis(coefficients)
-    for _ in range(iterations):
+    while True:
         compact, appearance_rank = shrink_singular_values(coefficients - xi_1, 1 / mu_1)  # 2: G
         shapes = parameters + steps - xi_2  # 3: X
         shapes[free], shape_rank = shrink_singular_values(shapes[free], shape_weight / mu_2 if mu_2 else 0)
@@ -116,4 +122,4 @@ def solve(problem: Problem, iterations: int) -> Solution:
         xi_2 = is_free * (xi_2 + shapes - parameters - steps) / GROWTH  # 7
         xi_3 = (xi_3 + unexplained - sparse) / GROWTH  # 8
         mu_1, mu_2, mu_3 = GROWTH * mu_1, GROWTH * mu_2, GROWTH * mu_3  # 9
-    return Solution(steps, from_basis(compact), sparse, appearance_rank, shape_rank)
+        yield Solution(steps, from_basis(compact), sparse, appearance_rank, shape_rank)

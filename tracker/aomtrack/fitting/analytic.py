@@ -50,7 +50,10 @@ class CoarseToFine:
         # It can also lead a good start astray, as when it takes a moustache for the mouth.
         if finer[0].correlation(crop, shapes[0]) > finer[0].correlation(crop, shapes[last]):
             last = 0
+        levels = [0]
         for level in finer:
+            levels.append(last)
             last, step = level.extend(crop, shapes, last)
         shapes[0] = start
-        return self._cascade.verify(frame, shapes[: last + 1], step, view)
+        fit = self._cascade.verify(frame, shapes[: last + 1], step, view)
+        return fit._replace(convergence=fit.convergence._replace(levels=tuple(levels)))

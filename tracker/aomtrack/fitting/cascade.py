@@ -121,7 +121,8 @@ class CascadeFitter:
         steps = shapes, correlation, has_converged(correlation, last_step, logit), len(plan.route)
         sure = math.tanh((logit - self.thresholds.drop) / _LOGITS_PER_CONFIDENCE)
         confidence = 0.5 + 0.25 * sure * (1 + math.tanh(closeness / 2))
-        fields = _new(Convergence, steps), _new(Region, region), logit, closeness, *rest, confidence
+        convergence = _new(Convergence, (*steps, ()))
+        fields = convergence, _new(Region, region), logit, closeness, *rest, confidence
         return _new(ScoredFit, fields)
 
     def in_view(self, frame: NDArray[np.uint8], fit: ScoredFit, view: int) -> ScoredFit:
