@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -6,9 +7,11 @@ import pytest
 
 import aomtrack
 from aomtrack.finders import StillFinder
-from aomtrack.landmarks import nme
+from aomtrack.landmarks import nme, radius
 from aomtrack.outputs import OutputError, open_file_output
+from aomtrack.outputs.drawing import GAZE_COLOUR, GAZE_LENGTH, gaze_lines
 from aomtrack.pipeline import Pipeline
+from aomtrack.signals import UNKNOWN, Gaze
 from aomtrack.sources import open_source
 from aomtrack.sources.demo import DemoSource
 from media import faces, result
@@ -49,6 +52,20 @@ def test_draw_marks_a_copy_of_any_image(face, conversion):
     change = cv2.absdiff(drawn, plain).max(axis=2)
     across, down = np.rint(face.points).astype(int).T
     assert np.median(change[down, across]) > 40 and not change[:, :60].any()
+
+
+def test_draw_shows_the_pupils_and_the_gaze(face):
+    lines = gaze_lines(face)
+    assert np.array_equal(lines[:, 0], face.pupils) and not len(gaze_lines(replace(face, signals=UNKNOWN)))
+    across, down = np.rint(face.pupils).astype(int).T
+    assert aomtrack.draw(faces(1)[0], face)[down, across, ::-1].tolist() == [list(GAZE_COLOUR)] * 2
+
+    aside = replace(face, points=face.points + 150)
+    to_lens = -aside.points_3d[[37, 43]] / np.linalg.norm(aside.points_3d[[37, 43]], axis=1, keepdims=True)
+    for vectors, reach in ((to_lens, 0), (to_lens + np.array([0.5, 0, 0]), 0.5 * GAZE_LENGTH)):
+        vars(aside)["gaze"] = Gaze((0, 0), vectors)
+        moves = np.diff(gaze_lines(aside), axis=1)[:, 0] / radius(face.points)
+        assert moves == pytest.approx(np.array([[reach, 0]] * 2), abs=0.02)
 
 
 def test_draw_refuses_what_is_no_image(face):

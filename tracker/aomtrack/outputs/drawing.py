@@ -1,4 +1,4 @@
-"""Landmarks, pose axes and ids, drawn on a frame."""
+"""Landmarks, pose axes, gaze and ids, drawn on a frame."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -25,6 +25,9 @@ FACE_COLOURS: tuple[Colour, ...] = (
 """RGB. Okabe and Ito's palette, which colour-blind people can tell apart."""
 AXIS_COLOURS: tuple[Colour, ...] = (FACE_COLOURS[5], FACE_COLOURS[2], FACE_COLOURS[6])
 """The head's right, down and forward."""
+GAZE_COLOUR: Colour = (255, 90, 160)
+GAZE_LENGTH = 0.7
+"""In face radii, for a gaze at right angles to the camera's."""
 RADIUS_PER_LINE_WIDTH = 60
 MIN_DETAILED_RADIUS = 25
 """Pixels. Dots would hide a smaller face, and its confidence would run into its neighbour's label."""
@@ -33,6 +36,17 @@ _SUBPIXEL_BITS = 4
 
 def face_colour(face_id: int) -> Colour:
     return FACE_COLOURS[face_id % len(FACE_COLOURS)]
+
+
+def gaze_lines(face: Face) -> Points:
+    """(eyes, 2, 2) pixels: the pupil of each eye that has a gaze, and the far end of its line.
+
+    A look into the lens gives a line of no length, wherever the face is in the picture.
+    """
+    camera, pupils, vectors = face.camera, face.pupils, face.gaze.vectors
+    rays = (pupils - (camera.centre_x, camera.centre_y)) / camera.focal
+    ends = pupils + GAZE_LENGTH * radius(face.points) * (vectors[:, :2] - rays * vectors[:, 2:])
+    return np.stack([pupils, ends], axis=1)[np.isfinite(ends[:, 0])]
 
 
 def _fixed_point(points: Points) -> NDArray[np.int32]:
@@ -60,7 +74,7 @@ def bgr_frame(image: "ImageLike") -> Image:
 
 
 def draw(image: "ImageLike", faces: Face | Iterable[Face]) -> Image:
-    """A BGR copy of any image that `find_faces` takes, with each face's points, head axes and id on it."""
+    """A BGR copy of any image that `find_faces` takes, with each face's points, axes, gaze and id on it."""
     image = bgr_frame(image).copy()
     for face in listed_faces(faces):
         colour = face_colour(face.id)[::-1]
@@ -71,12 +85,15 @@ def draw(image: "ImageLike", faces: Face | Iterable[Face]) -> Image:
         points = _fixed_point(face.points)
         for contours, closed in ((OPEN_CONTOURS, False), (CLOSED_CONTOURS, True)):
             cv2.polylines(image, [points[contour] for contour in contours], closed, colour, *style)
+        dot = (3 * width << _SUBPIXEL_BITS) // 2
         for point in points.tolist() if detailed else ():
-            dot = (3 * width << _SUBPIXEL_BITS) // 2
             cv2.circle(image, point, dot, colour, cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
         tip, *ends = _fixed_point(face.pose_axes()).tolist()
         for end, axis_colour in zip(ends, AXIS_COLOURS, strict=True):
             cv2.line(image, tip, end, axis_colour[::-1], width + detailed, cv2.LINE_AA, _SUBPIXEL_BITS)
+        for pupil, end in _fixed_point(gaze_lines(face)).tolist() if detailed else ():
+            cv2.line(image, pupil, end, GAZE_COLOUR[::-1], *style)
+            cv2.circle(image, pupil, dot, GAZE_COLOUR[::-1], cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
         scale = max(0.4, size / 140)
         left, top = face.points.min(axis=0)
         corner = max(0, round(left)), max(round(30 * scale), round(top - size / 4))
