@@ -17,7 +17,7 @@ from scenes import POINTS, PORTRAIT
 RGB = PIL.Image.fromarray(PORTRAIT[..., ::-1].copy())
 ON_A_SERVER = """
 import sys
-sys.modules.update(cv2=None, PyQt6=None, pyqtgraph=None)  # Importing one now fails, as with no libGL.
+sys.modules.update(cv2=None, PyQt6=None)  # Importing one now fails, as with no libGL.
 import numpy as np
 import aomtrack
 

@@ -43,7 +43,7 @@ def imports(path):
     ("folder", "forbidden"),
     [
         ("gui", ABOVE_THE_WINDOW),
-        ("tracker", (*ABOVE_THE_WINDOW, "aomtrack_gui", "PyQt6", "pyqtgraph")),
+        ("tracker", (*ABOVE_THE_WINDOW, "aomtrack_gui", "PyQt6")),
         ("tracker/aomtrack/model", "numba"),
     ],
 )

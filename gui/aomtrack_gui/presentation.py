@@ -7,6 +7,7 @@ from PyQt6.QtGui import QAction, QCloseEvent, QGuiApplication, QKeySequence, QSc
 
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.views.picture_area import PictureArea
+from aomtrack_gui.views.registry import Views
 
 
 def choose_screen(name: str, home: QScreen | None) -> QScreen | None:
@@ -26,8 +27,8 @@ def presenter_screen(stage: QScreen | None, home: QScreen | None) -> QScreen | N
 
 
 class PresentationWindow(PictureArea):
-    def __init__(self, session: Session, actions: Iterable[QAction]) -> None:
-        super().__init__(session, presenting=True)
+    def __init__(self, session: Session, views: Views, actions: Iterable[QAction]) -> None:
+        super().__init__(session, views, presenting=True)
         self.setWindowTitle("aomtrack stage")
         self.setCursor(Qt.CursorShape.BlankCursor)
         self.addActions(actions)

@@ -3,6 +3,7 @@
 import threading
 import time
 
+import numpy as np
 from PyQt6.QtCore import QEvent, QPoint, Qt
 from PyQt6.QtGui import QKeySequence
 from PyQt6.QtTest import QTest
@@ -16,6 +17,12 @@ CLIP_FRAMES = 60
 LOST_FRAMES = range(30, 40)
 PATIENCE = 20.0
 LEFT = Qt.MouseButton.LeftButton
+
+
+def pixels(widget):
+    image = widget.grab().toImage()
+    bits = image.constBits().asstring(image.sizeInBytes())
+    return np.frombuffer(bits, np.uint8).reshape(image.height(), -1, 4)
 
 
 class FakeCamera:
@@ -60,6 +67,17 @@ class Driver:
     @property
     def display_frame(self):
         return self.session.feed.display_frame.value
+
+    @property
+    def view(self):
+        return self.window.views.current
+
+    def panel(self, title):
+        (panel,) = [panel for panel in self.window.panels if panel.windowTitle() == title]
+        return panel
+
+    def figures(self, title):
+        return [words for line in self.panel(title).plot.figures for words, _ in line]
 
     @property
     def index(self):
@@ -148,5 +166,6 @@ class Driver:
             self.window.close()
             self.session.close()
             self.window.presentation.deleteLater()
+            self.window.output_window.deleteLater()
             self.window.deleteLater()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from gui_driver import pixels
+from PyQt6.QtCore import QSize
 
 from aomtrack.blendshapes import NAMES
 from aomtrack.kernels.rasteriser import draw_triangles
 from aomtrack_gui.avatar.renderer import Renderer
 from aomtrack_gui.avatar.rig import Posture
-from aomtrack_gui.views.blendshape_bars import ROWS
+from aomtrack_gui.views.blendshape_bars import PLAIN_NAMES, ROWS
 
 SIDE = 200
 
@@ -45,6 +47,7 @@ def test_a_wink_shuts_the_performers_own_eye_and_the_eyes_follow_the_gaze(render
 
 def test_every_blendshape_has_a_bar():
     assert {name for pair in ROWS.values() for name in pair} == set(NAMES)
+    assert set(PLAIN_NAMES) == set(ROWS)
 
 
 def test_the_avatar_alone_on_a_key_colour_and_the_mesh_overlay(launch, clip):
@@ -64,3 +67,21 @@ def test_the_avatar_alone_on_a_key_colour_and_the_mesh_overlay(launch, clip):
     assert area.snapshot()[0, 0, :3].tolist() == [255, 0, 0]
     app.press("V")
     assert area.snapshot()[0, 0, :3].max() < 30
+
+
+def test_the_output_window_has_a_fixed_size_and_never_the_picture(launch):
+    app = launch("demo").paused_on(0)
+    output = app.window.output_window
+    app.press("Shift+O")
+    app.until(lambda: app.session.avatar.renderer.value)
+    assert output.isVisible() and output.minimumSize() == output.maximumSize() == QSize(1280, 720)
+    app.session.messages.error("a fault")
+    drawn = (pixels(output)[..., :3] != (0, 255, 0)).any(axis=2)
+    assert 0.1 < drawn.mean() < 0.4 and not drawn[:, :300].any()
+
+    app.choose(app.window.menus.output_look, "The overlay")
+    rows, columns = np.nonzero((pixels(output)[..., :3] != (0, 255, 0)).any(axis=2))
+    box = np.array(app.display_frame.face.box) * 1.5 + (160, 0, 160, 0)
+    assert [columns.min(), rows.min(), columns.max(), rows.max()] == pytest.approx(box, abs=5)
+    app.quit()
+    assert launch("demo").window.output_window.isVisible()

@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 import pytest
 from gui_driver import LEFT
-from PyQt6.QtCore import QRectF, QSizeF
+from PyQt6.QtCore import QRectF, QSizeF, Qt
 from PyQt6.QtGui import QPainter
 from PyQt6.QtTest import QTest
 
 import aomtrack
 from aomtrack.sources.demo import DemoSource
-from aomtrack_gui.session.history import Series
 from aomtrack_gui.session.review.review import Review
+from aomtrack_gui.session.series import POSE
 from aomtrack_gui.views import marks
 from aomtrack_gui.views.label_layout import place_labels
 from aomtrack_gui.views.painter import Painter, qimage
@@ -66,10 +66,10 @@ def test_a_click_pins_a_face_and_another_unpins_it(launch, pair, name):
     click()
     if name == "two.avi":
         press(app, "Right")
-    assert app.display_frame.face.id == other.id and f"Face {other.id} is pinned" in app.indicators
+    assert app.display_frame.face.id == other.id and f"Face {other.id} stays primary" in app.indicators
     pinned = app.window.picture_area.snapshot()
     click()
-    assert app.display_frame.pinned is None and "pinned" not in "".join(app.indicators)
+    assert app.display_frame.pinned is None and "primary" not in "".join(app.indicators)
     assert (app.window.picture_area.snapshot() != pinned).any()
 
 
@@ -85,7 +85,7 @@ def test_keys_pin_each_face_in_turn_and_unpin(launch, pair):
     press(app, "N")
     app.session.messages.current.set(None)
     press(app, "R")
-    assert app.display_frame.pinned is None and "Unpinned" in app.message
+    assert app.display_frame.pinned is None and "automatically" in app.message
 
 
 def test_compare_follows_the_pinned_person_on_both_sides(launch, pair):
@@ -101,7 +101,6 @@ def test_nothing_jumps_to_a_bystander_while_the_primary_face_is_hidden(launch, p
     monkeypatch.setattr(Review, "_track", lambda self: None)  # As for a camera.
     app = launch(pair / "two.avi")
     primary, _ = paused_on_both(app)
-    app.window.panels[3].raise_()
     press(app, "2")
     press(app, "Right")
     update, history = aomtrack.Tracker.update, app.session.feed.history
@@ -111,17 +110,17 @@ def test_nothing_jumps_to_a_bystander_while_the_primary_face_is_hidden(launch, p
         )
         press(app, "Right")
     shown = app.display_frame
-    assert len(shown.result.faces) == 1 and shown.face is None and shown.inside is None
-    assert np.isnan(history.traces[Series.POSE].read()[1][:, -1]).all()
+    assert len(shown.result.faces) == 1 and shown.face is None and shown.extra is None
+    assert np.isnan(history.trace(POSE).read()[1][:, -1]).all()
     assert "The primary face is hidden" in app.indicators
-    app.until(lambda: app.window.panels[3].readouts[0].text() == "Primary face hidden")
+    app.until(lambda: app.figures("Head pose") == ["Primary face hidden"])
 
     press(app, "Right")
-    assert app.display_frame.face.id == primary.id and app.display_frame.inside
-    assert len(history.traces[Series.POSE].read()[0]) > 2
+    assert app.display_frame.face.id == primary.id and app.display_frame.extra
+    assert len(history.trace(POSE).read()[0]) > 2
     for key in ("N", "N", "Right"):
         press(app, key)
-    assert len(history.traces[Series.POSE].read()[0]) == 1  # Another person's plot starts afresh.
+    assert len(history.trace(POSE).read()[0]) == 1  # Another person's plot starts afresh.
 
 
 def test_a_pinned_person_is_awaited_while_covered(launch, pair):
@@ -130,7 +129,7 @@ def test_a_pinned_person_is_awaited_while_covered(launch, pair):
     app.session.toggle_pin(left.id)
     press(app, "Right")
     assert len(app.display_frame.result.faces) == 1 and app.display_frame.face is None
-    assert f"Face {left.id} is pinned, and out of view" in app.indicators
+    assert f"Face {left.id} stays primary, and is out of view" in app.indicators
     for _ in range(3):
         press(app, "Right")
     assert app.display_frame.face.id == left.id
@@ -170,21 +169,40 @@ def test_the_overlay_takes_its_fading_from_the_face(launch):
 
 
 @pytest.mark.parametrize(("pitch", "least_placed"), [(70, 64), (36, 1)])
-def test_labels_on_a_crowd_cover_no_label_and_no_other_face(pitch, least_placed):
+def test_labels_on_a_crowd_cover_no_label_and_no_face(pitch, least_placed):
     corners = np.array(list(itertools.product(range(8), repeat=2))) * float(pitch) + 30
     boxes = np.hstack([corners, corners + 30])
-    within, reserved = QRectF(0, 0, 640, 640), QRectF(0, 0, 100, 20)
+    within = QRectF(0, 0, 640, 640)
     sizes = [[QSizeF(150, 26), QSizeF(18, 12)]] + [[QSizeF(18, 12)]] * 63
-    placements = place_labels(boxes, sizes, within, reserved, 3)
+    placements = place_labels(boxes, sizes, within, 3)
     labels = {index: each.rect for index, each in enumerate(placements) if each}
-    assert 0 in labels and len(labels) >= least_placed
-    assert not any(a.intersects(b) for a, b in itertools.combinations([reserved, *labels.values()], 2))
-    for index, label in labels.items():
+    assert len(labels) >= least_placed
+    assert not any(a.intersects(b) for a, b in itertools.combinations(labels.values(), 2))
+    for label in labels.values():
         assert within.contains(label)
-        assert index == 0 or not any(label.intersects(QRectF(x, y, 30, 30)) for x, y in corners)
+        assert not any(label.intersects(QRectF(x, y, 30, 30)) for x, y in corners)
 
 
-def test_a_face_that_fills_the_picture_keeps_its_label():
-    within = QRectF(0, 0, 640, 480)
-    (placement,) = place_labels(np.array([[-50.0, -50, 700, 500]]), [[QSizeF(150, 26)]], within, QRectF(), 3)
-    assert within.contains(placement.rect)
+def test_a_face_that_fills_the_picture_gets_no_label():
+    box, within = np.array([[-50.0, -50, 700, 500]]), QRectF(0, 0, 640, 480)
+    assert place_labels(box, [[QSizeF(150, 26)]], within, 3) == [None]
+
+
+def test_any_column_is_plotted_for_two_people_live_and_over_the_whole_file(launch, pair):
+    app = launch(pair / "two.avi")
+    faces, panel = paused_on_both(app), app.panel("Any column")
+    app.choose(app.window.menus.panels, "Any column")
+    app.session.settings.plotted_column.set("x_30")
+    shift = Qt.KeyboardModifier.ShiftModifier
+    QTest.mouseClick(app.window.picture_area, LEFT, shift, app.on_screen(faces[1].points[30]))
+    noses = pytest.approx([face.points[30, 0] for face in faces], abs=2)
+    app.until(lambda: [len(curve.x) for curve in panel.plot.curves] == [90, 90])
+    assert [curve.y[-1] for curve in panel.plot.curves] == noses
+    assert [curve.dotted for curve in panel.plot.curves] == [False, True]
+    assert app.display_frame.face.id == faces[0].id
+
+    for key in ("Ctrl+G", "Home", "Right"):
+        press(app, key)
+    app.until(lambda: [len(curve.x) for curve in panel.plot.curves] == [2, 2])
+    assert [curve.y[-1] for curve in panel.plot.curves] == noses
+    assert panel.plot.y_axis.low < faces[0].points[30, 0] < panel.plot.y_axis.high

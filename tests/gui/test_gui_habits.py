@@ -6,21 +6,22 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from importlib.metadata import version
 from types import SimpleNamespace
 
 import pytest
 import wakepy
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QApplication, QLabel
+from PyQt6.QtWidgets import QApplication, QLabel, QMessageBox
 
 from aomtrack.sources.base import State
+from aomtrack_gui.controls.help import Manual
 from aomtrack_gui.controls.key_list import KeyList
 from aomtrack_gui.session import tracker_setup
-from aomtrack_gui.session.display_frame import View
-from aomtrack_gui.session.history import Series
+from aomtrack_gui.session.series import POSE
 
 
-def test_the_stage_is_full_screen_and_bare_and_a_clicker_steps_through_the_views(launch):
+def test_the_stage_is_full_screen_and_bare(launch):
     app = launch("demo").tracking()
     stage = app.window.presentation
     app.press("?")
@@ -29,15 +30,6 @@ def test_the_stage_is_full_screen_and_bare_and_a_clicker_steps_through_the_views
     for keys in ("Ctrl+O", "Ctrl+E", "Ctrl+,"):
         app.press(keys)
     assert [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()] == [stage]
-    seen = []
-    for _ in View:
-        app.press("PgDown")
-        app.settle()
-        stage.repaint()
-        seen.append(app.session.view.value)
-    assert seen == [*list(View)[1:], View.TRACK]
-    app.press("PgUp")
-    assert app.session.view.value == list(View)[-1]
     app.press("Esc")
     assert app.window.isVisible() and not stage.isVisible()
 
@@ -94,27 +86,50 @@ def test_the_picture_is_up_while_the_kernels_compile(launch, monkeypatch):
 
 def test_every_figure_has_a_unit_and_hidden_panels_do_no_work(launch, monkeypatch):
     app = launch("demo").tracking()
-    speed, _, confidence, *_ = panels = app.window.panels
+    speed, *_ = panels = app.window.panels
     app.until(
         lambda: all(re.fullmatch(r"[\d.,]+ (fps|ms|frames?)", f.text()) for f in speed.figures.values())
     )
     app.press("Space")
     app.settle()
     app.wait(0.1)
-    assert [panel.watched for panel in panels[:5]] == [True, True, True, False, False]
-    assert confidence.curves[0].getData()[1][-1] == pytest.approx(app.display_frame.face.confidence)
+    assert [panel.watched for panel in panels] == [True, True, True, True, False]
+    mouth = app.panel("Eyes and mouth").plot
+    app.until(lambda: mouth.curves[2].y[-1] == pytest.approx(app.display_frame.face.expression.mouth_opening))
 
-    panels[3].raise_()
-    app.session.step(1)
-    app.settle()
     app.press("H")
     for panel in panels:
         monkeypatch.setattr(panel, "refresh", lambda: pytest.fail("a hidden panel was refreshed"))
-    trace, start = app.session.feed.history.traces[Series.POSE], app.index
+    trace, start = app.session.feed.history.trace(POSE), app.index
     before = len(trace.read()[0])
     app.press("Space")
     app.until(lambda: app.index > start + 9)
     assert len(trace.read()[0]) == before > 0
+    monkeypatch.undo()
+    app.press("H")
+    assert [panel.watched for panel in panels] == [True, True, True, True, False]
+
+
+def test_no_frame_is_made_ready_while_no_window_is_seen(launch):
+    app = launch("demo").tracking()
+    app.window.showMinimized()
+    app.until(lambda: not app.session.seen.value)
+    app.settle()
+    last, processor = app.display_frame, app.session.feed.processor
+    app.until(lambda: processor.frame.index > last.result.frame.index + 3)
+    assert app.display_frame is last
+    app.session.settings.output_window.set(True)
+    app.until(lambda: app.display_frame is not last)
+
+
+def test_a_newcomer_meets_six_menus_and_help_has_the_manual_and_the_terms(launch):
+    app = launch("demo").tracking()
+    assert sum(entry.isVisible() for entry in app.window.menuBar().actions()) == 6
+    app.choose(app.window.menus.help, "Manual")
+    assert "OBS" in app.window.findChild(Manual).browser.toPlainText()
+    app.choose(app.window.menus.help, "About")
+    about = app.window.findChild(QMessageBox)
+    assert version("aomtrack") in about.text() and "non-commercial" in about.informativeText()
 
 
 def test_the_key_list_has_every_key_and_no_key_does_two_things(launch):
@@ -129,12 +144,12 @@ def test_the_key_list_has_every_key_and_no_key_does_two_things(launch):
 def test_settings_and_layout_are_remembered_and_reset(launch):
     app = launch("demo")
     app.press("W")
-    app.choose(app.window.menus.window, "Head pose")
+    app.choose(app.window.menus.panels, "Head pose")
     app.quit()
     app = launch("demo")
-    assert app.session.settings.mesh.value and app.window.panels[3].isHidden()
-    app.choose(app.window.menus.window, "Reset")
-    assert not app.session.settings.mesh.value and not app.window.panels[3].isHidden()
+    assert app.session.settings.mesh.value and app.panel("Head pose").isHidden()
+    app.choose(app.window.menus.view, "Reset")
+    assert not app.session.settings.mesh.value and not app.panel("Head pose").isHidden()
 
 
 def test_it_fits_a_small_display(launch):

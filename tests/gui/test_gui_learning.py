@@ -17,7 +17,7 @@ def test_learn_my_face_swaps_a_model_in_and_writes_it_only_when_saved(launch, tm
     app = launch("demo").tracking()
     learning, tracker = app.session.learning, app.session.player.pipeline.value.tracker
     generic = tracker.model
-    app.click("Learn my face")
+    app.choose(app.window.menus.tracker, "Learn my face")
     app.click("Start learning")
     for _ in range(3):
         app.press("]")
@@ -46,7 +46,8 @@ def test_learning_from_too_little_says_so(launch):
     app.press("L")
     app.until(lambda: app.session.learning.error.value)
     assert app.session.learning.result.value is None
-    assert app.window.commands.learn.isEnabled()
+    app.press("L")
+    assert app.session.learning.phase.value == Phase.COLLECTING
 
 
 @pytest.mark.parametrize("interruption", ["load", "built-in", "forget", "cancel"])

@@ -121,8 +121,6 @@ def test_the_centre_key_zeroes_the_pose_in_the_plot_and_for_opentrack(launch, re
     app = launch("demo").paused_on(10)
     app.choose(app.window.menus.output, "Stream to opentrack")
     app.answer(f"127.0.0.1:{receiver.getsockname()[1]}")
-    panel = app.window.panels[3]
-    panel.raise_()
 
     def next_roll():
         packets = []
@@ -131,7 +129,7 @@ def test_the_centre_key_zeroes_the_pose_in_the_plot_and_for_opentrack(launch, re
 
     assert abs(next_roll()) > 4
     app.press("Z")
-    app.until(lambda: [label.text() for label in panel.readouts] == ["Pitch +0°", "Yaw +0°", "Roll +0°"])
+    app.until(lambda: app.figures("Head pose")[:3] == ["Pitch +0°", "Yaw +0°", "Roll +0°"])
     assert abs(next_roll()) < 2.5
 
 

@@ -17,7 +17,6 @@ import aomtrack
 from aomtrack import read_results
 from aomtrack.sources.demo import DemoSource
 from aomtrack_cli.main import app as command
-from aomtrack_gui.panels.traces import TracePanel
 from aomtrack_gui.session.review import previews
 
 NAME = '=1+1, "Zoë"'
@@ -74,11 +73,10 @@ def test_scrubbing_shows_the_export_and_keys_and_plots_seek(launch, clip, tmp_pa
     app.press("Shift+G")
     assert app.message == "No earlier gap"
 
-    panel = next(each for each in app.window.panels if isinstance(each, TracePanel) and each.watched)
-    app.until(lambda: panel.whole_file.course is app.session.review.course.value)
-    assert len(panel.curves[0].getData()[0]) == CLIP_FRAMES
-    place = panel.plot.mapFromScene(panel.plot.getViewBox().mapViewToScene(QPointF(45, 0.5)))
-    QTest.mouseClick(panel.plot.viewport(), LEFT, pos=place)
+    plot = app.panel("Head pose").plot
+    app.until(lambda: len(plot.curves[0].x) == CLIP_FRAMES and plot.marker is not None)
+    place = QPointF(plot.area.left() + 45 / (CLIP_FRAMES - 1) * plot.area.width(), plot.area.top())
+    QTest.mouseClick(plot, LEFT, pos=place.toPoint())
     app.until(lambda: app.index == 45)
 
 

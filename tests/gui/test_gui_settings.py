@@ -1,5 +1,7 @@
 import json
+import select
 import shutil
+import socket
 from dataclasses import replace
 
 import pytest
@@ -133,17 +135,17 @@ def test_a_hidden_picture_stays_hidden_even_after_a_crash(launch, keys):
     for key in keys:
         app.press(key)
     earlier.quit()  # It saves its own settings, in which nothing is hidden.
-    again = launch("demo").session
-    assert again.avatar_is_alone if "V" in keys else not again.settings.picture.value
+    again = launch("demo")
+    assert again.view.bare if "V" in keys else not again.session.settings.picture.value
 
 
 def test_the_avatar_gives_way_at_the_next_start_only_if_the_user_left_it(launch, path):
     path.write_text(json.dumps({"version": 1, "avatar_alone": True}))
     app = launch("demo")
-    assert app.session.avatar_is_alone
+    assert app.view.bare
     app.press("1")
     app.quit()
-    assert not launch("demo").session.avatar_is_alone
+    assert not launch("demo").view.bare
 
 
 def test_the_fitter_is_remembered_from_the_menu_and_not_from_its_key(launch, path):
@@ -206,3 +208,19 @@ def test_the_released_calibration_is_kept_for_the_camera(launch, cameras, clip, 
     assert calibration_on(app, 0) == stored and calibration_on(app, 2) is None
     app.quit()
     assert calibration_on(launch("demo"), 0) == stored
+
+
+@pytest.mark.parametrize("chosen", [False, True])
+def test_streams_resume_at_the_next_start_only_if_that_is_chosen(launch, chosen):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        app, address = launch("demo"), f"127.0.0.1:{receiver.getsockname()[1]}"
+        if chosen:
+            app.choose(app.window.menus.output, "Resume streams")
+        app.session.streams[1].start(address)
+        app.quit()
+        while select.select([receiver], [], [], 0)[0]:
+            receiver.recv(64)
+        app = launch("demo").tracking()
+        assert app.indicators == [f"opentrack to {address}"] * chosen
+        app.until(lambda: bool(select.select([receiver], [], [], 0)[0]) == chosen)

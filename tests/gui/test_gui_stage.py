@@ -3,32 +3,33 @@
 import json
 from dataclasses import fields, replace
 
+import cv2
 import numpy as np
 import pytest
+from gui_driver import pixels
 from PyQt6.QtWidgets import QApplication, QCheckBox, QDialog, QDoubleSpinBox
 
 import aomtrack
 from aomtrack.config import FITTER_NAMES
-from aomtrack.landmarks import as_points
+from aomtrack.landmarks import as_complex, nme
+from aomtrack.outputs.base import Result
+from aomtrack.sources.base import Frame
 from aomtrack.sources.demo import DemoSource
 from aomtrack_gui import window
-from aomtrack_gui.session.display_frame import View
+from aomtrack_gui.session.covers import CloseUp, cast_shadow, lay_patch, phase_at
+from aomtrack_gui.session.display_frame import DisplayFrame
+from aomtrack_gui.session.ensemble import FACE_COUNT, ROUNDS, misalign_and_solve, placed
 from aomtrack_gui.session.fit_curve import FitCurve
 from aomtrack_gui.session.images import to_bgra
 from aomtrack_gui.session.settings import Settings
-from aomtrack_gui.session.shadow import Cover, shadow_trial
-from aomtrack_gui.session.shape_modes import mode_names
-from aomtrack_gui.views.headings import FITTER_LINES, HEADINGS
+from aomtrack_gui.session.shape_modes import named_modes
+from aomtrack_gui.session.stepper import knocked
+from aomtrack_gui.views.headings import FITTER_LINES
+from aomtrack_gui.views.shadow import ShadowTrial
 
 
-def pixels(widget):
-    image = widget.grab().toImage()
-    bits = image.constBits().asstring(image.sizeInBytes())
-    return np.frombuffer(bits, np.uint8).reshape(image.height(), -1, 4)
-
-
-def test_every_view_and_fitter_is_explained():
-    assert set(HEADINGS) == set(View) and set(FITTER_LINES) == set(FITTER_NAMES)
+def test_every_fitter_is_explained():
+    assert set(FITTER_LINES) == set(FITTER_NAMES)
 
 
 @pytest.mark.parametrize("channels", [slice(None), 1])
@@ -36,39 +37,101 @@ def test_the_correlation_rises_as_the_step_falls(application, channels):
     demo = DemoSource()
     image = demo.render(0)[..., channels]
     fit = aomtrack.fit(image, demo.truth(0) + 9).convergence
-    curve = FitCurve.of(as_points(fit.shapes), image, aomtrack.load_model())
+    curve = FitCurve.of([fit], image, aomtrack.load_model())
     assert curve.correlations[-1] == pytest.approx(fit.correlation, abs=0.03)
     assert curve.correlations[-1] > curve.correlations[0] + 0.1 and curve.moves[-1] < curve.moves[0] / 5
 
 
-@pytest.mark.parametrize("cover", Cover)
+def close_up(index):
+    demo = DemoSource()
+    image = demo.render(index)
+    shown = DisplayFrame(Result(Frame(image, index, 0), []), to_bgra(image), 0, (), None)
+    return CloseUp.of(shown, demo.truth(index))
+
+
+def test_a_fits_levels_and_restarts_are_marked(application):
+    demo = DemoSource()
+    image, start = demo.render(0), knocked(demo.truth(0), 0)
+    fit = aomtrack.fit(image, start, fitter="project-out").convergence
+    curve = FitCurve.of([fit, fit], image, aomtrack.load_model())
+    assert list(curve.phases.values()) == ["coarse", "medium", "fine", "restart"]
+    assert [curve.phase_of(fit.iterations + more) for more in (0, 1)] == ["fine", "restart"]
+
+
+@pytest.mark.parametrize("cover", [cast_shadow, lay_patch])
 def test_a_cover_misleads_the_aam_more_than_the_aom(application, cover):
-    demo, model = DemoSource(), aomtrack.load_model()
-    bgra = to_bgra(demo.render(0))
-    aam, aom = np.mean([shadow_trial(bgra, demo.truth(0), cover, t, model).errors for t in range(7)], axis=0)
+    errors = []
+    for seconds in range(7):
+        covered = close_up(0)
+        cover(covered.bgra, phase_at(seconds))
+        errors.append(ShadowTrial.of(covered, aomtrack.load_model()).errors)
+    aam, aom = np.mean(errors, axis=0)
     assert aam > 1.3 * aom
 
 
-def test_modes_are_named_for_what_they_do():
+def test_a_named_mode_grows_with_its_movement():
     shape = aomtrack.load_model().shape
-    names, modes = mode_names(shape), shape.basis[4:12]
+    (names, signs), modes = named_modes(shape), shape.basis[4:12]
     assert names.index("Turn") == abs(modes[:, 30, 0] - modes[:, [0, 16], 0].mean(axis=1)).argmax()
     assert "Nod" in names[:3] and len(set(names)) == len(names)
+    openings = signs * (modes[:, 66, 1] - modes[:, 62, 1])
+    assert all(opening > 0 for name, opening in zip(names, openings, strict=True) if name == "Mouth")
+
+
+def test_the_ensemble_comes_into_register_and_its_hands_go_to_the_sparse_part(application):
+    close_ups, model = [close_up(8 * index) for index in range(FACE_COUNT)], aomtrack.load_model()
+    alignment, split = misalign_and_solve(close_ups, model)
+    origins = np.array([as_complex(each.points).mean() for each in close_ups])
+    before, after = (abs(alignment.placements[step, :, 0] - origins).mean() for step in (0, ROUNDS))
+    assert after < before / 3 and alignment.ranks[-1] <= alignment.ranks[0] / 2
+    means = (placed(alignment.close_ups, alignment.placements[step], 96).mean(axis=0) for step in (0, ROUNDS))
+    blurred, sharp = (cv2.Laplacian(mean[20:-20, 20:-20], cv2.CV_64F).std() for mean in means)
+    assert sharp > 1.5 * blurred
+
+    def gloved(pictures):
+        return (pictures[..., 0].astype(int) - pictures[..., 2] > 60).mean()
+
+    assert gloved(split.aligned) > 0.1 and gloved(split.aligned[..., :3] - split.sparse[-1]) < 0.01
+
+
+def test_a_clicker_alone_gives_the_whole_talk_on_the_standby_clip(launch, monkeypatch):
+    monkeypatch.setattr("aomtrack_gui.views.ensemble._HURRIED_INTERVAL", 0)
+    app = launch("demo")
+    app.press("F5")
+    app.press("B")
+    stage, cues = app.tracking().window.presentation, []
+    while (app.view.key, app.view.cue) not in cues:
+        cues.append((app.view.key, app.view.cue))
+        if cues[-1] == ("3", 0):
+            stepper = app.view.stepper
+            app.until(lambda stepper=stepper: stepper.curve)
+            errors = nme(stepper.curve.shapes[[0, -1]], stepper.display_frame.face.points)
+            assert errors[0] > 15 and errors[1] < 5 and stepper.fitter == "project-out"
+        if app.view.key == "9":
+            app.until(lambda: app.view.solved)
+        app.settle()
+        stage.repaint()
+        app.press("PgDown")
+    assert "".join(key for key, cue in cues if not cue) == "1724398" and not app.session.player.paused.value
+    for cue in reversed(cues):
+        assert (app.view.key, app.view.cue) == cue
+        app.press("PgUp")
 
 
 def test_the_stage_works_from_the_keyboard_and_warns_off_the_slide(launch, monkeypatch):
     app = launch("demo").paused_on(0)
     session, stage = app.session, app.window.presentation
     app.press("F5")
-    app.until(lambda: app.display_frame.curve)
+    app.until(lambda: app.display_frame.extra)
     app.press("Shift+T")
     assert session.setup.compared_fitter.value == FITTER_NAMES[2]
     app.press("Y")
-    app.until(lambda: session.shape_modes.weights.value[0] > 0)
-    assert session.view.value == View.SHAPES and not any(session.shape_modes.weights.value[1:])
+    modes = app.view.modes
+    app.until(lambda: modes.weights.value[0] > 0)
+    assert not any(modes.weights.value[1:])
     app.press("X")
-    app.until(lambda: app.display_frame.trial)
-    assert session.shape_modes.playing.value is None
+    app.until(lambda: isinstance(app.display_frame.extra, ShadowTrial))
+    assert modes.playing.value is None
 
     calm = pixels(stage)
     session.messages.error("a fault")
@@ -99,8 +162,8 @@ def test_no_view_shows_a_hidden_picture_and_a_loose_fit_is_marked(launch):
     sure, loose = amber(), replace(shown.face, confidence=0.65)
     app.session.feed.display_frame.set(replace(shown, result=replace(shown.result, faces=[loose])))
     assert amber() > sure + 30
-    for view in (View.TRACK, View.INSIDE, View.STEP, View.SHAPES, View.COMPARE, View.SHADOW):
-        app.session.view.set(view)
+    for key in "1234579":
+        app.press(key)
         app.settle()
         assert app.display_frame.face and (area.snapshot()[..., :3].max(axis=2) > 60).mean() < 0.08
 

@@ -11,8 +11,8 @@ import aomtrack
 from aomtrack.config import FITTER_NAMES
 from aomtrack.landmarks import as_points, eye_span, nme
 from aomtrack.sources.demo import DemoSource
-from aomtrack_gui.session.display_frame import View
 from aomtrack_gui.session.images import inside_images
+from aomtrack_gui.session.shape_modes import named_modes
 from aomtrack_gui.views.painter import Painter, bounds, qimage, qpoints
 from aomtrack_gui.views.viewport import Viewport
 
@@ -46,13 +46,13 @@ def test_a_point_is_drawn_on_its_own_pixel(application, width, height, ratio, mi
 
 def test_each_part_of_the_overlay_has_its_switch(launch):
     app = launch("demo").paused_on(0)
-    for key in "PCI":
+    for key in ("P", "C", "I", "Shift+A"):
         app.press(key)
     bare = app.window.picture_area.snapshot()
-    for button in ("Points", "Contours", "Mesh", "Labels", "Axes"):
-        app.click(button)
-        assert (app.window.picture_area.snapshot() != bare).any(axis=2).sum() > 100
-        app.click(button)
+    for entry in ("Points", "Contours", "Mesh", "Id and", "Head axes", "Pupils"):
+        app.choose(app.window.menus.overlay, entry)
+        assert (app.window.picture_area.snapshot() != bare).any(axis=2).sum() > 20
+        app.choose(app.window.menus.overlay, entry)
         assert np.array_equal(app.window.picture_area.snapshot(), bare)
 
 
@@ -68,12 +68,12 @@ def test_a_key_searches_afresh(launch, monkeypatch):
 
 def test_the_inside_is_worked_out_only_while_it_is_shown(launch):
     app = launch("demo").paused_on(0)
-    assert app.display_frame.inside is None
-    app.click("Inside")
-    app.until(lambda: app.display_frame.inside)
-    assert all(image.std() > 10 for image in app.display_frame.inside)
+    assert app.display_frame.extra is None
+    app.choose(app.window.menus.presentation, "What the model sees")
+    app.until(lambda: app.display_frame.extra)
+    assert all(image.std() > 10 for image in app.display_frame.extra)
     app.press("1")
-    app.until(lambda: app.display_frame.inside is None)
+    app.until(lambda: app.display_frame.extra is None)
 
 
 def test_a_hand_over_the_face_is_an_outlier_region(application):
@@ -98,18 +98,18 @@ def test_a_hand_over_the_face_is_an_outlier_region(application):
 
 def test_a_frozen_fit_is_stepped_through_and_converges_after_a_drag(launch):
     app = launch("demo").tracking()
-    stepper, area = app.session.stepper, app.window.picture_area
     app.press("F")
+    stepper, area = app.view.stepper, app.window.picture_area
     app.settle()
-    app.until(lambda: stepper.trajectory)
+    app.until(lambda: stepper.curve)
     face = stepper.display_frame.face
-    assert app.session.player.paused.value
-    fit, panel = face.convergence, app.window.panels[1]
-    assert np.array_equal(stepper.trajectory.shapes, as_points(fit.shapes)) and stepper.is_trackers_fit
-    app.until(lambda: panel.readouts[0].text().startswith(f"{fit.stages} learned stage"))
+    assert app.session.player.paused.value and nme(stepper.curve.shapes[0], face.points) > 15
+    app.click("The tracker's own")
+    app.until(lambda: stepper.curve)
+    assert np.array_equal(stepper.curve.shapes, as_points(face.convergence.shapes))
     for key, iteration in (("Right", 1), ("Right", 2), ("Left", 1)):
         app.press(key)
-        assert np.array_equal(stepper.shape, stepper.trajectory.shapes[iteration])
+        assert np.array_equal(stepper.shape, stepper.curve.shapes[iteration])
 
     grip = app.on_screen(face.points[30])
     drop = app.on_screen(face.points[30] + 0.25 * eye_span(face.points))
@@ -117,13 +117,12 @@ def test_a_frozen_fit_is_stepped_through_and_converges_after_a_drag(launch):
     QTest.mouseMove(area, drop)
     assert nme(stepper.shape, face.points) > 25
     QTest.mouseRelease(area, LEFT, pos=drop)
-    app.until(lambda: stepper.playing.value and stepper.position > 0)
-    assert nme(stepper.trajectory.shapes[0], face.points) > 25
-    assert nme(stepper.trajectory.shapes[-1], face.points) < 4
+    app.until(lambda: stepper.playhead.position.value > 0)
+    assert nme(stepper.curve.shapes[0], face.points) > 25
+    assert nme(stepper.curve.shapes[-1], face.points) < 4
 
-    assert not stepper.is_trackers_fit
     app.click("Unfreeze")
-    assert not app.session.player.paused.value and not stepper.playing.value
+    assert not app.session.player.paused.value and not stepper.playhead.playing.value
 
 
 @pytest.mark.parametrize("fitter", ["cascade", "project-out"])
@@ -131,26 +130,25 @@ def test_the_convergence_plot_tells_stages_from_iterations(launch, fitter):
     app = launch("demo", config=aomtrack.TrackerConfig(fitter=fitter)).paused_on(1)
     fit, panel = app.display_frame.face.convergence, app.window.panels[1]
     panel.refresh()
-    stages, iterations = (curve.getData()[1][::2] for curve in panel.curves)
-    assert (fit.stages > 0) == (fitter == "cascade")
-    assert np.isfinite(stages).tolist() == [True] * fit.stages + [False] * fit.iterations
-    assert 10 ** np.fmax(stages, iterations) == pytest.approx(fit.steps.clip(0.01, 10**1.5))
-    assert np.isfinite(iterations).sum() == fit.iterations
-    assert [int(label.text().split()[0]) for label in panel.readouts] == [fit.stages, fit.iterations]
-    assert panel.verdict.text().startswith("Converged" if fit.converged else "Not converged")
+    _, stages, iterations = (curve.y[::2] for curve in panel.plot.curves)
+    assert (fit.stages > 0) == (fitter == "cascade") and len(stages) == fit.stages
+    assert 10 ** np.r_[stages, iterations] == pytest.approx(fit.steps, abs=1e-6)
+    *counts, verdict = app.figures("Convergence")
+    assert [int(words.split()[0]) for words in counts] == [fit.stages, fit.iterations]
+    assert verdict.startswith("Converged" if fit.converged else "Not converged")
 
 
 def test_sliders_move_the_shape_along_its_modes(launch):
     app = launch("demo").tracking()
-    modes, model = app.session.shape_modes, app.session.setup.model.value.shape
     app.press("4")
+    modes, model = app.view.modes, app.session.setup.model.value.shape
     assert any(modes.weights.value)  # They follow the face.
     app.click("Mean")
     assert modes.shape(model) == pytest.approx(model.mean)
-    slider = app.window.view_bars[View.SHAPES].findChildren(QSlider)[1]
+    slider = app.window.menus.view_bars[app.view.name].findChildren(QSlider)[1]
     QTest.mouseClick(slider, LEFT, pos=QPoint(slider.width() - 3, slider.height() // 2))
-    weight = modes.weights.value[1]
-    assert weight > 0
+    assert modes.weights.value[1] > 0
+    weight = modes.weights.value[1] * named_modes(model)[1][1]
     assert modes.shape(model) == pytest.approx(
         model.mean + weight * model.deviations[5] * model.basis[5], abs=1e-5
     )
@@ -168,7 +166,7 @@ def test_every_fitter_is_in_the_menu_and_switches_live(launch):
 
 def test_two_fitters_run_side_by_side_on_the_same_frames(launch):
     app = launch("demo").tracking()
-    app.click("Compare")
+    app.press("5")
     app.until(
         lambda: (
             app.display_frame.comparisons
@@ -188,11 +186,11 @@ def test_every_view_paints_with_no_face_and_at_the_smallest_size(launch, tmp_pat
     app = launch(tmp_path / "dot.png")
     app.until(lambda: app.display_frame and app.display_frame.result.fit_time)
     app.window.resize(1, 1)
-    for view in View:
-        assert app.session.view.value == view
+    for view in app.window.views.all.values():
+        app.press(view.key)
+        assert app.view is view
         app.settle()
         assert (app.window.picture_area.snapshot()[..., :3] == 200).all(axis=2).mean() > 0.05
-        app.press("PgDown")
 
 
 def test_a_very_large_photo_is_reduced_and_stays_under_its_landmarks(launch, tmp_path):

@@ -39,7 +39,7 @@ ACCURACY = (
         "findings",
     ),
 )
-TIMING = ("speed", "start", "command", "recordings", "window", "review", "soak")
+TIMING = ("speed", "start", "command", "recordings", "window", "cost", "review", "soak")
 EXPERIMENTS = ("fitters", "ensembles", "personal")
 """They print their own tables, which the manual does not hold."""
 GROUPS = {"accuracy": ACCURACY, "timing": TIMING, "experiments": EXPERIMENTS}
@@ -47,7 +47,7 @@ GROUPS = {"accuracy": ACCURACY, "timing": TIMING, "experiments": EXPERIMENTS}
 _ROOT = Path(__file__).resolve().parents[2]
 PAGE = _ROOT / "docs" / "performance.md"
 _CACHE = platformdirs.user_cache_path("aomtrack-benchmark")
-_ON_SCREEN = ("window", "review", "soak")
+_ON_SCREEN = ("window", "cost", "review", "soak")
 _WHOLE_PROGRAMS = {"start", "command", "recordings", *_ON_SCREEN}
 """They track the demo, so they need no data, and they keep their usual threads."""
 

@@ -1,4 +1,4 @@
-"""Every command of the app, once: its name, keys and tooltip, what it does, and when it can."""
+"""Each command, once: its name, keys and tooltip, what it does, and when it can. A view adds its own."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,30 +8,24 @@ from PyQt6.QtWidgets import QWidget
 
 from aomtrack_gui.controls.dialogs import Dialogs
 from aomtrack_gui.controls.icons import icon
-from aomtrack_gui.session.display_frame import View
-from aomtrack_gui.session.learning import Phase
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.value import Value, connect_all
+from aomtrack_gui.views.registry import Views
+from aomtrack_gui.views.view import View
 
 SKIP_SECONDS = 5
-
-_VIEWS = {
-    View.TRACK: "Track faces",
-    View.INSIDE: "Inside the model",
-    View.STEP: "Step through the fit",
-    View.SHAPES: "Shape modes",
-    View.COMPARE: "Two fitters side by side",
-    View.LEARN: "Learn my face",
-    View.SHADOW: "Brightness against orientations",
-    View.AVATAR: "A 3D avatar",
-}
 
 
 class Commands:
     def __init__(
-        self, window: QWidget, session: Session, dialogs: Dialogs, snapshot: Callable[[], object]
+        self,
+        window: QWidget,
+        session: Session,
+        views: Views,
+        dialogs: Dialogs,
+        snapshot: Callable[[], object],
     ) -> None:
-        self._window, self._session = window, session
+        self._window, self._session, self._views, self.dialogs = window, session, views, dialogs
         self.for_presentation: list[QAction] = []
         """Those that never open a dialog."""
         self._add_sources(dialogs)
@@ -40,13 +34,13 @@ class Commands:
         self._add_tracking(dialogs)
         self._add_outputs(dialogs)
         self.snapshot = self.add("Save a snapshot", "S Ctrl+S", snapshot, short="Snapshot")
-        player, learning = session.player, session.learning
+        player, feed = session.player, session.feed
         connect_all(
             self._refresh,
-            *(player.source, player.pipeline, player.paused, session.view, session.stepper.playing),
-            *(session.setup.model, session.export.path, session.feed.centre, session.feed.pinned),
-            *(learning.phase, learning.result),
+            *(player.source, player.pipeline, player.paused, session.view),
+            *(session.setup.model, session.export.path, feed.centre, feed.pinned),
         )
+        connect_all(self._show_whether_playing, player.source, player.paused, views.changed)
 
     def add(
         self,
@@ -76,7 +70,7 @@ class Commands:
             self.for_presentation.append(action)
         return action
 
-    def _switch(
+    def switch(
         self,
         text: str,
         keys: str,
@@ -95,16 +89,18 @@ class Commands:
         self.demo = self.add("Play the demo", "Ctrl+D", sources.open_demo)
         self.stop = self.add("Stop", "Ctrl+W", sources.stop)
         self.stop.setIcon(icon("stop"))
-        self.present = self._switch("Stage mode", "F5 Shift+F5 F11", session.presenting, short="Present")
+        self.present = self.switch(
+            "Give the talk, full screen", "F5 Shift+F5 F11", session.presenting, short="Present"
+        )
         # A clicker's "blank" button sends B or a full stop.
-        self.standby = self._switch("Standby clip", "B .", sources.standing_by, sources.set_standing_by)
+        self.standby = self.switch("Standby clip", "B .", sources.standing_by, sources.set_standing_by)
         self.choose_standby = self.add("Choose the standby clip…", "", dialogs.choose_standby_clip)
 
     def _add_playback(self) -> None:
-        session, player = self._session, self._session.player
-        self.play = self.add("Play or pause", "Space", session.toggle_play)
-        self.back = self.add("Step back", "Left", partial(session.step, -1))
-        self.forward = self.add("Step forward", "Right", partial(session.step, 1))
+        session, player, views = self._session, self._session.player, self._views
+        self.play = self.add("Play or pause", "Space", lambda: views.current.toggle_play())
+        self.back = self.add("Step back", "Left", lambda: views.current.step(-1))
+        self.forward = self.add("Step forward", "Right", lambda: views.current.step(1))
         self.back.setIcon(icon("back"))
         self.forward.setIcon(icon("forward"))
         self._play_icons = {True: icon("pause"), False: icon("play")}
@@ -117,70 +113,52 @@ class Commands:
         self.rewind = self.add("Go to the start", "Home", partial(player.seek, 0))
         self.slower = self.add("Slower", "[", partial(player.change_speed, -1))
         self.faster = self.add("Faster", "]", partial(player.change_speed, 1))
-        self.loop = self._switch("Loop", "Ctrl+L", player.looping, player.set_looping)
+        self.loop = self.switch("Loop", "Ctrl+L", player.looping, player.set_looping)
+        self.mute = self.switch("Mute", "Shift+M", session.settings.muted)
 
     def _add_views(self) -> None:
         session, settings = self._session, self._session.settings
-        self.views: dict[View, QAction] = {}
-        for number, view in enumerate(View, 1):
-            showing = Value(False)
-            session.view.bind(partial(lambda view, showing, now: showing.set(now == view), view, showing))
-            show = partial(session.view.set, view)
-            self.views[view] = self.add(_VIEWS[view], str(number), show, short=view.value, shows=showing)
-        self.next_view = self.add("Next view", "PgDown", partial(session.cycle_view, 1))
-        self.previous_view = self.add("Previous view", "PgUp", partial(session.cycle_view, -1))
-        self.freeze = self.add("Freeze the frame, or go on", "F", session.toggle_freeze, short="Unfreeze")
-        self.knock = self.add("Knock the shape away", "K", session.knock, short="Knock it away")
-        self.play_modes = self.add(
-            "Play the shape modes, or stop", "Y", session.toggle_shape_modes, short="Play"
-        )
-        self.next_cover = self.add("Shadow or patch", "X", session.next_cover)
-        self.avatar_alone = self.add(
-            "The avatar alone, on a key colour",
-            "V",
-            session.toggle_avatar_alone,
-            short="Alone",
-            shows=settings.avatar_alone,
-        )
-        self.key_colour = self.add("Next key colour", "Shift+V", session.next_key_colour)
-        self.overlays = [
-            self._switch("Picture", "Shift+P", settings.picture),
-            self._switch("Points", "P", settings.points),
-            self._switch("Contours", "C", settings.contours),
-            self._switch("Mesh", "W", settings.mesh),
-            self._switch("3D mesh", "Shift+W", settings.head_mesh, short="3D"),
-            self._switch("Id and confidence", "I", settings.labels, short="Labels"),
-            self._switch("Head axes", "A", settings.axes, short="Axes"),
-            self._switch("Mirror", "M", session.mirrored, session.set_mirrored),
+        self.views = {name: self._add_view(view) for name, view in self._views.all.items()}
+        self.next_cue = self.add("Next in the talk", "PgDown", partial(self._views.advance, 1))
+        self.previous_cue = self.add("Back in the talk", "PgUp", partial(self._views.advance, -1))
+        self.main_overlays = [
+            self.switch("Points", "P", settings.points),
+            self.switch("Contours", "C", settings.contours),
+            self.switch("Pupils and gaze", "Shift+A", settings.gaze, short="Gaze"),
+            self.switch("Id and confidence", "I", settings.labels, short="Labels"),
+            self.switch("Mirror", "M", session.mirrored, session.set_mirrored),
+        ]
+        self.other_overlays = [
+            self.switch("Picture", "Shift+P", settings.picture),
+            self.switch("Mesh", "W", settings.mesh),
+            self.switch("3D mesh", "Shift+W", settings.head_mesh),
+            self.switch("Head axes", "A", settings.axes),
         ]
 
+    def _add_view(self, view: View) -> QAction:
+        on_show = Value(False)
+        connect_all(lambda: on_show.set(view.on_show), self._session.view)
+        return self.add(view.name, view.key, view.show, shows=on_show)
+
     def _add_tracking(self, dialogs: Dialogs) -> None:
-        session, learning = self._session, self._session.learning
+        session = self._session
         self.search = self.add("Search afresh", "R", session.reset_tracker)
-        self.pin = self.add("Pin the primary face, then the next", "N", session.pin_next, short="Pin")
-        self.unpin = self.add("Unpin", "U", session.unpin)
+        self.pin = self.add("Keep this face primary, or choose the next", "N", session.pin_next)
+        self.unpin = self.add("Choose the primary face automatically", "U", session.unpin)
         self.next_fitter = self.add("Next fitter", "T", session.setup.next_fitter)
-        self.next_compared = self.add(
-            "Next fitter to compare with", "Shift+T", session.setup.next_compared_fitter
-        )
         self.centre = self.add(
             "Calibrate, and centre the pose", "Z", session.calibrator.calibrate, short="Calibrate"
         )
         self.uncentre = self.add("Clear the calibration", "Shift+Z", partial(session.calibrator.use, None))
         self.save_calibration = self.add("Save the calibration…", "", dialogs.save_calibration)
         self.load_calibration = self.add("Load a calibration…", "", dialogs.load_calibration)
-        self.learn = self.add("Start or finish learning", "L", session.toggle_learning)
-        self.cancel_learning = self.add("Cancel learning", "", learning.cancel, short="Cancel")
-        self.personal = self._switch("Use my model", "O", learning.in_use, learning.use)
-        self.save_personal = self.add("Save my model…", "", dialogs.save_personal_model, short="Save…")
-        self.forget_personal = self.add("Forget my model", "", learning.forget, short="Forget")
         self.load_model = self.add("Load a model…", "", dialogs.load_model)
         self.built_in_model = self.add("Use the built-in model", "", partial(session.setup.load_model, None))
 
     def _add_outputs(self, dialogs: Dialogs) -> None:
         session, recorder = self._session, self._session.recorder
         text = "Record the camera and its CSV"
-        self.record = self._switch(text, "Ctrl+R", recorder.recording, recorder.set_recording, short="Record")
+        self.record = self.switch(text, "Ctrl+R", recorder.recording, recorder.set_recording, short="Record")
         self.record.setIcon(icon("record"))
         self.export = self.add(
             "Export the file's tracks or video…", "Ctrl+E", dialogs.export, short="Export…"
@@ -199,36 +177,37 @@ class Commands:
             for stream in session.streams
         ]
         self.stream_mirrors = [
-            self._switch(f"Mirror the {stream.protocol.label} avatar", "", stream.mirror)
+            self.switch(f"Mirror the {stream.protocol.label} avatar", "", stream.mirror)
             for stream in session.streams
             if stream.protocol.mirrors
         ]
-        self.vmc_bones = self._switch("Turn the VMC avatar's head and eyes", "", session.settings.vmc_bones)
+        settings = session.settings
+        self.resume_streams = self.switch("Resume streams at start", "", settings.resume_streams)
+        self.output_window = self.switch(
+            "Output window, for OBS", "Shift+O", settings.output_window, short="Output window"
+        )
+        self.key_colour = self.add("Next key colour", "Shift+V", settings.next_key_colour)
+        self.vmc_bones = self.switch("Turn the VMC avatar's head and eyes", "", settings.vmc_bones)
 
     def _refresh(self) -> None:
-        session, player, learning = self._session, self._session.player, self._session.learning
-        seekable, collecting = player.frame_count > 1, learning.phase.value == Phase.COLLECTING
-        tracking = player.pipeline.value is not None and session.setup.model.value is not None
+        session, player, frozen = self._session, self._session.player, self._views.current.frozen
+        seekable, tracking = player.frame_count > 1, session.tracking
         for actions, enabled in (
-            ([self.play], seekable or player.live or session.frozen),
-            ([self.back, self.forward], seekable or session.frozen),
+            ([self.play], seekable or player.live or frozen),
+            ([self.back, self.forward], seekable or frozen),
             ([self.skip_back, self.skip_on, self.rewind, self.slower, self.faster, self.loop], seekable),
             ([self.search, self.centre, self.pin], tracking),
             ([self.unpin], tracking and session.feed.pinned.value is not None),
             ([self.uncentre, self.save_calibration], session.feed.centre.value is not None),
-            ([self.learn], tracking and learning.phase.value != Phase.SOLVING),
-            ([self.cancel_learning], learning.phase.value != Phase.IDLE),
-            (
-                [self.personal, self.save_personal, self.forget_personal],
-                bool(learning.result.value) and not collecting,
-            ),
             ([self.record], session.recorder.possible),
             ([self.export], session.export.possible),
             ([self.export_folder], session.export.possible and session.sources.folder is not None),
         ):
             for action in actions:
                 action.setEnabled(enabled)
-        running = player.source.value is not None and not player.paused.value
-        self.play.setIcon(self._play_icons[session.stepper.playing.value if session.frozen else running])
-        self.pin.setIconText("Pin" if session.feed.pinned.value is None else "Pin next")
-        self.learn.setIconText("Finish" if collecting else "Start learning")
+
+    def _show_whether_playing(self) -> None:
+        if (
+            wanted := self._play_icons[self._views.current.playing]
+        ).cacheKey() != self.play.icon().cacheKey():
+            self.play.setIcon(wanted)

@@ -3,16 +3,20 @@
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtWidgets import QToolBar
 
+from aomtrack_gui import theme
 from aomtrack_gui.controls.commands import Commands
 from aomtrack_gui.controls.menus import Menus
-from aomtrack_gui.controls.widgets import literal, menu_button, spacer
+from aomtrack_gui.controls.widgets import literal, menu_button, plain_label, spacer
+from aomtrack_gui.session.messages import listed
 from aomtrack_gui.session.session import Session
+from aomtrack_gui.session.value import connect_all
+from aomtrack_gui.views.registry import Views
 
 _SOURCE_WIDTH = 190
 
 
 class MainBar(QToolBar):
-    def __init__(self, session: Session, commands: Commands, menus: Menus) -> None:
+    def __init__(self, session: Session, views: Views, commands: Commands, menus: Menus) -> None:
         super().__init__("Toolbar")
         self.setObjectName("toolbar")
         self.setMovable(False)
@@ -23,13 +27,27 @@ class MainBar(QToolBar):
         self.source = menu_button(menus.source, "Choose a camera, a file or the demo")
         self.source.setFixedWidth(_SOURCE_WIDTH)
         session.player.source.bind(lambda _: self._name_source(session.player.title or "Choose a source"))
-        self.fitter = menu_button(menus.fitter, "Choose the fitter (T takes the next)")
-        session.setup.fitter.bind(lambda name: self.fitter.setText(f"Fitter: {name}"))
+        sending = plain_label()
+        sending.setStyleSheet(f"color: {theme.PINK}")
+
+        def name_streams() -> None:
+            """A bare view has no room for indicators."""
+            names = [
+                each.protocol.label for each in session.streams if each.sending.value and views.current.bare
+            ]
+            sending.setText(f"  Sending {listed(names)}" if names else "")
+
+        connect_all(
+            name_streams,
+            session.view,
+            session.settings.avatar_alone,
+            *(each.sending for each in session.streams),
+        )
 
         self.addWidget(self.source)
-        self.addWidget(self.fitter)
         self.addSeparator()
-        self.addActions(commands.views.values())
+        self.addActions(commands.views[name] for name, view in views.all.items() if view.menu == "View")
+        self.addWidget(sending)
         self.addWidget(spacer())
         self.addActions([commands.record, commands.export, commands.snapshot])
         self.addSeparator()

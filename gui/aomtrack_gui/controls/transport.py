@@ -7,11 +7,8 @@ from aomtrack_gui.controls.commands import Commands
 from aomtrack_gui.controls.menus import SPEED_NAMES, Menus
 from aomtrack_gui.controls.timeline import Timeline
 from aomtrack_gui.controls.widgets import Bar, menu_button, plain_label
-from aomtrack_gui.session.jobs import Throttle
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.value import connect_all
-
-_REFRESH_INTERVAL = 1 / 15
 
 
 def clock(seconds: float) -> str:
@@ -36,16 +33,17 @@ class Transport(Bar):
         self.addWidget(self.position)
         self.addWidget(self.camera_note)
         self._for_files += [self.addWidget(speed), self.add_button(commands.loop)]
-        refreshing = Throttle(session.jobs, _REFRESH_INTERVAL, self._refresh)
-        session.feed.display_frame.connect(lambda: refreshing.request() if self.isVisible() else None)
+        self._for_sound = self.add_button(commands.mute)
+        session.feed.plots_due.connect(lambda: self._refresh() if self.isVisible() else None)
         connect_all(self._arrange, session.player.source, session.presenting)
 
     def _arrange(self) -> None:
-        count = self._session.player.frame_count
+        count, source = self._session.player.frame_count, self._session.player.source.value
         for action in filter(None, self._for_files):
             action.setVisible(count > 1)
+        if self._for_sound:
+            self._for_sound.setVisible(source is not None and source.sound_offset is not None)
         # A fixed width, or the timeline would shift under the pointer as the digits change.
-        source = self._session.player.source.value
         widest = self._words(count - 1, source.timestamp_of(count - 1)) if source and count > 1 else ""
         self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance(widest + " "))
         self._refresh()

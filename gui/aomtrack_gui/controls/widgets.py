@@ -49,6 +49,20 @@ def add_entry(menu: QMenu, text: str, do: Callable[[], object], checked: bool | 
     return action
 
 
+def on_demand(title: str, parent: QWidget, fill: Callable[[QMenu], object]) -> QMenu:
+    """A menu that is filled afresh each time that it opens."""
+
+    def refill() -> None:
+        for action in menu.actions():
+            menu.removeAction(action)
+            action.deleteLater()  # It may be the one that is being triggered.
+        fill(menu)
+
+    menu = QMenu(title, parent)
+    menu.aboutToShow.connect(refill)
+    return menu
+
+
 def choice_menu(
     title: str,
     parent: QWidget,

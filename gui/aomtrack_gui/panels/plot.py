@@ -1,89 +1,119 @@
-"""A panel with a plot on fixed axes, which is several times cheaper to paint than one whose axes move."""
+"""A small plot under a line or two of figures. Its axes are painted once, and only the curves each time."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-import pyqtgraph as pg
-from psygnal import SignalInstance
-from PyQt6.QtCore import QSize
-from PyQt6.QtGui import QFont
-from PyQt6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout
+import numpy as np
+from numpy.typing import NDArray
+from PyQt6.QtCore import QLineF, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PyQt6.QtWidgets import QWidget
 
 from aomtrack_gui import theme
-from aomtrack_gui.controls.widgets import plain_label
-from aomtrack_gui.panels.panel import Panel
-from aomtrack_gui.session.session import Session
+from aomtrack_gui.views.painter import Align, Painter, polygon
 
-REFRESH_INTERVAL = 1 / 15
-
-Ticks = dict[float, str]
+_LINE_HEIGHT, _TEXT_SIZE, _TICK_SIZE = 15, 11, 10
+_LEFT, _RIGHT, _FOOT, _INDENT = 48, 20, 20, 8
 
 
-class _Plot(pg.PlotWidget):
+class Axis(NamedTuple):
+    low: float
+    high: float
+    ticks: dict[float, str]
+
+    def share(self, values: float | NDArray) -> NDArray:
+        return np.clip((values - self.low) / (self.high - self.low), 0, 1)
+
+
+class Curve(NamedTuple):
+    x: NDArray
+    y: NDArray
+    """NaN leaves a gap."""
+    colour: str
+    dotted: bool = False
+
+
+Figures = Sequence[tuple[str, str]]
+"""Words and their colours, side by side."""
+
+
+class Plot(QWidget):
+    """Set its fields, and then call `update`."""
+
+    clicked = pyqtSignal(float)
+    """With the place on the x axis."""
+
+    def __init__(self, x_axis: Axis, y_axis: Axis) -> None:
+        super().__init__()
+        self.x_axis, self.y_axis = x_axis, y_axis
+        self.curves: list[Curve] = []
+        self.figures: list[Figures] = []
+        self.marker: float | None = None
+        self._background: tuple[object, QPixmap] | None = None
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        font = self.font()
+        font.setPixelSize(_TEXT_SIZE)
+        self.setFont(font)
+        self.setMinimumSize(220, 84)
+
+    @property
+    def area(self) -> QRectF:
+        """Where the curves go."""
+        return QRectF(self.rect()).adjusted(_LEFT, len(self.figures) * _LINE_HEIGHT + 10, -_RIGHT, -_FOOT)
+
     def sizeHint(self) -> QSize:
-        return QSize(300, 90)
+        return QSize(300, 160)
 
-    def minimumSizeHint(self) -> QSize:
-        return QSize(220, 48)
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        area = self.area
+        key = area, self.devicePixelRatioF(), self.x_axis, self.y_axis
+        if self._background is None or self._background[0] != key:
+            self._background = key, self._paint_background(area)
+        with QPainter(self) as qt:
+            qt.drawPixmap(0, 0, self._background[1])
+            self._paint_figures(qt)
+            qt.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for curve in self.curves:
+                style = Qt.PenStyle.DotLine if curve.dotted else Qt.PenStyle.SolidLine
+                qt.setPen(QPen(QColor(curve.colour), 0, style))
+                points = np.column_stack([self._x(curve.x, area), self._y(curve.y, area)])
+                edges = np.flatnonzero(np.diff(np.isfinite(curve.y), prepend=False, append=False))
+                for start, end in edges.reshape(-1, 2).tolist():
+                    qt.drawPolyline(polygon(points[start:end]))
+            if self.marker is not None:
+                qt.setPen(QColor(theme.TEXT))
+                x = float(self._x(self.marker, area))
+                qt.drawLine(QLineF(x, area.top(), x, area.bottom()))
 
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event and event.button() == Qt.MouseButton.LeftButton:
+            span = self.area.left(), self.area.right()
+            self.clicked.emit(float(np.interp(event.position().x(), span, self.x_axis[:2])))
 
-class PlotPanel(Panel):
-    """One curve and one readout for each colour."""
+    def _x(self, values: float | NDArray, area: QRectF) -> NDArray:
+        return area.left() + self.x_axis.share(values) * area.width()
 
-    def __init__(
-        self, title: str, tip: str, session: Session, colours: Sequence[str], *signals: SignalInstance
-    ) -> None:
-        super().__init__(title, tip, session, REFRESH_INTERVAL, session.feed.display_frame, *signals)
-        self.plot = _Plot(background=theme.PANEL, enableMenu=False)
-        self.plot.setMouseEnabled(False, False)
-        self.plot.hideButtons()
-        self.plot.disableAutoRange()
-        self.plot.getPlotItem().setContentsMargins(0, 4, 16, 0)
-        self.curves = [self.add_curve(colour) for colour in colours]
-        self.readouts = [_readout(colour) for colour in colours]
-        row = QHBoxLayout()
-        row.setSpacing(0)
-        for readout in self.readouts:
-            row.addWidget(readout)
-        column = self._column = QVBoxLayout(self.body)
-        column.setContentsMargins(0, 0, 0, 2)
-        column.setSpacing(0)
-        column.addLayout(row)
-        column.addWidget(self.plot)
+    def _y(self, values: float | NDArray, area: QRectF) -> NDArray:
+        return area.bottom() - self.y_axis.share(values) * area.height()
 
-    def no_face_text(self) -> str:
-        shown = self.session.feed.display_frame.value
-        return "Primary face hidden" if shown and shown.result.faces and not shown.face else "No face"
+    def _paint_figures(self, qt: QPainter) -> None:
+        for row, figures in enumerate(self.figures, 1):
+            for column, (words, colour) in enumerate(figures):
+                qt.setPen(QColor(colour))
+                qt.drawText(_INDENT + column * self.width() // len(figures), row * _LINE_HEIGHT - 3, words)
 
-    def add_curve(self, colour: str) -> pg.PlotCurveItem:
-        curve = pg.PlotCurveItem(pen=pg.mkPen(colour), antialias=True)
-        self.plot.addItem(curve)
-        return curve
-
-    def add_line(self) -> QLabel:
-        """One more line of figures, over the plot."""
-        line = _readout(theme.MUTED)
-        self._column.insertWidget(self._column.count() - 1, line)
-        return line
-
-    def set_axis(self, side: str, low: float, high: float, ticks: Ticks) -> None:
-        font = QFont(self.font())
-        font.setPixelSize(10)
-        axis = self.plot.getAxis(side)
-        axis.setTicks([list(ticks.items()), []])
-        axis.setPen(theme.LINE)
-        axis.setTextPen(theme.MUTED)
-        axis.setStyle(tickFont=font, hideOverlappingLabels=False)
-        if side == "left":
-            axis.setWidth(48)
-            self.plot.setYRange(low, high, padding=0.04)
-        else:
-            axis.setHeight(16)
-            self.plot.setXRange(low, high, padding=0.01)
-
-
-def _readout(colour: str) -> QLabel:
-    label = plain_label()
-    label.setIndent(8)
-    label.setStyleSheet(f"color: {colour}; font-size: 11px")
-    label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    return label
+    def _paint_background(self, area: QRectF) -> QPixmap:
+        pixmap = QPixmap(self.size() * self.devicePixelRatioF())
+        pixmap.setDevicePixelRatio(self.devicePixelRatioF())
+        pixmap.fill(QColor(theme.PANEL))
+        with QPainter(pixmap) as qt:
+            painter = Painter(qt)
+            for value, words in self.y_axis.ticks.items():
+                y = round(float(self._y(value, area)))
+                qt.fillRect(QRectF(area.left(), y, area.width(), 1), QColor(theme.RAISED))
+                label = QRectF(0, y - 8, _LEFT - 5, 16)
+                painter.line(label, words, theme.MUTED, _TICK_SIZE, Align.AlignRight | Align.AlignVCenter)
+            for value, words in self.x_axis.ticks.items():
+                label = QRectF(float(self._x(value, area)) - 30, area.bottom() + 2, 60, _FOOT - 4)
+                painter.line(label, words, theme.MUTED, _TICK_SIZE, Align.AlignCenter)
+        return pixmap

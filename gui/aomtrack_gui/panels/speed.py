@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PyQt6.QtWidgets import QGridLayout, QLabel, QSizePolicy
+from PyQt6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from aomtrack.sources.base import Source
 from aomtrack_gui.controls.widgets import plain_label
@@ -24,10 +24,11 @@ _COLUMNS = 3
 
 class SpeedPanel(Panel):
     def __init__(self, session: Session) -> None:
-        super().__init__("Speed", "", session, 0, session.feed.measured)
+        body = QWidget()
+        super().__init__("Speed", "Speed", body, session, session.feed.measured)
         self.figures: dict[str, QLabel] = {}
-        self.body.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        grid = QGridLayout(self.body)
+        body.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        grid = QGridLayout(body)
         grid.setContentsMargins(8, 0, 4, 6)
         grid.setSpacing(0)
         for place, (name, tip) in enumerate(_TIPS.items()):

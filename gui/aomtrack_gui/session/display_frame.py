@@ -1,33 +1,21 @@
 """What the views paint."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import Enum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from aomtrack.config import TrackerConfig
 from aomtrack.landmarks import Points, radius
 from aomtrack.outputs.base import Result
-from aomtrack_gui.session.fit_curve import FitCurve
-from aomtrack_gui.session.images import Image, InsideImages
-from aomtrack_gui.session.shadow import ShadowTrial
+from aomtrack_gui.session.images import Image
 
 if TYPE_CHECKING:
     from aomtrack.face import Face
 
-
-class View(Enum):
-    """In the order of their keys, which a clicker follows too."""
-
-    TRACK = "Track"
-    INSIDE = "Inside"
-    STEP = "Step"
-    SHAPES = "Shapes"
-    COMPARE = "Compare"
-    LEARN = "Learn my face"
-    SHADOW = "Shadow"
-    AVATAR = "Avatar"
+TRACK = "Track"
+"""The name of the main view."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,19 +27,26 @@ class DisplayFrame:
     """The whole frame, though a very large one is reduced."""
     number: int
     """How many results the pipeline gave before this one."""
-    inside: InsideImages | None
     comparisons: tuple[Result, ...]
     """What other trackers made of the same frame."""
     pinned: int | None
     """The id of the person whom the user made primary. They may be out of view."""
-    curve: FitCurve | None = None
-    """Of this fit of the primary face, or a very recent one."""
-    trial: ShadowTrial | None = None
+    extra: object = None
+    """What the view's own work made of this frame. Just after a change of view, it is the last view's."""
 
     @property
     def face(self) -> "Face | None":
         """The primary face. None while that person is hidden, even if others are in view."""
         return self.result.primary
+
+
+class ViewWork(NamedTuple):
+    """What the view on show needs besides tracking. It is done on the pipeline's thread."""
+
+    extra: "Callable[[DisplayFrame, Face], object] | None" = None
+    """Called for each frame that has a primary face."""
+    comparisons: tuple[TrackerConfig, ...] = ()
+    """Other trackers, to run on the same frames."""
 
 
 def nearest_face(faces: "Sequence[Face]", point: Points, max_radii: float) -> "Face | None":

@@ -10,18 +10,22 @@ from aomtrack.pipeline import Pipeline
 from aomtrack.pose import Pose
 from aomtrack.sources.live import camera_limit_note
 from aomtrack_gui.session.display_frame import DisplayFrame
-from aomtrack_gui.session.history import History, Series
+from aomtrack_gui.session.history import History
 from aomtrack_gui.session.jobs import JobRunner, Throttle
 from aomtrack_gui.session.metrics import Metrics, Reading
 from aomtrack_gui.session.processor import ResultProcessor
+from aomtrack_gui.session.series import Series
 from aomtrack_gui.session.value import Value
 
 READING_INTERVAL = 0.25
 """Figures that change faster cannot be read."""
+PLOT_INTERVAL = 0.1
+"""In this time, a plot of the last seconds scrolls by under three pixels."""
 
 
 class Feed:
     measured = Signal()
+    plots_due = Signal()
     unreadable = Signal(list)
     """The names of photos that a step passed over."""
 
@@ -32,17 +36,20 @@ class Feed:
         """The head pose that counts as zero."""
         self.pinned: Value[int | None] = Value(None)
         """As in the display frame."""
+        self.second: Value[int | None] = Value(None)
+        """A person whom the plots show beside the primary face."""
         self.watched: set[Series] = set()
         self.processor: ResultProcessor | None = None
-        self.history = History(0, self.watched, None)
+        self.history = self._new_history(0)
         self.metrics = Metrics()
         self.reading = Reading()
         self.camera_note = ""
         self._live = False
         self._measuring = Throttle(jobs, READING_INTERVAL, self._measure)
+        self._plotting = Throttle(jobs, PLOT_INTERVAL, self.plots_due.emit)
         self.display_frame.connect(self._measuring.request)
+        self.display_frame.connect(self._plotting.request)
         self.display_frame.connect(lambda shown: self.pinned.set(shown.pinned if shown else None))
-        self.centre.connect(lambda centre: setattr(self.history, "centre", centre))
 
     def attach(self, pipeline: Pipeline) -> Callable[[Result], None]:
         """Follow a new pipeline. Returns the callback for its results."""
@@ -56,7 +63,7 @@ class Feed:
             if waiting and self.processor is processor:
                 self.display_frame.set(waiting.pop())
 
-        self.history = History(pipeline.source.frame_count or 0, self.watched, self.centre.value)
+        self.history = self._new_history(pipeline.source.frame_count or 0)
         self.metrics = Metrics()
         self._live = pipeline.source.live
         processor = self.processor = ResultProcessor(
@@ -66,9 +73,16 @@ class Feed:
 
     def clear(self) -> None:
         self.processor = None
-        self.history = History(0, self.watched, self.centre.value)
+        self.history = self._new_history(0)
         self.metrics = Metrics()
+        self.second.set(None)
         self.display_frame.set(None)
+
+    def toggle_second(self, person: int) -> None:
+        self.second.set(None if person == self.second.value else person)
+
+    def _new_history(self, frame_count: int) -> History:
+        return History(frame_count, self.watched, self.centre, self.second)
 
     def _measure(self) -> None:
         reading = self.metrics.read()

@@ -1,17 +1,16 @@
 """Turns one pipeline's results into display frames and metrics, on the pipeline's thread."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from aomtrack.calibration import Calibration
-from aomtrack.config import TrackerConfig
 from aomtrack.finders import FaceFinder, finder_for, fit_frame
 from aomtrack.outputs.base import Result
 from aomtrack.pipeline import Pipeline
-from aomtrack_gui.session.display_frame import DisplayFrame, nearest_face
-from aomtrack_gui.session.extras import Extras
+from aomtrack.sources.base import Frame
+from aomtrack_gui.session.display_frame import DisplayFrame, ViewWork, nearest_face
 from aomtrack_gui.session.history import History
 from aomtrack_gui.session.images import for_screen
 from aomtrack_gui.session.metrics import Metrics
@@ -56,10 +55,12 @@ class ResultProcessor:
         report_unreadable: Callable[[list[str]], object],
     ) -> None:
         self.fast_forward = False
+        self.seen = True
+        """Whether any window is on a screen. If none is, frames are only tracked, recorded and sent."""
         self._pipeline, self._history, self._metrics, self._publish = pipeline, history, metrics, publish
         self._report_unreadable = report_unreadable
         self._pending_steps = 0
-        self._extras: Extras | None = None
+        self._work = ViewWork()
         self._comparisons: list[FaceFinder] = []
         self._result: Result | None = None
         self._comparison_results: tuple[Result, ...] = ()
@@ -72,6 +73,11 @@ class ResultProcessor:
         self._seek_asked = self._seek_begun = self._seek_shown = self._seek_previewed = 0
         pipeline.revise = self._revise
 
+    @property
+    def frame(self) -> Frame | None:
+        """The latest, whether or not it was shown."""
+        return self._result.frame if self._result else None
+
     def process(self, result: Result) -> None:
         last, self._result = self._result, result
         fresh = last is None or result.frame is not last.frame
@@ -80,12 +86,14 @@ class ResultProcessor:
             self._reset_comparisons()
         if last and fresh:
             self._check_step(last.frame.index, result.frame.index)
-        self._count += fresh
+        self._count += fresh and self.seen
         if fresh:
             self._seek_shown = self._seek_begun
         if self._stored is None:
             tracker = tracker_of(self._pipeline)
             self._pinned = tracker.pinned if tracker else None
+        if not self.seen:
+            return
         self._run_comparisons(result)
         self._metrics.record_fit(result, self._comparison_results, fresh)
         if self._pipeline.tracker:
@@ -120,7 +128,7 @@ class ResultProcessor:
             return None
         self._seek_previewed = self._seek_asked
         result = self._pinned_first(stored.recall(Result(frame, [])))
-        return DisplayFrame(result, for_screen(frame.image), self._count, None, (), self._pinned)
+        return DisplayFrame(result, for_screen(frame.image), self._count, (), self._pinned)
 
     def expect_step(self, frames: int) -> None:
         def change() -> None:
@@ -129,15 +137,13 @@ class ResultProcessor:
         self._pipeline.call(change)
 
     def catch_up(self) -> None:
-        """Show the latest result, which may have been skipped during fast-forward."""
+        """Show the latest result, which may have been skipped during fast-forward, or while unseen."""
         self._pipeline.call(self._show)
 
-    def configure(self, extras: Extras, comparisons: Sequence[TrackerConfig]) -> None:
-        """Set the extra work that the view needs, and these other trackers."""
-
+    def configure(self, work: ViewWork) -> None:
         def change() -> None:
-            self._extras = extras
-            self._comparisons = [finder_for(self._pipeline.source, config) for config in comparisons]
+            self._work = work
+            self._comparisons = [finder_for(self._pipeline.source, config) for config in work.comparisons]
             self._comparison_results = ()
             self._metrics.clear_comparisons()
             if self._played and self._pipeline.paused:
@@ -237,5 +243,7 @@ class ResultProcessor:
             return
         self._published_at = time.perf_counter()
         bgra = for_screen(result.frame.image)
-        shown = DisplayFrame(result, bgra, self._count, None, self._comparison_results, self._pinned)
-        self._publish(self._extras.add_to(shown, self._pipeline.paused) if self._extras else shown)
+        shown = DisplayFrame(result, bgra, self._count, self._comparison_results, self._pinned)
+        if self._work.extra and (face := shown.face):
+            shown = replace(shown, extra=self._work.extra(shown, face))
+        self._publish(shown)

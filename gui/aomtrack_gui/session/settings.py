@@ -20,6 +20,7 @@ from aomtrack.outputs.streams import PROTOCOLS
 from aomtrack.outputs.vmc import VmcShapes
 from aomtrack.sources.camera import MAX_FPS, MIN_FPS
 from aomtrack_gui.session.messages import listed
+from aomtrack_gui.session.series import COLUMN_OF
 from aomtrack_gui.session.value import Value
 
 VERSION = 1
@@ -27,7 +28,9 @@ RECENT_COUNT = 10
 MAX_FILE_BYTES = 1_000_000
 _LOCK_TIMEOUT = 1.0
 KEY_COLOURS = {"green": "#00ff00", "blue": "#0000ff", "magenta": "#ff00ff"}
-"""For the avatar's background: OBS's presets."""
+"""For the output's background: OBS's presets."""
+OUTPUT_CONTENTS = ("avatar", "overlay")
+OUTPUT_SIZES = ("1280x720", "1920x1080", "720x720")
 
 
 def default_path() -> Path:
@@ -64,6 +67,9 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "recent": lambda value: isinstance(value, list) and all(map(_is_text, value)),
     "tracker": _are_tracker_options,
     "key_colour": _matches("|".join(KEY_COLOURS)),
+    "output_content": _matches("|".join(OUTPUT_CONTENTS)),
+    "output_size": _matches("|".join(OUTPUT_SIZES)),
+    "plotted_column": lambda value: _is_text(value) and value in COLUMN_OF,
     "vmc_shapes": _matches("|".join(VmcShapes)),
     "geometry": _IS_BASE64,
     "layout": _IS_BASE64,
@@ -77,7 +83,7 @@ def _is_valid(name: str, value: object, default: object) -> bool:
 
 
 class Settings:
-    """Whether to record or to stream is never saved: the user asks for that in each run."""
+    """Whether to record is never saved, and whether to stream only with `resume_streams`."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -92,7 +98,23 @@ class Settings:
         self.key_colour = Value("green")
         self.labels = Value(True)
         self.axes = Value(False)
+        self.gaze = Value(True)
         self.picture = Value(True)
+        self.overlays = (
+            self.points,
+            self.contours,
+            self.mesh,
+            self.head_mesh,
+            self.labels,
+            self.axes,
+            self.gaze,
+            self.picture,
+        )
+        self.output_window = Value(False)
+        self.output_content = Value(OUTPUT_CONTENTS[0])
+        self.output_size = Value(OUTPUT_SIZES[0])
+        self.plotted_column = Value("confidence")
+        self.muted = Value(False)
         self.tracker: Value[dict[str, Any]] = Value({})
         """The fields of `TrackerConfig` that the user changed in the window."""
         self.mirror_live = Value(True)
@@ -109,6 +131,9 @@ class Settings:
         self.save_folder = Value("")
         self.addresses = {protocol.name: Value(protocol.default_address) for protocol in PROTOCOLS}
         self.stream_mirrors = {protocol.name: Value(False) for protocol in PROTOCOLS if protocol.mirrors}
+        self.resume_streams = Value(False)
+        self.resumed = {protocol.name: Value(False) for protocol in PROTOCOLS}
+        """Whether each is to be sent at the next start."""
         self.vmc_shapes = Value(VmcShapes.PRESETS.value)
         self.vmc_bones = Value(True)
         self.geometry = Value("")
@@ -129,6 +154,10 @@ class Settings:
     def add_recent(self, location: str) -> None:
         others = [entry for entry in self.recent.value if entry != location]
         self.recent.set([location, *others][:RECENT_COUNT])
+
+    def next_key_colour(self) -> None:
+        names = list(KEY_COLOURS)
+        self.key_colour.set(names[(names.index(self.key_colour.value) + 1) % len(names)])
 
     def reset(self) -> None:
         for setting in self._by_key().values():
@@ -154,8 +183,13 @@ class Settings:
 
     def _by_key(self) -> dict[str, Value]:
         plain = {name: setting for name, setting in vars(self).items() if isinstance(setting, Value)}
-        plain |= {f"{name.replace('-', '_')}_mirror": each for name, each in self.stream_mirrors.items()}
-        return plain | {f"{name.replace('-', '_')}_address": each for name, each in self.addresses.items()}
+        for kind, settings in (
+            ("mirror", self.stream_mirrors),
+            ("address", self.addresses),
+            ("resumed", self.resumed),
+        ):
+            plain |= {f"{name.replace('-', '_')}_{kind}": each for name, each in settings.items()}
+        return plain
 
     def _load(self) -> str:
         """Take every valid setting from the file. Returns what was wrong with it, if anything."""

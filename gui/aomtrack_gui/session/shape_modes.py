@@ -1,14 +1,17 @@
 """The leading modes of the shape model: set by sliders, by the face in view, or playing by themselves."""
 
 import math
-import time
+import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aomtrack.landmarks import JAW, POINT_COUNT, Points, as_complex, as_points
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
-from aomtrack_gui.session.jobs import CancellableJob, JobRunner
+from aomtrack_gui.session.jobs import JobRunner
+from aomtrack_gui.session.playhead import Playhead
 from aomtrack_gui.session.value import Value
 
 if TYPE_CHECKING:
@@ -19,24 +22,24 @@ MAX_WEIGHT = 3.0
 """Standard deviations."""
 SWING_SECONDS = 3.0
 _SWING = 2.5
-_TICK = 1 / 60
-_LEAST_LIKENESS = 0.5
-"""The cosine between a mode and a movement, from which the mode takes its name."""
+_LEAST_LIKENESS = 0.8
+"""The cosine between a mode and a movement, from which the mode takes its name.
+
+A mode that is less like it is a mixture, whose weight would often contradict the face beside it.
+"""
 
 _SHOWN = slice(SIMILARITY_MODES, SIMILARITY_MODES + MODE_COUNT)
 
 
-def mode_names(model: ShapeModel) -> list[str]:
-    """Each movement names the mode that is most like it. Modes are learned, so another model's differ."""
-    names = [f"Mode {number}" for number in range(1, MODE_COUNT + 1)]
-    movements = _movements(model.mean)
-    parts = model.project(np.array(list(movements.values())))[:, SIMILARITY_MODES:]
-    likeness = abs(parts[:, :MODE_COUNT]) / np.linalg.norm(parts, axis=1, keepdims=True)
-    while likeness.max() > _LEAST_LIKENESS:
-        movement, mode = np.unravel_index(likeness.argmax(), likeness.shape)
-        names[mode] = list(movements)[movement]
-        likeness[movement] = likeness[:, mode] = 0
-    return names
+def named_modes(model: ShapeModel) -> tuple[list[str], NDArray[np.float64]]:
+    """Names, and the signs that make each weight grow with its movement. Another model's modes differ."""
+    names, signs = [f"Mode {number}" for number in range(1, MODE_COUNT + 1)], np.ones(MODE_COUNT)
+    for name, movement in _movements(model.mean).items():
+        parts = model.project(movement)[SIMILARITY_MODES:]
+        mode = int(abs(parts[:MODE_COUNT]).argmax())
+        if abs(parts[mode]) > _LEAST_LIKENESS * np.linalg.norm(parts):
+            names[mode], signs[mode] = name, np.sign(parts[mode])
+    return names, signs
 
 
 def _movements(mean: Points) -> dict[str, np.ndarray]:
@@ -53,7 +56,7 @@ def _movements(mean: Points) -> dict[str, np.ndarray]:
         "Nod": 1j * forwardness,
         "Mouth": 1j * (lower_lip + 0.7 * of(*range(5, 12))),
         "Smile": lips * (x - 2j * x**2),
-        "Brows": 1j * of(*range(17, 27)),
+        "Raised brows": -1j * of(*range(17, 27)),
         "Width": of(*JAW) * x + 0j,
     }
 
@@ -66,11 +69,15 @@ class ShapeModes:
         self.playing: Value[int | None] = Value(None)
         """The mode that is swinging, while they take turns by themselves."""
         self.names: Value[list[str]] = Value([""] * MODE_COUNT)
-        self._playback = CancellableJob(jobs)
+        self._signs = np.ones(MODE_COUNT)
+        self._turns: Sequence[int] = ()
+        self._playhead = Playhead(jobs)
+        self._playhead.position.connect(self._swing)
         self.following.connect(lambda on: self._stop() if on else None)
 
     def set_model(self, model: ShapeModel) -> None:
-        self.names.set(mode_names(model))
+        names, self._signs = named_modes(model)
+        self.names.set(names)
 
     def set_weight(self, mode: int, weight: float) -> None:
         self.hold()
@@ -85,30 +92,30 @@ class ShapeModes:
         self.hold()
         self.weights.set(self.weights.default)
 
-    def set_playing(self, playing: bool) -> None:
-        self._stop()
-        self.following.set(not playing)
-        if playing:
-            self._swing(time.perf_counter())
+    def play(self, modes: Sequence[int]) -> None:
+        """Swing each of these in turn, round and round."""
+        self.zero()
+        self._turns = modes
+        self.playing.set(modes[0])
+        self._playhead.glide(sys.maxsize, SWING_SECONDS)
 
     def follow(self, face: "Face", model: ShapeModel) -> None:
         """A profile lies far outside the frontal model, and would tear the shape, so weights are clipped."""
         if self.following.value:
             weights = model.parameters(as_complex(face.points))[_SHOWN] / model.deviations[_SHOWN]
-            self.weights.set(tuple(weights.clip(-MAX_WEIGHT, MAX_WEIGHT).tolist()))
+            self.weights.set(tuple((self._signs * weights).clip(-MAX_WEIGHT, MAX_WEIGHT).tolist()))
 
     def shape(self, model: ShapeModel) -> Points:
         parameters = np.zeros(_SHOWN.stop)
-        parameters[_SHOWN] = self.weights.value * model.deviations[_SHOWN]
+        parameters[_SHOWN] = self._signs * self.weights.value * model.deviations[_SHOWN]
         return as_points(model.instance(parameters))
 
     def _stop(self) -> None:
-        self._playback = self._playback.replace()
         self.playing.set(None)
+        self._playhead.jump(0)
 
-    def _swing(self, began: float) -> None:
-        turns = (time.perf_counter() - began) / SWING_SECONDS
-        mode, weight = int(turns) % MODE_COUNT, _SWING * math.sin(2 * math.pi * turns)
-        self.playing.set(mode)
-        self.weights.set(tuple(weight * (each == mode) for each in range(MODE_COUNT)))
-        self._playback.later(_TICK, lambda: self._swing(began))
+    def _swing(self, turns: float) -> None:
+        if self.playing.value is not None:
+            mode, weight = self._turns[int(turns) % len(self._turns)], _SWING * math.sin(2 * math.pi * turns)
+            self.playing.set(mode)
+            self.weights.set(tuple(weight * (each == mode) for each in range(MODE_COUNT)))

@@ -31,6 +31,14 @@ class StreamSender:
         player.pipeline.connect(self._open_output)
         player.output_failed.connect(lambda output: self.stop() if output is self._output else None)
         connect_all(self._configure, feed.centre, self.mirror, settings.vmc_shapes, settings.vmc_bones)
+        resumed = settings.resumed[protocol.name]
+        if settings.resume_streams.value and resumed.value:
+            self.start(self.address.value)
+        connect_all(
+            lambda: resumed.set(settings.resume_streams.value and self.sending.value),
+            settings.resume_streams,
+            self.sending,
+        )
 
     def start_if_in(self, requests: Iterable[StreamRequest]) -> None:
         """The command line's options, which replace the remembered ones."""

@@ -17,6 +17,33 @@ if TYPE_CHECKING:
 _STEMS = [re.sub("(Left|Right)$", "", name) for name in NAMES]
 ROWS = {stem: (f"{stem}Right", f"{stem}Left") if stem not in NAMES else (stem, stem) for stem in _STEMS}
 """Each row's shapes on the image's left and right."""
+PLAIN_NAMES = {
+    **{"eyeBlink": "Blink", "eyeSquint": "Squint", "eyeWide": "Eyes wide"},
+    **{
+        "eyeLookDown": "Look down",
+        "eyeLookUp": "Look up",
+        "eyeLookIn": "Look inwards",
+        "eyeLookOut": "Look outwards",
+    },
+    **{"jawForward": "Jaw forward", "jaw": "Jaw sideways", "jawOpen": "Jaw open", "tongueOut": "Tongue out"},
+    **{
+        "mouthClose": "Lips closed",
+        "mouthFunnel": "Lips rounded",
+        "mouthPucker": "Pucker",
+        "mouth": "Lips sideways",
+    },
+    **{
+        "mouthSmile": "Smile",
+        "mouthFrown": "Corners down",
+        "mouthDimple": "Dimple",
+        "mouthStretch": "Lips stretched",
+    },
+    **{"mouthRollLower": "Lower lip in", "mouthRollUpper": "Upper lip in", "mouthPress": "Lips pressed"},
+    **{"mouthShrugLower": "Chin raised", "mouthShrugUpper": "Upper lip out"},
+    **{"mouthLowerDown": "Lower lip down", "mouthUpperUp": "Upper lip up"},
+    **{"browDown": "Brows down", "browInnerUp": "Inner brows up", "browOuterUp": "Outer brows up"},
+    **{"cheekPuff": "Cheeks puffed", "cheekSquint": "Cheeks raised", "noseSneer": "Nose wrinkled"},
+}
 # Where there is no room for every row, these stay.
 _MAIN_ROWS = (
     *("eyeBlink", "eyeLookDown", "eyeLookIn", "eyeLookOut", "eyeLookUp", "eyeSquint", "eyeWide", "jawOpen"),
@@ -39,8 +66,7 @@ def draw_blendshapes(painter: Painter, area: QRectF, face: "Face | None", mirror
         weights = [face.blendshapes[name] if face else math.nan for name in ROWS[stem]]
         label = QRectF(room.left(), top, room.width() * _LABEL_SHARE - painter.margin / 2, height)
         ink = theme.TEXT if any(weight > _ACTIVE for weight in weights) else theme.MUTED
-        stem_words = f"{stem} sideways" if stem in ("jaw", "mouth") else stem
-        painter.line(label, stem_words, ink, _TEXT_SIZE, Align.AlignRight | Align.AlignVCenter)
+        painter.line(label, PLAIN_NAMES[stem], ink, _TEXT_SIZE, Align.AlignRight | Align.AlignVCenter)
         for weight, way in zip(weights, (1, -1) if mirrored else (-1, 1), strict=True):
             if not math.isnan(weight):
                 for length, fill in ((1, QColor(theme.RAISED)), (weight, colour)):

@@ -13,7 +13,6 @@ from aomtrack_gui.views.overlay import draw_faces
 from aomtrack_gui.views.painter import Align, Painter, bounds
 from aomtrack_gui.views.viewport import Viewport, filling
 
-_STATE_COLOURS = {"searching": theme.WARNING, "tracking": theme.GOOD, "lost": theme.BAD}
 _FIGURES_HEIGHT = 56
 _TITLE_HEIGHT = 44
 
@@ -40,16 +39,16 @@ class PaintContext:
         return bounds(self.display_frame.result.frame.pixels)
 
     def draw_frame(self, area: QRectF) -> Viewport:
-        """Paint the whole frame, with its faces and the tracker's state."""
+        """Paint the whole frame, with its faces."""
         viewport = Viewport.fitting(self.extent, area, self.mirrored)
-        return self._paint(viewport, viewport.target, self.display_frame.result)
+        return self._paint(viewport, self.display_frame.result)
 
     def draw_pane(self, area: QRectF, result: Result | None = None) -> Viewport:
         """Paint the part of the frame that fills `area`. `result` defaults to the main tracker's."""
         points = self.display_frame.face.points if self.display_frame.face else None
         viewport = Viewport.fitting(filling(self.extent, area, points), area, self.mirrored)
         self.painter.box(area, theme.PANEL, 0)
-        return self._paint(viewport, area, result or self.display_frame.result)
+        return self._paint(viewport, result or self.display_frame.result)
 
     def draw_picture(self, viewport: Viewport) -> None:
         if self.picture_hidden:
@@ -97,20 +96,8 @@ class PaintContext:
             self.painter.line(above, value, theme.TEXT, 21, Align.AlignHCenter | Align.AlignBottom, bold=True)
             self.painter.line(below, name, theme.MUTED, 12, Align.AlignHCenter | Align.AlignTop)
 
-    def _paint(self, viewport: Viewport, frame: QRectF, result: Result) -> Viewport:
+    def _paint(self, viewport: Viewport, result: Result) -> Viewport:
         self.draw_picture(viewport)
-        if self.session.notice.value is None and self.session.setup.model.value is not None:
-            painter, state, room = self.painter, _state(result), self.painter.inset(frame)
-            # An audience can see that one face is tracked.
-            stated = not (self.presenting and len(result.faces) == 1)
-            state_box = QRectF(room.topLeft(), painter.pill_size(state, room.width(), dot=True))
-            pinned = self.display_frame.pinned is not None
-            draw_faces(painter, viewport, result, self.session, pinned, state_box if stated else QRectF())
-            if stated:
-                painter.pill(room, Align.AlignLeft | Align.AlignTop, state, _STATE_COLOURS[result.state])
+        if self.session.notice.value is None:
+            draw_faces(self.painter, viewport, result, self.session)
         return viewport
-
-
-def _state(result: Result) -> str:
-    count = len(result.faces)
-    return f"Tracking {count} faces" if count > 1 else result.state.capitalize()

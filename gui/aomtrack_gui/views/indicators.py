@@ -1,13 +1,13 @@
-"""The indicators over every view: what is recorded, sent, pinned or left out, and brief messages."""
+"""What is recorded, sent or left out, beside the title; and brief messages, over the view."""
 
 import time
 
-from PyQt6.QtCore import QRectF
+from PyQt6.QtCore import QPointF, QRectF
 
 from aomtrack.sources.base import State
 from aomtrack.sources.names import DEMO
 from aomtrack_gui import theme
-from aomtrack_gui.session.display_frame import DisplayFrame, View
+from aomtrack_gui.session.display_frame import TRACK, DisplayFrame
 from aomtrack_gui.session.messages import counted
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.views.headings import draw_warning
@@ -15,33 +15,39 @@ from aomtrack_gui.views.painter import Align, Painter, breakable
 
 _MESSAGE_SIDE = 0.2
 """The share of the width that messages leave free at each side."""
-_SHORT_MESSAGE = 0.3
-"""A message narrower than this share of the width fits between the tracker's state and the indicators."""
+_RIGHT = Align.AlignRight | Align.AlignVCenter
+_STAGE_SHARE = 0.45
+"""The share of the stage's width that indicators may take."""
 
 
-def draw_indicators(painter: Painter, area: QRectF, session: Session) -> None:
-    room, side = painter.inset(area), area.width() * _MESSAGE_SIDE
-    under_state = painter.inset(room, 0.6).adjusted(0, 2.6 * painter.margin, 0, 0)
-    if session.view.value in (View.TRACK, View.COMPARE, View.SHADOW):
-        room.setTop(room.top() + (session.view.value != View.TRACK) * 4.3 * painter.margin)  # Under titles.
-        bottom = _stack(painter, room, Align.AlignRight | Align.AlignTop, list_indicators(session))
-    else:  # The right is taken by the model's images.
-        bottom = _stack(painter, under_state, Align.AlignLeft | Align.AlignTop, list_indicators(session))
-    messages, room = _messages(session), room.adjusted(side, 0, -side, 0)
-    if any(painter.font().horizontalAdvance(words) > _SHORT_MESSAGE * area.width() for words, _ in messages):
-        room.setTop(max(bottom, under_state.top()))
-    _stack(painter, room, Align.AlignTop, messages)
+def draw_indicators(painter: Painter, heading: QRectF, session: Session, frozen: bool) -> float:
+    """From the right, and the most important first. Returns the width that they took."""
+    room = heading.adjusted(painter.margin, 0, -painter.margin, 0)
+    for words, colour in list_indicators(session, frozen):
+        if room.width() > 6 * painter.margin:
+            room.setRight(room.right() - painter.line(room, words, theme.TEXT, 13, _RIGHT) - 9)
+            painter.dots([QPointF(room.right(), room.center().y())], colour, 4)
+            room.setRight(room.right() - 1.5 * painter.margin)
+    return heading.right() - painter.margin - room.right()
 
 
-def draw_stage_indicators(painter: Painter, heading: QRectF, session: Session) -> None:
+def draw_messages(painter: Painter, area: QRectF, session: Session) -> None:
+    side = area.width() * _MESSAGE_SIDE
+    room = painter.inset(area, 0.5).adjusted(side, 0, -side, 0)
+    for words, colour in _messages(session):
+        room.setTop(
+            painter.pill(room, Align.AlignTop, breakable(words), colour).bottom() + painter.margin / 2
+        )
+
+
+def draw_stage_indicators(painter: Painter, heading: QRectF, session: Session, frozen: bool) -> None:
     """Nothing goes over the slide. What is recorded, sent or synthetic is named beside its title."""
     room = heading.adjusted(
-        heading.width() * 0.62, painter.margin / 2, -painter.margin, -heading.height() / 2
+        heading.width() * (1 - _STAGE_SHARE), painter.margin, -painter.margin, -heading.height() / 2
     )
-    for words, colour in _about_outputs(session) + _about_source(session):
+    for words, colour in _about_outputs(session) + _about_source(session, frozen):
         if room.width() > 4 * painter.margin:
-            width = painter.line(room, words, colour, 11, Align.AlignRight | Align.AlignVCenter)
-            room.setRight(room.right() - width - painter.margin)
+            room.setRight(room.right() - painter.line(room, words, colour, 11, _RIGHT) - painter.margin)
     if not session.presenter_screen.value and (warning := stage_warning(session)):
         draw_warning(painter, heading, *warning)
 
@@ -52,16 +58,8 @@ def stage_warning(session: Session) -> tuple[str, str] | None:
     if notice := session.notice.value:
         lines.append((f"{notice.title.rstrip('…')}. Press B for the standby clip.", theme.WARNING))
     elif shown := session.feed.display_frame.value:
-        lines += _about_faces(shown, session.setup.max_faces)
+        lines += [each for each in _about_faces(shown, session.setup.max_faces) if each[1] == theme.WARNING]
     return next(iter(lines), None)
-
-
-def _stack(painter: Painter, room: QRectF, align: Align, lines: list[tuple[str, str]]) -> float:
-    """Returns the top of the room that is left."""
-    room = QRectF(room)
-    for words, colour in lines:
-        room.setTop(painter.pill(room, align, breakable(words), colour).bottom() + painter.margin / 2)
-    return room.top()
 
 
 def _messages(session: Session) -> list[tuple[str, str]]:
@@ -74,9 +72,9 @@ def _messages(session: Session) -> list[tuple[str, str]]:
 def _about_faces(shown: DisplayFrame, max_faces: int) -> list[tuple[str, str]]:
     indicators = []
     if shown.pinned is not None and shown.face:
-        indicators.append((f"Face {shown.pinned} is pinned", theme.ACCENT))
+        indicators.append((f"Face {shown.pinned} stays primary", theme.ACCENT))
     elif shown.pinned is not None:
-        indicators.append((f"Face {shown.pinned} is pinned, and out of view", theme.WARNING))
+        indicators.append((f"Face {shown.pinned} stays primary, and is out of view", theme.WARNING))
     elif shown.result.faces and not shown.face:
         indicators.append(("The primary face is hidden", theme.WARNING))
     if left_out := shown.result.left_out:
@@ -95,13 +93,13 @@ def _about_outputs(session: Session) -> list[tuple[str, str]]:
     return indicators
 
 
-def list_indicators(session: Session) -> list[tuple[str, str]]:
+def list_indicators(session: Session, frozen: bool = False) -> list[tuple[str, str]]:
     shown = None if session.notice.value else session.feed.display_frame.value
     about_faces = _about_faces(shown, session.setup.max_faces) if shown else []
-    return _about_outputs(session) + about_faces + _about_source(session)
+    return _about_outputs(session) + about_faces + _about_source(session, frozen)
 
 
-def _about_source(session: Session) -> list[tuple[str, str]]:
+def _about_source(session: Session, frozen: bool) -> list[tuple[str, str]]:
     player, indicators = session.player, []
     if (percent := session.review.percent.value) is not None and not session.presenting.value:
         indicators.append((f"Tracking the whole file: {percent}%", theme.ACCENT))
@@ -109,10 +107,10 @@ def _about_source(session: Session) -> list[tuple[str, str]]:
         indicators.append((f"Bad from frame {start.frame + 1}: press Ctrl+B at the other end", theme.WARNING))
     if session.sources.standing_by.value:
         indicators.append(("Standby clip", theme.WARNING))
-    cropped = session.view.value != View.TRACK or session.presenting.value
+    cropped = session.view.value != TRACK or session.presenting.value
     if player.location.value == DEMO and cropped:  # Its own label is then out of view.
         indicators.append(("Synthetic demo", theme.MUTED))
-    if player.paused.value and player.frame_count != 1 and not session.frozen and not session.notice.value:
+    if player.paused.value and player.frame_count != 1 and not frozen and not session.notice.value:
         ended = player.status.value is not None and player.status.value.state == State.ENDED
         indicators.append(("Ended" if ended else "Paused", theme.MUTED))
     return indicators

@@ -18,18 +18,16 @@ def place_labels(
     boxes: NDArray[np.float64],
     sizes: Sequence[Sequence[QSizeF]],
     within: QRectF,
-    reserved: QRectF,
     gap: float,
 ) -> list[Placement | None]:
     """Greedy placement: below each face, or else above, right or left of it.
 
     `boxes` is (n, 4) left, top, right and bottom, the most important face first. `sizes` has each label's
-    forms, the preferred one first. A label with no free place gets None, except the first, which may
-    cover a face.
+    forms, the preferred one first. A label with no free place gets None.
     """
     count = len(boxes)
-    obstacles = np.zeros((2 * count + 1, 4))  # The faces, then the labels so far, then `reserved`.
-    obstacles[:count], obstacles[-1] = boxes, reserved.getCoords()
+    obstacles = np.zeros((2 * count, 4))  # The faces, and then the labels so far.
+    obstacles[:count] = boxes
     placements: list[Placement | None] = []
     for index, (box, forms) in enumerate(zip(boxes.tolist(), sizes, strict=True)):
         candidates = np.array([each for size in forms for each in _candidates(box, size, within, gap)])
@@ -37,9 +35,6 @@ def place_labels(
         others = obstacles.T
         overlaps = (left < others[2]) & (right > others[0]) & (top < others[3]) & (bottom > others[1])
         free = np.flatnonzero(~overlaps.any(axis=1))
-        if not len(free):  # As when the face fills the picture.
-            overlaps[:, slice(count) if index == 0 else index] = False
-            free = np.flatnonzero(~overlaps.any(axis=1))
         if not len(free):
             placements.append(None)
             continue

@@ -112,6 +112,14 @@ def draw_axes(painter: Painter, points: Points, ends: Points) -> None:
         painter.qt.drawLine(origin, tip)
 
 
+def draw_gaze(painter: Painter, points: Points, lines: Points) -> None:
+    size, colour = _weight(painter, points), QColor(*drawing.GAZE_COLOUR)
+    painter.pen(colour, 1.5 * size)
+    for line in lines:
+        painter.qt.drawLine(*qpoints(line))
+    painter.dots(qpoints(lines[:, 0]), colour, 2 * size)
+
+
 def draw_pin(painter: Painter, box: NDArray[np.float64]) -> None:
     """A bracket at each corner of (left, top, right, bottom)."""
     left, top, right, bottom = box

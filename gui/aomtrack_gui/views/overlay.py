@@ -9,7 +9,7 @@ from PyQt6.QtCore import QRectF, QSizeF
 from PyQt6.QtGui import QColor
 
 from aomtrack.landmarks import Points, radius
-from aomtrack.outputs.drawing import face_colour
+from aomtrack.outputs.drawing import face_colour, gaze_lines
 from aomtrack.results.index import DOUBTFUL
 from aomtrack_gui import theme
 from aomtrack_gui.session.session import Session
@@ -33,6 +33,8 @@ _TAG_TEXT_SIZE, _LABEL_TEXT_SIZE = 10, 12
 _LONGEST_NAME = 30
 _LABEL_GAP = 6
 _PIN_MARGIN = 5
+_FOREHEAD = 0.55
+"""Its height, as a share of that of the points, which end at the brows."""
 
 
 class _ScreenFace(NamedTuple):
@@ -50,27 +52,29 @@ def colour_of(face: "Face") -> QColor:
 
 
 def draw_faces(
-    painter: Painter, viewport: Viewport, result: "Result", session: Session, pinned: bool, reserved: QRectF
+    painter: Painter, viewport: Viewport, result: "Result", session: Session, *, bare: bool = False
 ) -> None:
-    """`pinned` says that the primary face is pinned. Labels keep out of `reserved`."""
+    """`bare` leaves out what is for the user alone: labels, and the brackets round a chosen face."""
+    pinned = not bare and session.feed.pinned.value is not None
     crowd = len(result.faces) > MAX_DETAILED_FACES
     # By id, so that labels keep their places when faces change in size or order.
     faces = sorted(result.faces, key=lambda face: (not face.primary, face.id))
     located = [_locate(painter, viewport, face, crowd, pinned and face.primary) for face in faces]
     in_view = [each for each in located if viewport.target.intersects(_rect(each.box))]
-    painter.qt.save()
-    painter.qt.setClipRect(viewport.target)
-    for each in reversed(in_view):  # The primary face goes on top.
-        _draw_marks(painter, viewport, each, session)
-    # An audience gets a count of a crowd, and no ids.
-    labelled = (
-        [each for each in in_view if each.face.primary] if crowd and session.presenting.value else in_view
-    )
-    if session.settings.labels.value and labelled:
-        _draw_labels(
-            painter, viewport.target, labelled, reserved, session.review.label, name_primary=len(faces) > 1
-        )
-    painter.qt.restore()
+    labelled = in_view
+    if session.presenting.value and (
+        crowd or len(faces) == 1
+    ):  # An audience needs ids only to tell a few apart.
+        labelled = [
+            each for each in in_view if each.face.primary and (crowd or each.face.confidence < DOUBTFUL)
+        ]
+    with painter.clipped(viewport.target):
+        for each in reversed(in_view):  # The primary face goes on top.
+            _draw_marks(painter, viewport, each, session)
+        if session.settings.labels.value and labelled and not bare:
+            _draw_labels(
+                painter, viewport.target, labelled, session.review.label, name_primary=len(faces) > 1
+            )
 
 
 def _locate(painter: Painter, viewport: Viewport, face: "Face", crowd: bool, pinned: bool) -> _ScreenFace:
@@ -103,6 +107,8 @@ def _draw_marks(painter: Painter, viewport: Viewport, located: _ScreenFace, sess
     if settings.points.value and (located.dotted or not contours):
         draw_points = marks.draw_points if located.detailed else marks.draw_square_points
         draw_points(painter, points, theme.TEXT if contours else colour, face.visibility)
+    if settings.gaze.value and located.detailed:
+        marks.draw_gaze(painter, points, viewport.to_widget(gaze_lines(face)))
     if settings.axes.value:
         marks.draw_axes(painter, points, viewport.to_widget(face.pose_axes()))
     if located.pinned:
@@ -113,7 +119,6 @@ def _draw_labels(
     painter: Painter,
     within: QRectF,
     faces: list[_ScreenFace],
-    reserved: QRectF,
     name_of: Callable[[int], str],
     name_primary: bool,
 ) -> None:
@@ -130,10 +135,9 @@ def _draw_labels(
             forms.insert(
                 0, QSizeF(font.horizontalAdvance(caption) + 1.5 * painter.margin, 1.8 * font.height())
             )
-    if len(faces) == 1:  # It keeps its confidence, even if it fills the picture.
-        del sizes[0][1:]
     boxes = np.array([each.box for each in faces])
-    placements = place_labels(boxes, sizes, within, reserved, _LABEL_GAP * painter.scale)
+    boxes[:, 1] -= _FOREHEAD * (boxes[:, 3] - boxes[:, 1])
+    placements = place_labels(boxes, sizes, within, _LABEL_GAP * painter.scale)
     for each, caption, placement in zip(faces, captions, placements, strict=True):
         if placement is None:
             continue
@@ -161,7 +165,7 @@ def _draw_label(painter: Painter, rect: QRectF, caption: str, face: "Face") -> N
 
 def _caption(located: _ScreenFace, name: str, name_primary: bool) -> str:
     face = located.face
-    role = " · pinned" if located.pinned else " · primary" if face.primary and name_primary else ""
+    role = " · primary" if located.pinned or (face.primary and name_primary) else ""
     return (
         f"{name[:_LONGEST_NAME]} · {face.confidence:.0%}{' · doubtful' * (face.confidence < DOUBTFUL)}{role}"
     )

@@ -1,14 +1,15 @@
 """A QPainter wrapper that scales lines and text for stage mode."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6 import sip
 from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PyQt6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QTransform
+from PyQt6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QPolygonF, QTransform
 
 from aomtrack_gui import theme
 from aomtrack_gui.views.viewport import Viewport, letterboxed
@@ -25,6 +26,16 @@ _PILL_INDENT = 15
 
 def qpoints(points: NDArray[np.float64]) -> list[QPointF]:
     return [QPointF(x, y) for x, y in points.tolist()]
+
+
+def polygon(points: NDArray[np.float64]) -> QPolygonF:
+    """Filled in place, which is many times faster than making each point."""
+    result = QPolygonF()
+    result.resize(len(points))
+    memory = cast(sip.voidptr, result.data())
+    memory.setsize(16 * len(points))
+    np.frombuffer(cast(bytes, memory), np.float64)[:] = points.ravel()
+    return result
 
 
 def qimage(bgra: NDArray[np.uint8]) -> QImage:
@@ -59,6 +70,13 @@ class Painter:
         pen.setJoinStyle(Qt.PenJoinStyle.BevelJoin)
         self.qt.setPen(pen)
         self.qt.setBrush(Qt.BrushStyle.NoBrush)
+
+    @contextmanager
+    def clipped(self, area: QRectF) -> Iterator[None]:
+        self.qt.save()
+        self.qt.setClipRect(area)
+        yield
+        self.qt.restore()
 
     def box(self, area: QRectF, colour: Colour, rounding: float = 6.0) -> None:
         self.fill_with(colour)
@@ -102,6 +120,9 @@ class Painter:
         self.qt.setPen(QColor(colour))
         self.qt.drawText(area, align.value, words)
         return width
+
+    def elided(self, words: str, size: float, area: QRectF) -> str:
+        return self.font(size).elidedText(words, Qt.TextElideMode.ElideRight, area.width())
 
     def pill_size(self, words: str, max_width: float, *, dot: bool) -> QSizeF:
         padding = (2 * _PILL_PADDING + _PILL_INDENT * dot) * self.scale

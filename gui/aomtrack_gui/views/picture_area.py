@@ -1,35 +1,23 @@
 """The picture area. It paints the present view, and takes clicks on faces and drags of the shape."""
 
-from collections.abc import Callable
-
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QWidget
 
 from aomtrack_gui import theme
-from aomtrack_gui.session.display_frame import DisplayFrame, View, nearest_face
+from aomtrack_gui.session.display_frame import DisplayFrame, nearest_face
 from aomtrack_gui.session.images import Image
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.value import connect_all
-from aomtrack_gui.views import avatar, compare, inside, learn, shadow, shapes, step, track
 from aomtrack_gui.views.context import PaintContext
-from aomtrack_gui.views.headings import HEADINGS, draw_heading, heading_area
-from aomtrack_gui.views.indicators import draw_indicators, draw_stage_indicators
+from aomtrack_gui.views.headings import draw_heading, draw_progress, heading_area
+from aomtrack_gui.views.indicators import draw_indicators, draw_messages, draw_stage_indicators
 from aomtrack_gui.views.notice_card import NoticeCard
 from aomtrack_gui.views.painter import Painter, qimage
+from aomtrack_gui.views.registry import Views
 from aomtrack_gui.views.viewport import Viewport
 
-_PAINTERS: dict[View, Callable[[PaintContext, QRectF], Viewport | None]] = {
-    View.TRACK: track.paint,
-    View.INSIDE: inside.paint,
-    View.STEP: step.paint,
-    View.SHAPES: shapes.paint,
-    View.COMPARE: compare.paint,
-    View.LEARN: learn.paint,
-    View.SHADOW: shadow.paint,
-    View.AVATAR: avatar.paint,
-}
 _PRESENTATION_LAYOUT = (780, 440)
 """Stage mode is laid out as if it were this small, and magnified to the display."""
 _FADED = 0.65
@@ -37,9 +25,9 @@ _CLICK_RADII = 2.0
 
 
 class PictureArea(QWidget):
-    def __init__(self, session: Session, *, presenting: bool = False) -> None:
+    def __init__(self, session: Session, views: Views, *, presenting: bool = False) -> None:
         super().__init__()
-        self._session, self._presenting = session, presenting
+        self._session, self._views, self._presenting = session, views, presenting
         self.viewport: Viewport | None = None
         """Where the picture was last painted."""
         self._painted: DisplayFrame | None = None
@@ -49,25 +37,26 @@ class PictureArea(QWidget):
         self.setMinimumSize(480, 270)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
-        settings, learning, player = session.settings, session.learning, session.player
+        player, feed = session.player, session.feed
         connect_all(
             self.update,
-            *(settings.points, settings.contours, settings.mesh, settings.labels, settings.axes),
-            *(settings.picture, session.presenter_screen, session.shape_modes.playing),
-            *(settings.head_mesh, settings.avatar_alone, settings.key_colour, session.avatar.renderer),
-            *(session.view, session.mirrored, session.notice, session.messages.current),
-            *(session.stepper.changed, session.shape_modes.weights, session.feed.measured),
-            *(learning.phase, learning.result, learning.in_use, learning.error),
+            *(views.changed, *session.settings.overlays, session.mirrored, session.avatar.renderer),
+            *(session.notice, session.messages.current, session.presenter_screen, session.setup.progress),
             *(session.recorder.recording, *(stream.sending for stream in session.streams)),
-            *(session.point_editor.draft, session.editor.span_start),
-            *(session.setup.progress, session.sources.standing_by, player.paused, player.status),
+            *(
+                session.editor.span_start,
+                session.review.percent,
+                session.sources.standing_by,
+                player.paused,
+                player.status,
+            ),
         )
-        session.feed.display_frame.connect(
-            lambda: None if session.frozen or self._is_prompter else self.update()
+        feed.display_frame.connect(
+            lambda: None if views.current.frozen or self._is_prompter else self.update()
         )
+        feed.measured.connect(lambda: None if feed.reading.display_rate else self.update())
         connect_all(self._place_card, session.notice, session.presenter_screen)
-        if not presenting:
-            session.view.bind(lambda _: self._update_cursor())
+        connect_all(self._update_cursor, session.view)
 
     def snapshot(self) -> Image:
         """The view as BGRA at the screen's own resolution, without indicators or messages."""
@@ -76,27 +65,14 @@ class PictureArea(QWidget):
         image = qimage(bgra)
         image.setDevicePixelRatio(ratio)
         with QPainter(image) as qt:
-            self._paint_view(Painter(qt, self._scale))
+            self._paint_view(Painter(qt, self._scale), indicators=False)
         return bgra
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        session, area = self._session, QRectF(self.rect())
         with QPainter(self) as qt:
-            painter = Painter(qt, self._scale)
-            heading = heading_area(painter, area, self._presenting)
-            if self._is_prompter:
-                self._paint_prompter(painter, area)
-            else:
-                self._paint_view(painter)
-            captured = session.avatar_is_alone and not self._is_prompter
-            if self._presenting and not captured:
-                draw_stage_indicators(painter, heading, session)
-            elif not captured:
-                if session.notice.value:
-                    qt.fillRect(area, theme.translucent(theme.BACKDROP, _FADED))
-                draw_indicators(painter, area.adjusted(0, heading.height(), 0, 0), session)
-        if self._painted and not session.frozen:
-            session.feed.metrics.record_paint(self._painted)
+            self._paint_view(Painter(qt, self._scale), indicators=True)
+        if self._painted and not self._views.current.frozen:
+            self._session.feed.metrics.record_paint(self._painted)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._place_card()
@@ -104,27 +80,29 @@ class PictureArea(QWidget):
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if not (event and event.button() == Qt.MouseButton.LeftButton and self.viewport and self._painted):
             return
-        if self._session.frozen or self._session.point_editor.draft.value:
-            self._session.point_editor.grab(self.viewport.to_image(event.position()))
+        point = self.viewport.to_image(event.position())
+        if self._views.current.grab(point):
             self._drag_position = event.position()
             self._update_cursor()
-        elif self.viewport.target.contains(event.position()):
-            point = self.viewport.to_image(event.position())
-            if face := nearest_face(self._painted.result.faces, point, _CLICK_RADII):
+        elif self.viewport.target.contains(event.position()) and (
+            face := nearest_face(self._painted.result.faces, point, _CLICK_RADII)
+        ):
+            if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+                self._session.feed.toggle_second(face.id)
+            else:
                 self._session.toggle_pin(face.id)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if event and self._drag_position is not None and self.viewport:
             move = self.viewport.to_image(event.position()) - self.viewport.to_image(self._drag_position)
-            (self._session.stepper if self._session.frozen else self._session.point_editor).drag(move)
+            self._views.current.drag(move)
             self._drag_position = event.position()
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         if self._drag_position is not None:
             self._drag_position = None
             self._update_cursor()
-            if self._session.frozen:
-                self._session.stepper.drop()
+            self._views.current.drop()
 
     @property
     def _scale(self) -> float:
@@ -137,33 +115,36 @@ class PictureArea(QWidget):
         """While the view is on another display, this area has only what the audience should not see."""
         return self._session.presenter_screen.value and not self._presenting
 
-    def _paint_prompter(self, painter: Painter, area: QRectF) -> None:
-        self._painted = self.viewport = None
-        painter.qt.fillRect(area, QColor(theme.BACKDROP))
-        if self._session.notice.value is None:
-            title, line = HEADINGS[self._session.view.value]
-            words = f"On the stage: {title}\n\n{line}\n\nWarnings appear here. F5 ends, and ? lists the keys."
-            painter.text(painter.inset(area, 3), words, theme.MUTED, 16)
-
-    def _paint_view(self, painter: Painter) -> None:
-        session = self._session
-        painter.qt.fillRect(self.rect(), QColor(theme.BACKDROP))
-        shown = self._painted = (
-            session.stepper.display_frame if session.frozen else session.feed.display_frame.value
-        )
-        paint = _PAINTERS[session.view.value]
-        area = QRectF(self.rect())
-        if session.avatar_is_alone:
-            self.viewport = None
-            avatar.paint_alone(painter, area, session)
+    def _paint_view(self, painter: Painter, *, indicators: bool) -> None:
+        session, view, area = self._session, self._views.current, QRectF(self.rect())
+        shown = self._painted = None if self._is_prompter else view.display_frame
+        self.viewport = None
+        if view.bare and not self._is_prompter:
+            view.paint_bare(painter, area)
             return
+        painter.qt.fillRect(self.rect(), QColor(theme.BACKDROP))
         heading = heading_area(painter, area, self._presenting)
-        if shown or self._presenting:
-            draw_heading(painter, heading, session.view.value, self._presenting)
         area.setTop(heading.bottom())
-        self.viewport = (
-            paint(PaintContext(painter, session, shown, self._presenting), area) if shown else None
-        )
+        if shown:
+            self.viewport = view.paint(PaintContext(painter, session, shown, self._presenting), area)
+        elif self._is_prompter and session.notice.value is None:
+            painter.text(painter.inset(area, 3), self._prompt(), theme.MUTED, 16)
+        if indicators and not self._presenting:
+            if session.notice.value:
+                painter.qt.fillRect(area, theme.translucent(theme.BACKDROP, _FADED))
+            draw_messages(painter, area, session)
+            heading.setRight(heading.right() - draw_indicators(painter, heading, session, view.frozen))
+        if shown or self._presenting:
+            draw_heading(painter, heading, *view.heading(), self._presenting)
+        if indicators and self._presenting:
+            draw_stage_indicators(painter, heading, session, view.frozen)
+            if view.in_talk:
+                draw_progress(painter, heading, self._views.talk.index(view), len(self._views.talk))
+
+    def _prompt(self) -> str:
+        now, coming = "\n".join(self._views.current.heading()), self._views.cue_after(1)
+        then = f"Next: {coming[0].lines[coming[1]]}" if coming else "This is the last slide."
+        return f"On the stage: {now}\n\n{then}\n\nWarnings appear here. F5 ends, and ? lists the keys."
 
     def _place_card(self) -> None:
         self.card.present(None if self._presenting else self._session.notice.value)
@@ -174,4 +155,4 @@ class PictureArea(QWidget):
         hand = (
             Qt.CursorShape.OpenHandCursor if self._drag_position is None else Qt.CursorShape.ClosedHandCursor
         )
-        self.setCursor(hand if self._session.frozen else Qt.CursorShape.ArrowCursor)
+        self.setCursor(hand if self._views.current.frozen else Qt.CursorShape.ArrowCursor)

@@ -23,8 +23,9 @@ from aomtrack_bench.bench import Bench
 from aomtrack_bench.gui.driver import open_window, wait, wait_for, wait_for_a_face, write_clip
 from aomtrack_bench.table import Row, single
 from aomtrack_cli.mjpeg import MjpegServer
-from aomtrack_gui.session.display_frame import View
+from aomtrack_gui.session.display_frame import TRACK
 from aomtrack_gui.session.memory import release_memory, share_one_heap
+from aomtrack_gui.views.registry import VIEWS
 from aomtrack_gui.window import MainWindow
 
 LAP = 250
@@ -121,7 +122,7 @@ def _switching(count: int) -> Iterator[Row]:
         locations = itertools.cycle(
             [camera.url, write_clip(folder / "clip.mp4", demo, 60), photo, missing, "demo"]
         )
-        views = itertools.cycle(View)
+        views = itertools.cycle(view.name for view in VIEWS)
 
         def switch(times: int) -> int:
             recoveries = 0
@@ -170,7 +171,7 @@ def _fail_and_recover(window: MainWindow, camera: MjpegServer) -> int:
 def _frame_cost(window: MainWindow) -> float:
     """The whole process's time for each frame of one lap of the demo."""
     session = window.session
-    session.view.set(View.TRACK)
+    session.view.set(TRACK)
     session.sources.open_demo()
     wait_for_a_face(window)
     began = time.process_time()

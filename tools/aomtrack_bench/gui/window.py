@@ -20,7 +20,7 @@ from aomtrack_bench.gui.driver import open_window, wait, wait_for, wait_for_a_fa
 from aomtrack_bench.gui.probes import Crowding, Heartbeat, PaintLog
 from aomtrack_bench.table import Row, single
 from aomtrack_cli.mjpeg import MjpegServer
-from aomtrack_gui.session.display_frame import View
+from aomtrack_gui.session.display_frame import TRACK
 from aomtrack_gui.window import MainWindow
 
 START_COUNT = 3
@@ -129,14 +129,13 @@ def _tour(window: MainWindow, clip: str, camera: str) -> Row:
     """Every view and fitter, files written, the stage, seeks and new sources."""
     session, commands = window.session, window.commands
     stops: list[Callable[[], object]] = [
-        *(partial(session.view.set, view) for view in View),
-        session.knock,
-        partial(session.view.set, View.TRACK),
+        *(partial(session.view.set, view) for view in window.views.all),
+        partial(session.view.set, TRACK),
         *(partial(session.setup.fitter.set, name) for name in reversed(FITTER_NAMES)),
         *(commands.snapshot.trigger, commands.record.trigger, commands.record.trigger),
-        *(commands.learn.trigger, partial(wait, 6), session.learning.finish, partial(wait, 2)),
+        *(session.learning.start, partial(wait, 6), session.learning.finish, partial(wait, 2)),
         *(session.learning.forget, commands.present.trigger),
-        *[commands.next_view.trigger] * (len(View) + 1),
+        *[commands.next_cue.trigger] * sum(len(view.lines) for view in window.views.talk),
         commands.present.trigger,
         partial(session.sources.open, clip),
         *(commands.skip_on.trigger, commands.back.trigger, commands.play.trigger),

@@ -97,6 +97,8 @@ class Source(ABC):
     frame_count: int | None = None
     frame_rate = DEFAULT_FRAME_RATE
     """A file's mean rate, or a live source's measured one."""
+    sound_offset: float | None = None
+    """For a file with sound: seconds from the file's start to its first frame."""
     paths: tuple[Path, ...] = ()
     """The files that it reads, which no output may overwrite."""
     photos: tuple[Path, ...] = ()

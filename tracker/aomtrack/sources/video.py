@@ -70,6 +70,8 @@ class VideoSource(Source):
             raise
         self._frames = chain([first], self._frames)
         self.start_time = self._stated_time(first.frame) or 0.0
+        lead = self.start_time - (self._container.start_time or 0) / av.time_base
+        self.sound_offset = lead if self._container.streams.audio else None
         duration = (self._container.duration or 0) / av.time_base
         self.frame_count = stated_frame_count(self._stream) or max(1, round(duration * self.frame_rate))
         if path.stat().st_size < QUICK_SCAN_BYTES:

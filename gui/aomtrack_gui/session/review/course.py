@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.pose import Pose, rotation_of
+from aomtrack.pose import Pose
 from aomtrack.results.index import DOUBTFUL
 from aomtrack.results.people import People
-from aomtrack_gui.session.history import Series, plotted_degrees
+from aomtrack_gui.session.series import Series
 
 
 class Event(Enum):
@@ -59,13 +59,10 @@ class Course:
 
     def outline(self, series: Series, centre: Pose | None, columns: int) -> tuple[NDArray, NDArray]:
         """(n,) frames and (curves, n) values: each column's least and greatest, so that a blink is seen."""
-        if series is Series.CONFIDENCE:
-            values = self.confidence[None]
-        else:
-            values = np.full((3, self.frame_count), np.nan, np.float32)
-            values[:, self._frames] = (
-                self._degrees(centre) if series is Series.POSE else self._field("openings").T
-            )
+        values = np.full((series.width, self.frame_count), np.nan, np.float32)
+        values[:, self._frames] = series.of_entries(
+            self.people.results, self.people.faces[self._own], centre
+        ).T
         if self.frame_count <= 2 * columns:
             return np.arange(self.frame_count), values
         starts = column_starts(self.frame_count, columns)
@@ -80,7 +77,3 @@ class Course:
 
     def _field(self, name: str) -> NDArray:
         return self.people.faces[name][self._own]
-
-    def _degrees(self, centre: Pose | None) -> NDArray[np.float64]:
-        rotations = rotation_of(self._field("angles").astype(np.float32))
-        return plotted_degrees(centre.rotation.T @ rotations if centre else rotations).T

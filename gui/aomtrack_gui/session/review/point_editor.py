@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aomtrack.landmarks import Points, radius
-from aomtrack_gui.session.display_frame import View
+from aomtrack_gui.session.display_frame import TRACK
 from aomtrack_gui.session.feed import Feed
 from aomtrack_gui.session.messages import Messages
 from aomtrack_gui.session.player import Player
@@ -32,7 +32,7 @@ class PointEditor:
         editor: Editor,
         player: Player,
         feed: Feed,
-        view: Value[View],
+        view: Value[str],
         messages: Messages,
     ) -> None:
         self._review, self._editor, self._player, self._feed = review, editor, player, feed
@@ -52,7 +52,7 @@ class PointEditor:
         elif shown is None or face is None:
             self._messages.error(f"{self._review.label(person)} is not in this frame")
         else:
-            self._view.set(View.TRACK)
+            self._view.set(TRACK)
             self.draft.set(Draft(person, shown.result.frame.index, face.points, face.points))
 
     def grab(self, place: Points) -> None:
