@@ -211,3 +211,10 @@ def test_the_talker_takes_over_from_a_poster(shared_data):
     with open_source(shared_data / "hard" / "poster.mp4") as source:
         talker, poster = [tracker.update(frame.pixels, frame.timestamp) for frame in source][-1]
     assert talker.primary and np.ptp(talker.points[:, 0]) < np.ptp(poster.points[:, 0])
+
+
+def test_the_papers_fitter_tells_people_apart_as_the_cascade_does(shared_data):
+    tracker = Tracker(fitter="project-out")
+    with open_source(shared_data / "hard" / "dissolves.mp4") as source:
+        ids = [face.id for frame in source for face in tracker.update(frame.pixels, frame.timestamp)]
+    assert ids == sorted(ids) and len(set(ids)) == 8

@@ -34,13 +34,16 @@ class Sighting:
 
     def __init__(self, recogniser: "Recogniser", frame: NDArray[np.uint8], fit: ScoredFit) -> None:
         self.fit, self._frame, self._recogniser = fit, frame, recogniser
-        self.look = recogniser.look(frame, fit)
+        # The score was learned on the cascade's fits. On looser ones it takes strangers for each other.
+        is_learned = fit.convergence.stages > 0
+        self._precise = fit if is_learned else recogniser.cascade.follow(frame, fit.shape, 0j, fit.view)
+        self._looks = {self._precise.view: recogniser.look(frame, self._precise)}
+        self.look = self.look_in(fit.view)
         """In the fit's own view."""
-        self._looks = {fit.view: self.look}
 
     def look_in(self, view: int) -> Look:
         if view not in self._looks:
-            in_view = self._recogniser.cascade.in_view(self._frame, self.fit, view)
+            in_view = self._recogniser.cascade.in_view(self._frame, self._precise, view)
             self._looks[view] = self._recogniser.look(self._frame, in_view)
         return self._looks[view]
 
