@@ -34,6 +34,12 @@ def test_a_wink_and_a_glance_down_are_not_blinks():
     assert kinds(acted(T, lids=np.array([bump(T, 1, 0.3), 0 * T]) + 0.6 * during(T, 4, 6))) == []
 
 
+def test_noise_in_the_lids_is_not_taken_for_blinks():
+    noise = np.random.default_rng(0).normal(size=len(T))
+    assert kinds(acted(T, lids=0.05 * noise + bump(T, 3, 0.3))) == ["blink"]
+    assert np.isnan(acted(T, lids=0.12 * noise).people()["blinks_per_minute"])
+
+
 def test_a_rate_counts_only_the_time_in_which_the_eyes_are_seen():
     lids = np.where(during(T, 5, 8), np.nan, bump(T, 1, 0.3) + bump(T, 3, 0.3))
     results = acted(T, lids=lids, absent=during(T, 8, 9))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from aomtrack.analysis.events.spans import Reading, Span, lasting, rises
+from aomtrack.analysis.events.spans import Reading, Span, apart_from, lasting, rises, runs
 from aomtrack.analysis.events.traces import LONGEST_DROPOUT, Array, Traces, mean_of_known
 
 LONGEST_BLINK = 0.5
@@ -15,6 +15,9 @@ LEAST_SCALE = 0.3
 LONGEST_STEP = 0.105
 """Seconds. At under 10 frames a second, a whole blink can fall between two frames."""
 _WIDEST_FOOT = LONGEST_BLINK + 0.2  # With the time that the lids take to fall and to rise.
+_NOISES = 6  # Noise alone makes dips of up to so many times their median,
+_NOISE_SECONDS = 30  # which is taken over about this long.
+_MOST_NOISE = 0.5  # Where its dips are deeper, many blinks would be lost among them.
 _OPEN_GAP = 8.0  # In mm, for someone whose eyes are never seen open.
 
 
@@ -30,24 +33,41 @@ def closure(traces: Traces) -> Array:
     return np.where(traces.scale >= LEAST_SCALE, np.fmin(*each.T), np.nan)
 
 
-def blinks_and_closures(traces: Traces) -> tuple[Reading, Reading]:
+def long_closures(traces: Traces) -> Reading:
+    readable, is_hidden = (
+        np.isfinite(closure(traces)),
+        np.isnan(traces.lid_gaps) & np.isnan(traces.lid_weights),
+    )
+    spans = []
+    for times, shut in traces.stretches(
+        np.where(readable, (traces.eyes_closed | is_hidden).all(axis=1), np.nan)
+    ):
+        # The flag can flicker, so short breaks in it are filled.
+        spans += rises(times, -_opened(-shut, round(LONGEST_DROPOUT / 2 / traces.step)), traces.step, 1)
+    return Reading(lasting(spans, LONGEST_BLINK), readable)
+
+
+def blinks(traces: Traces, closures: list[Span]) -> Reading:
     """In a blink the lids fall and rise again at once. A glance down or a smile lowers them for longer."""
     lowered, step = closure(traces), traces.step
-    is_hidden = np.isnan(traces.lid_gaps) & np.isnan(traces.lid_weights)
-    both_shut = (traces.eyes_closed | is_hidden).all(axis=1)
-    blinks, closures = list[Span](), list[Span]()
-    for times, values in traces.stretches(np.column_stack([lowered, both_shut])):
-        # The flag can flicker in a long closure, so short breaks in it are filled.
-        shut = -_opened(-values[:, 1], round(LONGEST_DROPOUT / 2 / step)) >= 0.5
-        dips = values[:, 0] - _opened(values[:, 0], round(_WIDEST_FOOT / 2 / step))
-        long = lasting(rises(times, shut.astype(np.float64), step, 1), LONGEST_BLINK)
-        for start, end in long:
-            first, last = times.searchsorted([start, end - step / 2])
-            dips[first:last] = np.inf  # It takes the lids' fall and rise with it.
-        closures += long
-        blinks += rises(times, dips, step, LEAST_CLOSURE, below=np.inf)
-    readable, is_quick = np.isfinite(lowered), step <= LONGEST_STEP
-    return Reading(blinks if is_quick else [], readable & is_quick), Reading(closures, readable)
+    spans, readable = list[Span](), np.isfinite(lowered) & (step <= LONGEST_STEP)
+    for times, values in traces.stretches(np.where(readable, lowered, np.nan)):
+        reach = round(_WIDEST_FOOT / 2 / step)
+        parts = np.array_split(
+            values - _opened(values, reach), round(len(times) * step / _NOISE_SECONDS) or 1
+        )
+        least = np.repeat(
+            [max(LEAST_CLOSURE, _NOISES * np.median(part)) for part in parts], list(map(len, parts))
+        )
+        values = values.clip(0)  # Eyes that were wide, and are so again, have not blinked.
+        dips = (values - _opened(values, reach)) / least
+        for run in runs(least > _MOST_NOISE):
+            dips[run] = 0
+            readable[
+                slice(*traces.times.searchsorted(times[[run.start, run.stop - 1]] + (-step / 2, step / 2)))
+            ] = False
+        spans += rises(times, dips, step, 1)
+    return Reading(apart_from(spans, closures), readable)
 
 
 def _when_open(traces: Traces, values: Array, otherwise: float) -> Array:

@@ -50,5 +50,9 @@ def gestures(traces: Traces, turned: Array, gesture: Gesture) -> Reading:
         moves = strokes(angles[:, gesture.axis], traces.step, LEAST_STROKE, SLOWEST_STROKE)
         others = np.delete(angles[moves.last] - angles[moves.first], gesture.axis, axis=1)
         moves = moves.only(abs(moves.sizes) >= _DOMINANCE * np.linalg.norm(others, axis=1))
-        spans += to_and_fro(times, moves, LONGEST_PAUSE, gesture.least_strokes, LEAST_TRAVEL)
+        spans += [
+            (times[chain.first[0]], times[chain.last[-1]])
+            for chain in to_and_fro(moves, traces.step, LONGEST_PAUSE, gesture.least_strokes)
+            if abs(chain.sizes).sum() >= LEAST_TRAVEL
+        ]
     return Reading(spans, known)

@@ -12,8 +12,8 @@ SHORTEST_SMILE = 0.5
 """Seconds. Speech spreads the lips too, but for less long."""
 _MOST_AT_REST = 0.25  # Someone whose `mouthSmile` stays above this is smiling, and not at rest.
 
-LEAST_LIP_MOVE = 1.5
-"""Millimetres."""
+LEAST_LIP_MOVE, LEAST_MEAN_MOVE = 1.5, 3.0
+"""Millimetres. In poor footage the points waver by about 2 mm over a smile's teeth."""
 SLOWEST_LIP_MOVE = 0.35
 """Seconds. The mouth opens and closes 2 to 7 times a second in speech."""
 LONGEST_PAUSE = 0.5
@@ -43,6 +43,9 @@ def talking(traces: Traces) -> Reading:
     spans = []
     for times, gaps in traces.stretches(np.where(readable, traces.lip_gap, np.nan)):
         moves = strokes(gaps, traces.step, LEAST_LIP_MOVE, SLOWEST_LIP_MOVE)
-        # The lips get ready for the first sound, up to 0.3 s before it is heard.
-        spans += to_and_fro(times, moves, LONGEST_PAUSE, LEAST_LIP_MOVES, prepared=True)
+        spans += [
+            (times[chain.last[0]], times[chain.last[-1]])  # The first stroke only gets ready for a sound.
+            for chain in to_and_fro(moves, traces.step, LONGEST_PAUSE, LEAST_LIP_MOVES)
+            if abs(chain.sizes).mean() >= LEAST_MEAN_MOVE
+        ]
     return Reading(spans, readable)

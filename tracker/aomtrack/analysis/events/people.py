@@ -62,9 +62,9 @@ def people_in(columns: Columns, input: str, names: Mapping[int, str]) -> list[Pe
 
 
 def _readings(traces: Traces) -> dict[Kind, Reading]:
-    (blinks, closures), turned = eyes.blinks_and_closures(traces), head.turning(traces)
+    closures, turned = eyes.long_closures(traces), head.turning(traces)
     return {
-        Kind.BLINK: blinks,
+        Kind.BLINK: eyes.blinks(traces, closures.spans),
         Kind.EYES_CLOSED: closures,
         Kind.SMILE: mouth.smiles(traces),
         Kind.TALKING: mouth.talking(traces),

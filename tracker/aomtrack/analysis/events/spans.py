@@ -1,6 +1,5 @@
 """Finding spans of time in a signal: runs above a level, and chains of to-and-fro strokes."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -27,17 +26,25 @@ def runs(flags: NDArray[np.bool_]) -> list[slice]:
     return [slice(*pair) for pair in zip(edges[::2], edges[1::2], strict=True)]
 
 
-def rises(times: Array, values: Array, step: float, level: float, below: float = math.inf) -> list[Span]:
-    """The peaks from `level` to `below`. Each lasts while `values` are over half of `level`."""
+def rises(times: Array, values: Array, step: float, level: float) -> list[Span]:
+    """The peaks that reach `level`. Each lasts while `values` are over half of it."""
     return [
         (times[run.start], times[run.stop - 1] + step)
         for run in runs(values >= level / 2)
-        if level <= values[run].max() < below
+        if values[run].max() >= level
     ]
 
 
 def lasting(spans: list[Span], seconds: float) -> list[Span]:
     return [(start, end) for start, end in spans if round(end - start, 3) >= seconds]
+
+
+def apart_from(spans: list[Span], others: list[Span]) -> list[Span]:
+    """Those that overlap none of the `others`, which are in order and do not overlap each other."""
+    starts, ends = np.reshape(others, (-1, 2)).T
+    return [
+        (start, end) for start, end in spans if starts.searchsorted(end) == ends.searchsorted(start, "right")
+    ]
 
 
 class Strokes(NamedTuple):
@@ -49,7 +56,7 @@ class Strokes(NamedTuple):
     sizes: Array
     """With their signs."""
 
-    def only(self, wanted: NDArray[np.bool_]) -> "Strokes":
+    def only(self, wanted: NDArray[np.bool_] | slice) -> "Strokes":
         return Strokes(self.first[wanted], self.last[wanted], self.sizes[wanted])
 
 
@@ -66,23 +73,11 @@ def strokes(values: Array, step: float, least: float, slowest: float) -> Strokes
     return found.only((ways[first] != 0) & (abs(found.sizes) >= least) & ((last - first) * step <= slowest))
 
 
-def to_and_fro(
-    times: Array,
-    moves: Strokes,
-    longest_pause: float,
-    least_strokes: int,
-    least_travel: float = 0,
-    prepared: bool = False,
-) -> list[Span]:
-    """The chains of strokes, in which two in a row that go the same way count as one.
-
-    If `prepared`, the first stroke only gets ready, and a span starts at its end.
-    """
-    starts, ends = times[moves.first], times[moves.last]
+def to_and_fro(moves: Strokes, step: float, longest_pause: float, least_strokes: int) -> list[Strokes]:
+    """The chains of strokes. Two in a row that go the same way count as one."""
     turns = np.diff(np.sign(moves.sizes)) != 0
     return [
-        ((ends if prepared else starts)[links.start], ends[links.stop])
-        for links in runs(starts[1:] - ends[:-1] <= longest_pause)
+        moves.only(slice(links.start, links.stop + 1))
+        for links in runs((moves.first[1:] - moves.last[:-1]) * step <= longest_pause)
         if turns[links].sum() + 1 >= least_strokes
-        and abs(moves.sizes[links.start : links.stop + 1]).sum() >= least_travel
     ]
