@@ -37,6 +37,7 @@ ACCURACY = (
         "crowds",
         "hindsight",
         "findings",
+        "blur",
     ),
 )
 TIMING = ("speed", "start", "command", "recordings", "window", "cost", "review", "soak")

@@ -17,21 +17,21 @@ from aomtrack.jobs import Job, Run
 from aomtrack.outputs.base import Result
 from aomtrack.sources import Source
 from aomtrack_cli.console import complain, prepare_kernels, say
-from aomtrack_cli.single import INTERRUPTED, Progress, correction_notes, say_skipped
+from aomtrack_cli.single import INTERRUPTED, Progress, blur_notes, correction_notes, say_skipped
 from aomtrack_cli.workers import Report, Task, run_tasks
 
 
 def run_batch(
     inputs: Sequence[Path], template: Job, format: str, processes: int | None, shard: tuple[int, int]
 ) -> None:
-    """`template`'s table and video are folders. Of `shard[1]` equal parts, number `shard[0]` is done."""
+    """`template`'s outputs are folders. Of `shard[1]` equal parts, number `shard[0]` is done."""
     items, skipped, faults = gather(inputs, each_image=format == "pts")
     say_skipped(skipped)
     for fault in faults:
         complain(fault)
     prepare_kernels()
     aomtrack.Tracker.from_config(template.config)  # Reports a bad model once, and not for each input.
-    folder = template.table or template.video or Path()
+    folder = template.table or template.video or template.blur or template.crops or Path()
     names = Names(folder, items)
     refused: dict[Path, Figures] = {}
     counts = Counter(failed=len(faults))
@@ -93,5 +93,6 @@ def _track(report: Report, job: Job, item: Item, figures_path: Path) -> None:
 
     job = still_to_do(job, item)
     if job.files:
-        for note in correction_notes(str(item.path), track_item(job, figures_path, make_run)):
+        run = track_item(job, figures_path, make_run)
+        for note in (*correction_notes(str(item.path), run), *blur_notes(job, run)):
             report.say(note)

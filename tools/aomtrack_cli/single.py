@@ -11,9 +11,9 @@ import typer
 from aomtrack.batches.summary import SUMMARY, Figures
 from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
-from aomtrack.jobs import Job, Run
+from aomtrack.jobs import CHECKS, Job, Run
 from aomtrack.limits import MAX_FACES
-from aomtrack.outputs import LABEL_FORMATS, TABLE_FORMATS, Result
+from aomtrack.outputs import LABEL_FORMATS, LISTINGS, TABLE_FORMATS, Result
 from aomtrack.outputs.lines import PipeClosed
 from aomtrack.results.provenance import SIDECAR, read_provenance
 from aomtrack.sources import Skipped, Source, State, Status
@@ -74,7 +74,7 @@ class Progress:
         self._report_at(result)
 
     def add_drawn(self, result: Result) -> None:
-        self.drawn += 1
+        self.drawn = result.frame.index + 1
         self._report_at(result)
 
     def _report_at(self, result: Result) -> None:
@@ -115,12 +115,24 @@ def correction_notes(name: str, run: Run) -> list[str]:
     ]
 
 
+def blur_notes(job: Job, run: Run) -> list[str]:
+    if not job.blur:
+        return []
+    if run.checks is None:
+        listed = f" {job.blur} marks the likeliest misses." * (job.blur.name in LISTINGS)
+        return [f"Look at each blurred photo before you share it.{listed}"]
+    spans = f"{len(run.checks):,} span{'s' * (len(run.checks) != 1)}"
+    listed = f", above all the {spans} in {job.checks}" if run.checks else ""
+    none = "No face was tracked. " * (run.people is not None and not len(run.people.tracks.faces))
+    return [f"{none}Watch {job.blur} before you share it{listed}."]
+
+
 def say_skipped(skipped: Iterable[Skipped]) -> None:
     """Name what is in the input folders and is not tracked, except our own results."""
     groups = defaultdict(list)
     for path, reason in skipped:
         is_result = path.suffix in TABLE_FORMATS | LABEL_FORMATS and read_provenance(path)
-        if not (is_result or path.name.endswith(SIDECAR) or path.name == SUMMARY):
+        if not (is_result or path.name.endswith((SIDECAR, CHECKS)) or path.name in (SUMMARY, *LISTINGS)):
             groups[path.parent / f"*{path.suffix}", reason].append(path)
     for (pattern, reason), paths in groups.items():
         if len(paths) > MAX_NAMED and paths[0].suffix:
@@ -168,4 +180,6 @@ def run_in_terminal(job: Job, on_result: Callable[[Result], object] = lambda res
     for note in correction_notes(source.name, run):
         say(note)
     for path in job.files:
-        say(f"Wrote {path}")
+        say(f"Wrote {path.parent if path.name in LISTINGS else path}")
+    for note in blur_notes(job, run):
+        say(note)

@@ -11,7 +11,7 @@ import typer
 
 from aomtrack.errors import AomtrackError
 from aomtrack.jobs import Job
-from aomtrack.outputs import FILE_FORMATS, LABEL_FORMATS, VIDEO_FORMATS
+from aomtrack.outputs import BLURRED_LISTING, CROPS_LISTING, FILE_FORMATS, LABEL_FORMATS, VIDEO_FORMATS
 from aomtrack.results.store import corrections_folder
 from aomtrack.sources.names import DEMO, is_camera, is_url
 from aomtrack_cli.console import say
@@ -69,6 +69,15 @@ def track(
     record: Annotated[
         Path | None, typer.Option(metavar="OUT.mp4", help="A camera's clean video, with its CSV beside it.")
     ] = None,
+    blur: Annotated[
+        str | None,
+        typer.Option(
+            metavar="OUT.mp4", help="A copy with every head blurred; a .jpg of a photo; or a folder."
+        ),
+    ] = None,
+    crops: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Upright, aligned faces, in a folder for each person.")
+    ] = None,
     force: Force = False,
     corrections: Annotated[
         bool, typer.Option(help="Apply the corrections that were made to a video in the window.")
@@ -114,6 +123,8 @@ def track(
         table=Path(output) if output and output != STANDARD_OUTPUT else None,
         video=Path(video) if video else None,
         record=record,
+        crops=crops,
+        blur=Path(blur) if blur else None,
         print_as=(format or Format.csv).value if output == STANDARD_OUTPUT else None,
         streams=chosen_streams(context),
         force=force,
@@ -127,10 +138,16 @@ def track(
         or shard
         or _is_folder(output)
         or _is_folder(video)
+        or (_is_folder(blur) and not _are_separate_photos(inputs[0], fps))
         or _holds_videos(inputs[0], output)
     ):
         _track_many(inputs, job, format or Format.csv, jobs, _pair(shard or "0/1", "/", "--shard", "0/8"))
     else:
+        job = replace(
+            job,
+            crops=crops and crops / CROPS_LISTING,
+            blur=job.blur / BLURRED_LISTING if job.blur and _is_folder(blur) else job.blur,
+        )
         _track_one(replace(job, sub_folders=_is_input_folder(inputs[0]) and fps is None), format)
 
 
@@ -154,6 +171,14 @@ def _is_file_name(name: str) -> bool:
 
 def _is_input_folder(name: str) -> bool:
     return _is_file_name(name) and os.path.isdir(name)  # noqa: PTH112 - it never raises
+
+
+def _are_separate_photos(name: str, fps: float | None) -> bool:
+    from aomtrack.sources.media import Kind, kind_of
+
+    return (
+        fps is None and _is_file_name(name) and (_is_input_folder(name) or kind_of(Path(name)) is Kind.PHOTO)
+    )
 
 
 def _holds_videos(name: str, output: str | None) -> bool:
@@ -200,7 +225,7 @@ def _track_many(
         or any(path.suffix.lower() in FILE_FORMATS and not _is_folder(str(path)) for path in job.files)
     ):
         raise AomtrackError(
-            "a batch writes a file for each input: give -o or --video a folder, as in -o results/"
+            "a batch writes a file for each input: give each output a folder, as in -o results/"
         )
     if not shard[0] < shard[1]:
         raise AomtrackError(f"--shard counts from 0, so there is no part {shard[0]} of {shard[1]}")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aomtrack.face import Face
     from aomtrack.fitting.inspection import fit
     from aomtrack.model.file import load_model, save_model
+    from aomtrack.outputs.blurring.discs import blur
     from aomtrack.outputs.crops import crop
     from aomtrack.outputs.drawing import draw
     from aomtrack.recordings import track_video
@@ -29,6 +30,7 @@ _HOMES = {
     "Face": "face",
     "Tracker": "tracking.tracker",
     "TrackerConfig": "config",
+    "blur": "outputs.blurring.discs",
     "crop": "outputs.crops",
     "draw": "outputs.drawing",
     "find_faces": "stills",
@@ -46,6 +48,7 @@ __all__ = [
     "Face",
     "Tracker",
     "TrackerConfig",
+    "blur",
     "crop",
     "draw",
     "find_faces",

@@ -1,16 +1,18 @@
 """One input, its outputs and its options: what the command runs and the window exports."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import aomtrack
 from aomtrack.config import TrackerConfig
-from aomtrack.files import check_output, partial_path
+from aomtrack.files import check_output, fit_name, partial_path
 from aomtrack.finders import FaceFinder, finder_for
-from aomtrack.outputs import Output, OutputError, Result, open_file_output, open_result_file, output_to
+from aomtrack.outputs import Output, OutputError, Result, check_blurring, open_result_file, output_to
+from aomtrack.outputs.base import FileOutput
 from aomtrack.outputs.streams import StreamRequest
 from aomtrack.outputs.tables import Draft, Table, TableOutput, TextTable, layout_for
 from aomtrack.pipeline import FLAT_OUT, Pipeline
@@ -20,7 +22,13 @@ from aomtrack.results.people import People
 from aomtrack.results.provenance import ResultFile
 from aomtrack.results.refitting import Refitter
 from aomtrack.results.store import Corrections
+from aomtrack.results.table import Results
 from aomtrack.sources import Source, Status, open_source
+
+if TYPE_CHECKING:
+    from aomtrack.outputs.blurring.cover import Check
+
+CHECKS = ".check.tsv"
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,12 @@ class Job:
     table: Path | None = None
     video: Path | None = None
     record: Path | None = None
+    crops: Path | None = None
+    """The listing in their folder."""
+    blur: Path | None = None
+    """A video or a photo, or for photos the listing in their folder."""
+    clear: frozenset[int] = frozenset()
+    """The ids of the people who are not blurred."""
     print_as: str | None = None
     """The format of standard output, if results go there."""
     streams: tuple[StreamRequest, ...] = ()
@@ -47,12 +61,18 @@ class Job:
 
     @property
     def files(self) -> list[Path]:
-        files = [path for path in (self.table, self.video) if path]
+        files = [path for path in (self.table, self.video, self.crops, self.blur) if path]
         if self.record:
             from aomtrack.outputs.recording import recording_paths
 
             files += recording_paths(self.record)
         return files
+
+    @property
+    def checks(self) -> Path:
+        """The list of what a person should check in a blurred video."""
+        assert self.blur
+        return self.blur.with_name(fit_name(self.blur.name, CHECKS))
 
     def partial_note(self) -> str:
         """A sentence on what an unfinished run has left, or nothing."""
@@ -74,6 +94,8 @@ class Job:
         try:
             if len({os.path.realpath(path) for path in self.files}) < len(self.files):
                 raise OutputError("two outputs have the same name")
+            if self.blur:
+                check_blurring(self.blur, source)
             own = [
                 Path(each)
                 for each in (self.config.model, self.config.detector)
@@ -109,6 +131,8 @@ class Run:
         self._stopped, self._stop_step = False, lambda: None
         self.people: People | None = None
         """Who is in a recording's files, once it has been tracked."""
+        self.checks: list[Check] | None = None
+        """The spans to check, once a video has been blurred."""
 
     def stop(self) -> None:
         """Safe from any thread, and in a signal handler."""
@@ -186,15 +210,48 @@ class Run:
             file.describe = lambda: results.provenance
         for draft in drafts.values():
             draft.replace_with(results, complete)
-        if not (drawn := [file for file in files if file not in drafts]):
+        if not (drawn := {file.path: file for file in files if file not in drafts}):
             return complete
         if self._stopped:
             return False
+        if not self._job.blur:
+            return self._replay(results, drawn.values())
+        blurred = drawn.pop(self._job.blur)
+        return self._blur(people, blurred, drawn.values())
+
+    def _replay(self, results: Results, files: Iterable[ResultFile], *others: Output) -> bool:
         with self._job.reopen() as source:
-            outputs = self._opened(output_to(file, source) for file in drawn)
+            outputs = self._opened(iter(others), (self._output_to(file, source) for file in files))
             pipeline = replay(results, source, self._job.config, outputs, self._on_drawn)
             self._begin(pipeline.stop)
             return pipeline.run()
+
+    def _blur(self, people: People, file: ResultFile, others: Iterable[ResultFile]) -> bool:
+        """One pass looks for doubtful faces while the `others` are drawn, and the next blurs."""
+        from aomtrack.outputs.blurring import files as blurring
+
+        job, survey = self._job, blurring.Survey(people, self._job.config, self._source.frame_rate)
+        if not self._replay(people.results, others, survey):
+            return False
+        cover = survey.cover(job.clear)
+        file.describe = lambda: blurring.nameless(people.results.provenance, job.clear)
+        if not self._replay(people.results, (), blurring.blurred_video(file, self._source, cover)):
+            return False
+        blurring.write_checks(job.checks, cover.checks, self._source)
+        self.checks = cover.checks
+        return True
+
+    def _output_to(self, file: ResultFile, source: Source) -> Output:
+        job = self._job
+        if file.path == job.crops:
+            from aomtrack.outputs.crops import CropsOutput
+
+            return FileOutput(file, lambda file: CropsOutput(file, source))
+        if file.path == job.blur:
+            from aomtrack.outputs.blurring.files import blurred_stills
+
+            return FileOutput(file, lambda file: blurred_stills(file, source, job.config))
+        return output_to(file, source)
 
     def _begin(self, stop: Callable[[], None]) -> None:
         self._stop_step = stop
@@ -232,8 +289,10 @@ class Run:
 
     def _file_outputs(self) -> Iterator[Output]:
         job = self._job
-        for path in filter(None, (job.table, job.video)):
-            yield open_file_output(path, self._source, config=job.config, force=job.may_replace(path))
+        for path in filter(None, (job.table, job.video, job.crops, job.blur)):
+            yield self._output_to(
+                open_result_file(path, self._source, job.config, job.may_replace(path)), self._source
+            )
         if job.record:
             from aomtrack.outputs.recording import Recording
 

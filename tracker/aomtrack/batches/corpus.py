@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from aomtrack.files import PARTIAL, writing
+from aomtrack.files import PARTIAL, partial_path, writing
+from aomtrack.outputs import LISTINGS
 from aomtrack.results.provenance import read_provenance
 from aomtrack.sources.base import Skipped
 from aomtrack.sources.folders import relative_if_possible
 from aomtrack.sources.media import Kind, find_media, kind_of
 
-ANNOTATED = ".tracked"
-"""Ends the stem of each annotated video."""
+ANNOTATED, BLURRED = ".tracked", ".blurred"
+"""They end the stems of those videos."""
 OWNERS = ".aomtrack"
 """The folder that records which input each name belongs to."""
 
@@ -66,13 +67,18 @@ def _search(folder: Path, each_image: bool, corpus: Corpus) -> list[Item]:
     corpus.faults.extend(faults)
     items = []
     for path in videos:
-        if _is_our_annotated_video(path):
+        if _is_our_video(path, ANNOTATED):
             corpus.skipped.append(Skipped(path, "an annotated video that aomtrack wrote"))
+        elif _is_our_video(path, BLURRED):
+            corpus.skipped.append(Skipped(path, "a blurred video that aomtrack wrote"))
         else:
             items.append(Item(path, path.relative_to(folder), (path,), False))
     albums = defaultdict(list)
+    ours = {each for each in {path.parent for path in photos} if _holds_our_pictures(each, folder)}
     for path in photos:
-        if each_image:
+        if path.parent in ours:
+            corpus.skipped.append(Skipped(path, "a picture that aomtrack wrote"))
+        elif each_image:
             items.append(Item(path, path.relative_to(folder), (path,), True))
         else:
             albums[path.parent].append(path)
@@ -82,10 +88,17 @@ def _search(folder: Path, each_image: bool, corpus: Corpus) -> list[Item]:
     return items
 
 
-def _is_our_annotated_video(path: Path) -> bool:
+def _holds_our_pictures(album: Path, top: Path) -> bool:
+    """Crops or blurred photos, in a folder below the one that was named."""
+    below = [each for each in (album, *album.parents) if top in each.parents]
+    listings = [each / name for each in below for name in LISTINGS]
+    return any(os.path.lexists(path) or os.path.lexists(partial_path(path)) for path in listings)
+
+
+def _is_our_video(path: Path, ending: str) -> bool:
     """One that is unfinished has no provenance yet."""
-    unfinished = path.stem.endswith(ANNOTATED + PARTIAL)
-    return unfinished or (path.stem.endswith(ANNOTATED) and read_provenance(path) is not None)
+    unfinished = path.stem.endswith(ending + PARTIAL)
+    return unfinished or (path.stem.endswith(ending) and read_provenance(path) is not None)
 
 
 class Names:

@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from aomtrack.batches.corpus import ANNOTATED, Item
+from aomtrack.batches.corpus import ANNOTATED, BLURRED, Item
 from aomtrack.batches.summary import Figures, Tally, save_figures
 from aomtrack.errors import AomtrackError, OutputError
 from aomtrack.files import fit_name
 from aomtrack.jobs import Job, Run
+from aomtrack.outputs import BLURRED_LISTING, CROPS_LISTING
 from aomtrack.outputs.base import Result
 from aomtrack.recordings import is_recording
 from aomtrack.results.provenance import Provenance, corrections_in, read_provenance, replaceable_record
@@ -19,13 +20,23 @@ from aomtrack.sources import Source
 
 
 def job_for(item: Item, name: str, template: Job, format: str) -> Job:
-    """`template`'s table and video are folders."""
+    """`template`'s outputs are folders."""
 
     def inside(folder: Path | None, ending: str) -> Path | None:
         return folder / Path(name).with_name(fit_name(Path(name).name, ending)) if folder else None
 
     table, video = inside(template.table, f".{format}"), inside(template.video, f"{ANNOTATED}.mp4")
-    return replace(template, input=item.path, table=table, video=video)
+    crops = inside(template.crops, "")
+    is_stills = item.is_photos and not template.fps
+    blur = inside(template.blur, BLURRED if is_stills else f"{BLURRED}.mp4")
+    return replace(
+        template,
+        input=item.path,
+        table=table,
+        video=video,
+        crops=crops and crops / CROPS_LISTING,
+        blur=blur / BLURRED_LISTING if blur and is_stills else blur,
+    )
 
 
 def provenance_of(job: Job, item: Item) -> Provenance:
@@ -56,8 +67,9 @@ def still_to_do(job: Job, item: Item) -> Job:
     for path in existing:
         record = replaceable_record(path, made)
         (current if list(corrections_in(record)) == made and provenance.matches(record) else stale).add(path)
-    table, video = (None if path in current else path for path in (job.table, job.video))
-    return replace(job, table=table, video=video, stale=frozenset(stale))
+    outputs = job.table, job.video, job.crops, job.blur
+    table, video, crops, blur = (None if path in current else path for path in outputs)
+    return replace(job, table=table, video=video, crops=crops, blur=blur, stale=frozenset(stale))
 
 
 def track_item(

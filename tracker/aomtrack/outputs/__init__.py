@@ -19,6 +19,8 @@ VIDEO_FORMATS = {
 }
 PHOTO_FORMATS = {".png": "Annotated photo", ".jpg": "Annotated JPEG photo"}
 FILE_FORMATS = TABLE_FORMATS | LABEL_FORMATS | VIDEO_FORMATS | PHOTO_FORMATS
+LISTINGS = CROPS_LISTING, BLURRED_LISTING = "crops.tsv", "blurred.tsv"
+"""Each stands for the folder of pictures that it is in."""
 
 
 def open_file_output(
@@ -34,7 +36,7 @@ def open_file_output(
 def open_result_file(path: Path, source: Source, config: TrackerConfig | None, force: bool) -> ResultFile:
     """Check that the source can give a file of this kind, and take the right to write it."""
     suffix = path.suffix.lower()
-    if suffix not in FILE_FORMATS:
+    if suffix not in FILE_FORMATS and path.name not in LISTINGS:
         raise OutputError(f"cannot tell what to write to {path}: use one of {', '.join(FILE_FORMATS)}")
     if suffix in LABEL_FORMATS and not source.photos:
         raise OutputError(f"{suffix} files label photos, and {source.name} is not one: use .csv")
@@ -46,6 +48,18 @@ def open_result_file(path: Path, source: Source, config: TrackerConfig | None, f
     return ResultFile(
         path, describe, inputs=source.paths, force=force, keep_partial=source.live and not force
     )
+
+
+def check_blurring(path: Path, source: Source) -> None:
+    if source.live:
+        raise OutputError(
+            "blurring needs the whole recording: save it with --record, and then blur that file"
+        )
+    if not source.stills and path.suffix.lower() not in VIDEO_FORMATS:
+        raise OutputError(f"a blurred video is one of {', '.join(VIDEO_FORMATS)}, not {path}")
+    is_one_photo = path.suffix.lower() in PHOTO_FORMATS and len(source.photos) == 1
+    if source.stills and not (is_one_photo or path.name == BLURRED_LISTING):
+        raise OutputError(f"blur photos into a folder, or one photo into a .jpg or .png, not {path}")
 
 
 def output_to(file: PendingFile, source: Source) -> Output:

@@ -15,13 +15,12 @@ from aomtrack.outputs.base import Output, Result
 from aomtrack.outputs.drawing import bgr_frame
 from aomtrack.outputs.folder import PictureFolder
 from aomtrack.results.cells import path_text
-from aomtrack.sources.base import Image
+from aomtrack.sources.base import Image, Source
 
 if TYPE_CHECKING:
     from aomtrack.sources.given import ImageLike
 
 SIZE, MAX_SIZE = 112, 2048
-LISTING = "crops.tsv"
 _SIDE = 190.0  # In mm: from above the brows to below a dropped chin.
 _MIDDLE = np.array([0.0, 0.0, 10.0])  # In the head's axes. Just inside the face, so that a profile fits too.
 _DOWN = np.array([0.0, 10.0, 0.0])
@@ -52,8 +51,8 @@ def crop(image: "ImageLike", face: Face, size: int = SIZE) -> Image:
 class CropsOutput(Output):
     """A folder for each person. An id means nothing across separate photos, so those get none."""
 
-    def __init__(self, listing: PendingFile) -> None:
-        self._folder = PictureFolder(listing, ("frame", "face_id", "timestamp", "file"))
+    def __init__(self, listing: PendingFile, source: Source) -> None:
+        self._folder = PictureFolder(listing, ("frame", "face_id", "timestamp", "file"), source.paths)
 
     def write(self, result: Result) -> None:
         frame = result.frame

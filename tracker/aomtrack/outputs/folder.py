@@ -20,11 +20,20 @@ _PICTURE, _SUFFIXES = "picture", (".png", ".jpg", ".jpeg")
 class PictureFolder:
     """It removes the pictures that an earlier listing names, so none is stale. It replaces no others."""
 
-    def __init__(self, listing: PendingFile, headers: Sequence[str]) -> None:
+    def __init__(self, listing: PendingFile, headers: Sequence[str], inputs: Sequence[Path]) -> None:
         self._folder, self._mode_of = listing.path.parent, listing.target
-        for earlier in (listing.target, listing.partial):
-            with writing(earlier):
-                self._remove_listed(earlier)
+        with writing(self._folder):
+            top = self._folder.resolve()
+            earlier = {*_listed_in(listing.target, top), *_listed_in(listing.partial, top)}
+            if not earlier.isdisjoint(path.resolve() for path in inputs):
+                raise OutputError(
+                    f"the pictures in {self._folder} are among the inputs: choose another folder"
+                )
+            for path in earlier:
+                path.unlink(missing_ok=True)
+        for folder in {path.parent for path in earlier} - {top}:
+            with suppress(OSError):  # It holds other files too.
+                folder.rmdir()
         self._records = RecordFile(listing)
         self._list([_PICTURE, *headers])
 
@@ -50,22 +59,18 @@ class PictureFolder:
         csv.writer(line := io.StringIO(), "excel-tab", lineterminator="\n").writerow(cells)
         self._records.write(os.fsencode(line.getvalue()))
 
-    def _remove_listed(self, listing: Path) -> None:
-        if not listing.is_file():
-            return
-        folders, top = set(), self._folder.resolve()
-        with (
-            listing.open(encoding="utf-8", errors="surrogateescape", newline="") as file,
-            suppress(csv.Error),
-        ):
-            for row in csv.DictReader(file, dialect="excel-tab"):
-                path = top / (row.get(_PICTURE) or "")
-                if path.suffix.lower() in _SUFFIXES and path.parent.resolve().is_relative_to(top):
-                    path.unlink(missing_ok=True)
-                    folders.add(path.parent)
-        for folder in folders - {top}:
-            with suppress(OSError):  # It holds other files too.
-                folder.rmdir()
+
+def _listed_in(listing: Path, top: Path) -> list[Path]:
+    """Only pictures under `top`, whatever the listing says."""
+    if not listing.is_file():
+        return []
+    with listing.open(encoding="utf-8", errors="surrogateescape", newline="") as file, suppress(csv.Error):
+        paths = [top / (row.get(_PICTURE) or "") for row in csv.DictReader(file, dialect="excel-tab")]
+        inside = {
+            folder for folder in {path.parent for path in paths} if folder.resolve().is_relative_to(top)
+        }
+        return [path for path in paths if path.suffix.lower() in _SUFFIXES and path.parent in inside]
+    return []
 
 
 def encoded(image: Image, path: Path) -> bytes:

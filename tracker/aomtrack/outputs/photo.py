@@ -1,24 +1,24 @@
-"""A photo with its faces drawn on it."""
+"""One photo, with its faces drawn on it or blurred."""
 
-import cv2
+from collections.abc import Callable
 
 from aomtrack.files import PendingFile
-from aomtrack.outputs.base import Output, OutputError, Result
+from aomtrack.outputs.base import Output, Result
 from aomtrack.outputs.drawing import annotate
+from aomtrack.outputs.folder import encoded
 from aomtrack.outputs.lines import RecordFile
+from aomtrack.sources.base import Image
 
 
 class PhotoOutput(Output):
-    def __init__(self, file: PendingFile) -> None:
-        self._file = file
+    def __init__(self, file: PendingFile, render: Callable[[Result], Image] = annotate) -> None:
+        self._file, self._render = file, render
         self._records: RecordFile | None = None
 
     def write(self, result: Result) -> None:
-        encoded, data = cv2.imencode(self._file.path.suffix, annotate(result))
-        if not encoded:
-            raise OutputError(f"cannot encode {self._file.path}")
+        data = encoded(self._render(result), self._file.path)
         self._records = RecordFile(self._file)
-        self._records.write(data.tobytes())
+        self._records.write(data)
 
     def close(self, complete: bool = True) -> None:
         if self._records:
