@@ -17,6 +17,7 @@ import aomtrack
 from aomtrack import read_results
 from aomtrack.sources.demo import DemoSource
 from aomtrack_cli.main import app as command
+from aomtrack_gui.controls.lanes import LANE_HEIGHT
 from aomtrack_gui.session.review import previews
 
 NAME = '=1+1, "Zoë"'
@@ -103,7 +104,7 @@ def test_corrections_reach_the_export_survive_a_restart_and_open_as_results(laun
     app = reviewed(launch(pair))
     lanes, review = app.window.lane_area.lanes, app.session.review
     first, other = (face.id for face in faces_at(app, 10))
-    QTest.mouseClick(lanes, LEFT, pos=QPoint(20, 18 * other + 9))
+    QTest.mouseClick(lanes, LEFT, pos=QPoint(20, LANE_HEIGHT * other + 9))
     app.settle()
     app.press("Ctrl+T")
     assert review.finished.frames_of == {first: 20, other: 10, 2: 10}

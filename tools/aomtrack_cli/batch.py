@@ -17,7 +17,7 @@ from aomtrack.jobs import Job, Run
 from aomtrack.outputs.base import Result
 from aomtrack.sources import Source
 from aomtrack_cli.console import complain, prepare_kernels, say
-from aomtrack_cli.single import INTERRUPTED, Progress, blur_notes, correction_notes, say_skipped
+from aomtrack_cli.single import INTERRUPTED, Progress, correction_notes, say_skipped
 from aomtrack_cli.workers import Report, Task, run_tasks
 
 
@@ -94,5 +94,7 @@ def _track(report: Report, job: Job, item: Item, figures_path: Path) -> None:
     job = still_to_do(job, item)
     if job.files:
         run = track_item(job, figures_path, make_run)
-        for note in (*correction_notes(str(item.path), run), *blur_notes(job, run)):
+        for note in correction_notes(str(item.path), run):
             report.say(note)
+        if run.blur_note:
+            report.say(f"{run.blur_note}.")

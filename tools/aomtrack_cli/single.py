@@ -115,18 +115,6 @@ def correction_notes(name: str, run: Run) -> list[str]:
     ]
 
 
-def blur_notes(job: Job, run: Run) -> list[str]:
-    if not job.blur:
-        return []
-    if run.checks is None:
-        listed = f" {job.blur} marks the likeliest misses." * (job.blur.name in LISTINGS)
-        return [f"Look at each blurred photo before you share it.{listed}"]
-    spans = f"{len(run.checks):,} span{'s' * (len(run.checks) != 1)}"
-    listed = f", above all the {spans} in {job.checks}" if run.checks else ""
-    none = "No face was tracked. " * (run.people is not None and not len(run.people.tracks.faces))
-    return [f"{none}Watch {job.blur} before you share it{listed}."]
-
-
 def say_skipped(skipped: Iterable[Skipped]) -> None:
     """Name what is in the input folders and is not tracked, except our own results."""
     groups = defaultdict(list)
@@ -181,5 +169,5 @@ def run_in_terminal(job: Job, on_result: Callable[[Result], object] = lambda res
         say(note)
     for path in job.files:
         say(f"Wrote {path.parent if path.name in LISTINGS else path}")
-    for note in blur_notes(job, run):
-        say(note)
+    if run.blur_note:
+        say(f"{run.blur_note}.")

@@ -11,7 +11,15 @@ import aomtrack
 from aomtrack.config import TrackerConfig
 from aomtrack.files import check_output, fit_name, partial_path
 from aomtrack.finders import FaceFinder, finder_for
-from aomtrack.outputs import Output, OutputError, Result, check_blurring, open_result_file, output_to
+from aomtrack.outputs import (
+    BLURRED_LISTING,
+    Output,
+    OutputError,
+    Result,
+    check_blurring,
+    open_result_file,
+    output_to,
+)
 from aomtrack.outputs.base import FileOutput
 from aomtrack.outputs.streams import StreamRequest
 from aomtrack.outputs.tables import Draft, Table, TableOutput, TextTable, layout_for
@@ -133,6 +141,20 @@ class Run:
         """Who is in a recording's files, once it has been tracked."""
         self.checks: list[Check] | None = None
         """The spans to check, once a video has been blurred."""
+
+    @property
+    def blur_note(self) -> str:
+        """What to tell the user once the blurring is done. Empty if there was none."""
+        if not (path := self._job.blur):
+            return ""
+        if self.checks is None:
+            listed = f": {path} marks the likeliest misses" * (path.name == BLURRED_LISTING)
+            return f"Look at each blurred photo before you share it{listed}"
+        spans = (
+            f", above all the {len(self.checks):,} span{'s' * (len(self.checks) != 1)} in {self._job.checks}"
+        )
+        none = "No face was tracked. " * (self.people is not None and not len(self.people.tracks.faces))
+        return f"{none}Watch {path} before you share it{spans * bool(self.checks)}"
 
     def stop(self) -> None:
         """Safe from any thread, and in a signal handler."""

@@ -38,7 +38,7 @@ class Commands:
         connect_all(
             self._refresh,
             *(player.source, player.pipeline, player.paused, session.view),
-            *(session.setup.model, session.export.path, feed.centre, feed.pinned),
+            *(session.setup.model, session.export.path, feed.centre, feed.pinned, session.review.percent),
         )
         connect_all(self._show_whether_playing, player.source, player.paused, views.changed)
 
@@ -166,6 +166,9 @@ class Commands:
         self.export_folder = self.add(
             "Export the folder into a batch's results…", "Ctrl+Shift+E", dialogs.export_folder
         )
+        self.blur = self.add("Export with faces blurred…", "", dialogs.blur)
+        self.report = self.add("Report on this video…", "", dialogs.report)
+        self.report_on_results = self.add("Report on a folder of results…", "", dialogs.report_on_results)
         self.choose_folder = self.add("Folder for recordings and snapshots…", "", dialogs.choose_save_folder)
         self.streams = [
             self.add(
@@ -200,7 +203,9 @@ class Commands:
             ([self.unpin], tracking and session.feed.pinned.value is not None),
             ([self.uncentre, self.save_calibration], session.feed.centre.value is not None),
             ([self.record], session.recorder.possible),
-            ([self.export], session.export.possible),
+            ([self.export, self.blur], session.export.possible),
+            ([self.report], session.export.possible and session.review.finished is not None),
+            ([self.report_on_results], session.export.path.value is None),
             ([self.export_folder], session.export.possible and session.sources.folder is not None),
         ):
             for action in actions:

@@ -1,13 +1,23 @@
 """The questions that need a dialog. None blocks: the picture goes on behind it."""
 
+import os
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QFileDialog, QInputDialog, QWidget
 
-from aomtrack.outputs import FILE_FORMATS, LABEL_FORMATS, PHOTO_FORMATS, TABLE_FORMATS
+from aomtrack.outputs import (
+    BLURRED_LISTING,
+    FILE_FORMATS,
+    LABEL_FORMATS,
+    PHOTO_FORMATS,
+    TABLE_FORMATS,
+    VIDEO_FORMATS,
+)
 from aomtrack.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_url
+from aomtrack_gui.controls.sharing import WhoIsClear, replace_report_box
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.streams import StreamSender
 
@@ -98,6 +108,50 @@ class Dialogs:
             "The folder of results", lambda path: self._session.export.start_folder(Path(path))
         )
 
+    def blur(self) -> None:
+        source, people, export = (
+            self._session.player.source.value,
+            self._session.review.finished,
+            self._session.export,
+        )
+        if source is None:
+            return
+        if source.stills and len(source.photos) > 1:
+            self._ask_for_folder(
+                "Folder for the blurred photos",
+                lambda path: export.start(Path(path, BLURRED_LISTING), blur=True),
+            )
+            return
+        stem = f"{Path(str(self._session.player.location.value)).stem}-blurred"
+        formats = {
+            _filter(suffix[1:].upper(), [suffix]): suffix
+            for suffix in (PHOTO_FORMATS if source.stills else VIDEO_FORMATS)
+        }
+
+        def ask_where(clear: frozenset[str] = frozenset()) -> None:
+            self._ask_where_to_save(
+                "Blur faces", stem, formats, partial(export.start, blur=True, clear=clear)
+            )
+
+        if people and people.results.names:
+            dialog = WhoIsClear(self._window, people.results.names.values())
+            dialog.accepted.connect(lambda: ask_where(dialog.ticked))
+            _open(dialog)
+        else:
+            ask_where()
+
+    def report(self) -> None:
+        start = self._session.export.start_report
+        self._ask_for_folder("Folder for the report", lambda path: self._report_into(Path(path), start))
+
+    def report_on_results(self) -> None:
+        def report_on(results: str) -> None:
+            self._report_into(
+                Path(results, "report"), partial(self._session.export.start_study, Path(results))
+            )
+
+        self._ask_for_folder("The folder of results to report on", report_on)
+
     def toggle_stream(self, stream: StreamSender) -> None:
         if stream.sending.value:
             stream.stop()
@@ -106,6 +160,14 @@ class Dialogs:
             self._ask_for_text(
                 f"Stream to {stream.protocol.label}", question, stream.address.value, stream.start
             )
+
+    def _report_into(self, folder: Path, start: Callable[..., object]) -> None:
+        from aomtrack.findings.report import report_paths
+
+        if any(map(os.path.lexists, report_paths(folder, []))) or any(folder.glob("*.eaf")):
+            _open(replace_report_box(self._window, folder, partial(start, folder, force=True)))
+        else:
+            start(folder)
 
     def _file_dialog(self, title: str) -> QFileDialog:
         recent = (Path(entry).parent for entry in self._session.settings.recent.value if not is_url(entry))

@@ -1,14 +1,15 @@
 """A lane for each person, under the timeline and in line with it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QLineF, QPoint, QRectF, Qt
-from PyQt6.QtGui import QColor, QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
+from PyQt6.QtGui import QColor, QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PyQt6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
+from aomtrack.analysis.events.people import Kind
 from aomtrack.outputs.drawing import face_colour
 from aomtrack.results.index import DOUBTFUL
 from aomtrack_gui import theme
@@ -18,11 +19,24 @@ from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.value import connect_all
 from aomtrack_gui.views.painter import Align, qimage
 
-LANE_HEIGHT = 18
+LANE_HEIGHT, KEY_HEIGHT = 28, 16
 MAX_LANES_IN_VIEW = 5
 _MARGIN = 10
+_STRIP_HEIGHT, _EVENT_HEIGHT = 6, 4
+_EVENT_STYLES: dict[Kind, tuple[int | slice, str]] = {
+    Kind.HIDDEN: (slice(0, 4), theme.DISABLED),
+    Kind.EYES_CLOSED: (0, theme.TIMELINE),
+    Kind.BLINK: (0, theme.TEXT),
+    Kind.SMILE: (1, theme.YELLOW),
+    Kind.TALKING: (2, theme.GOOD),
+    Kind.NOD: (3, theme.PINK),
+    Kind.SHAKE: (3, theme.BAD),
+}
+"""The rows that each is drawn in, and its colour. Later ones go on top."""
+_EVENT_ROWS = 4
 _TIP = (
     "Each person's frames: dim where some are missing, with a white mark for a doubtful fit."
+    " Below that are their events."
     " Click a name to make that person primary, and right-click to correct them."
 )
 
@@ -35,6 +49,15 @@ def lane_strip(confidence: NDArray[np.float32], width: int, colour: QColor) -> N
     strip = np.tile(colours[some.astype(int) + every], (3, 1))
     strip[-1, np.logical_or.reduceat(present & (confidence < DOUBTFUL), starts)] = QColor(theme.TEXT).rgb()
     return strip.view(np.uint8).reshape(3, width, 4)
+
+
+def event_strip(events: Mapping[Kind, NDArray[np.intp]], frame_count: int, width: int) -> NDArray[np.uint8]:
+    """(rows, width, 4) BGRA. The shortest event still fills a column."""
+    strip = np.full((_EVENT_ROWS, width), QColor(theme.RAISED).rgb(), np.uint32)
+    for kind, (rows, colour) in _EVENT_STYLES.items():
+        for first, last in (events[kind] * width // frame_count).tolist():
+            strip[rows, first : max(last, first + 1)] = QColor(colour).rgb()
+    return strip.view(np.uint8).reshape(_EVENT_ROWS, width, 4)
 
 
 class Lanes(QWidget):
@@ -50,7 +73,7 @@ class Lanes(QWidget):
         font = self.font()
         font.setPixelSize(11)
         self.setFont(font)
-        connect_all(self._list_people, session.review.people)
+        connect_all(self._list_people, session.review.people, session.review.events)
         session.feed.pinned.connect(lambda: self.update())
         timeline.moved.connect(self.update)
 
@@ -66,9 +89,8 @@ class Lanes(QWidget):
                 person, row = self._persons[lane], QRectF(0, lane * LANE_HEIGHT, self.width(), LANE_HEIGHT)
                 if person == self._session.feed.pinned.value:
                     qt.fillRect(row, QColor(theme.LINE))
-                qt.drawImage(
-                    QRectF(left, row.top() + 4, width, LANE_HEIGHT - 8), qimage(self._strip(person, width))
-                )
+                strip = self._strip(person, width)
+                qt.drawImage(QRectF(left, row.top() + 3, width, len(strip)), qimage(strip))
                 name = self.fontMetrics().elidedText(
                     people.label(person), Qt.TextElideMode.ElideRight, left - 2 * _MARGIN
                 )
@@ -120,7 +142,12 @@ class Lanes(QWidget):
         people = self._session.review.people.value
         assert people
         course = Course(people, person, self._session.player.frame_count)
-        return lane_strip(course.confidence, width, QColor(*face_colour(person)))
+        presence = lane_strip(course.confidence, width, QColor(*face_colour(person)))
+        events = (self._session.review.events.value or {}).get(person) or dict.fromkeys(
+            Kind, np.empty((0, 2), np.intp)
+        )
+        below = event_strip(events, course.frame_count, width).repeat(_EVENT_HEIGHT, axis=0)
+        return np.vstack([presence.repeat(_STRIP_HEIGHT // len(presence), axis=0), below])
 
 
 class LaneArea(QScrollArea):
@@ -134,11 +161,24 @@ class LaneArea(QScrollArea):
         self.lanes = Lanes(session, timeline, show_menu)
         self.setWidget(self.lanes)
         self.setWidgetResizable(True)
+        self.key = QLabel(" &nbsp; ".join(_key_entry(kind) for kind in Kind), self)
+        self.key.setObjectName("muted")
+        self.key.setFont(self.lanes.font())
+        self.key.setAlignment(Align.AlignCenter)
+        self.setViewportMargins(0, 0, 0, KEY_HEIGHT)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         connect_all(self._fit, session.review.people)
 
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self.key.setGeometry(0, self.height() - KEY_HEIGHT, self.width(), KEY_HEIGHT)
+
     def _fit(self) -> None:
         people = self._review.people.value
         count = min(max(len(people.frames_of), 1), MAX_LANES_IN_VIEW) if people else 0
-        self.setFixedHeight(LANE_HEIGHT * count + 4 * bool(count))
+        self.setFixedHeight(LANE_HEIGHT * count + KEY_HEIGHT * bool(count))
+
+
+def _key_entry(kind: Kind) -> str:
+    return f'<span style="color: {_EVENT_STYLES[kind][1]}">■</span> {kind.replace("_", " ")}'

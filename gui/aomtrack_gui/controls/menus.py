@@ -96,7 +96,8 @@ class Menus:
         self.output = self._menu(
             "&Output",
             [c.record, c.snapshot, c.choose_folder],
-            [c.export, c.export_folder],
+            [c.export, c.export_folder, c.blur],
+            [c.report, c.report_on_results],
             [c.output_window, self.output_look],
             [*c.streams, c.resume_streams],
             [*c.stream_mirrors, self.vmc_shapes, c.vmc_bones],

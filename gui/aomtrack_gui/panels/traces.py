@@ -145,12 +145,16 @@ class OpeningsPanel(TracePanel):
 
     def describe(self, face: "Face") -> list[Figures]:
         blinks, course, expression = self.session.feed.history.blinks, self.whole_course(), face.expression
-        left, right = course.blink_counts if course else (blinks["left"], blinks["right"])
+        count = (
+            course.blink_count(self.session.review.events.value)
+            if course
+            else f"{blinks['left']}, {blinks['right']}"
+        )
         gaps = zip(
             ("Left eye", "Right eye", "Mouth"), OPENINGS.of_face(face, None), self.colours, strict=True
         )
         others = (
-            f"Blinks {left}, {right} · brows {expression.left_brow:.0f}, {expression.right_brow:.0f} mm"
+            f"Blinks {count} · brows {expression.left_brow:.0f}, {expression.right_brow:.0f} mm"
             f" · lips {expression.mouth_width:.0f} mm wide"
         )
         return [

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
@@ -50,13 +50,14 @@ class Export:
         has_file = self._player.source.value is not None and not self._player.live
         return has_file and self._setup.model.value is not None and self.path.value is None
 
-    def start(self, path: Path) -> None:
-        """Replaces any file at `path`, so the caller must ask first."""
+    def start(self, path: Path, *, blur: bool = False, clear: Collection[str] = ()) -> None:
+        """Replaces any file at `path`, so the caller must ask first. `blur` spares those named in `clear`."""
         location, review, opened = self._player.location.value, self._review, self._sources.results
         if location is None or not self.possible:
             return
         config = review.config or self._setup.config
-        job = Job(str(location), table=path, force=True, config=config, corrections=review.folder)
+        job = Job(str(location), force=True, config=config, corrections=review.folder)
+        job = replace(job, blur=path) if blur else replace(job, table=path)
         tracks = review.tracks if review.tracks and not review.tracks.fault else None
         if opened and not self._sources.standing_by.value:
             tracks = tracks or Tracks(opened.results, Refitter(opened.results, config, job.reopen))
@@ -72,9 +73,12 @@ class Export:
                 check_output(path, inputs=[opened.path], force=True)
             if saved:
                 saved.load()  # Another window may have made some.
+            people = tracks.corrected(saved.made if saved else []) if tracks else None
+            names = people.results.names if people else {}
+            spared = frozenset(person for person in names if names[person] in clear)
             with job.open_source() as source:
-                run = Run(job, source, on_result, on_drawn=on_result)
-                complete = run.run(saved, tracks and tracks.corrected(saved.made if saved else []))
+                run = Run(replace(job, clear=spared), source, on_result, on_drawn=on_result)
+                complete = run.run(saved, people)
             if not complete:
                 kept = f" What was done is in {partial_path(path)}" if partial_path(path).exists() else ""
                 return Message(f"Export cancelled.{kept}")
@@ -82,9 +86,50 @@ class Export:
             if run.people and path.suffix.lower() in TABLE_FORMATS:
                 update_summary(path, Path(job.input), run.people.results)
             note = misfit_note(run.people) if run.people else ""
-            return Message(f"Saved {path}. {note}" if note else f"Saved {path}", bool(note))
+            return Message(". ".join(filter(None, [f"Saved {path}", run.blur_note, note])), bool(note))
 
         self._run(path, work)
+
+    def start_report(self, folder: Path, *, force: bool = False) -> None:
+        """On the open video, with its corrections."""
+        people, video = self._review.finished, Path(str(self._player.location.value))
+        opened = [self._sources.results.path] if self._sources.results else []
+
+        def work() -> Message:
+            from aomtrack.findings.report import Report
+            from aomtrack.findings.study import Recording
+
+            assert people
+            report = Report(folder, [video.stem], inputs=opened, force=force)
+            report.add(0, Recording(str(video), people.results.findings(str(video)), video))
+            report.finish()
+            return Message(report.summary)
+
+        if people and self.path.value is None:
+            self._run(folder, work)
+
+    def start_study(self, results: Path, folder: Path, *, force: bool = False) -> None:
+        """A report on a folder of results, as they are."""
+
+        def work() -> Message:
+            from aomtrack.findings.report import Report
+            from aomtrack.findings.study import results_files
+
+            files = results_files([results])
+            report = Report(folder, [path.stem for path in files], inputs=list(files), force=force)
+            for done in report.add_files(files):
+                self._report(done)
+                if self._cancelled.is_set():
+                    return Message("Report cancelled")
+            faults = listed(list(map(str, report.faults)))
+            if report.sections or not faults:
+                report.finish()
+            return Message(
+                ". ".join(filter(None, [report.summary * bool(report.sections), faults])), bool(faults)
+            )
+
+        if self.path.value is None:
+            self._run(folder, work)
 
     def start_folder(self, results: Path) -> None:
         """Bring the batch in `results` up to date for the open folder's videos, or begin one there."""

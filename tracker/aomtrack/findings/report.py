@@ -2,15 +2,16 @@
 
 import csv
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from aomtrack.analysis.events.people import Table, events_table, people_table
+from aomtrack.analysis.events.people import NotARecording, Table, events_table, people_table
+from aomtrack.errors import AomtrackError
 from aomtrack.files import check_output, fit_name, safe_output
 from aomtrack.findings import page
 from aomtrack.findings.elan import write_elan
-from aomtrack.findings.study import EVENTS, PEOPLE, Recording
+from aomtrack.findings.study import EVENTS, PEOPLE, Recording, read_recording
 from aomtrack.results.cells import path_text, plain_text
 
 PAGE = "report.html"
@@ -41,10 +42,32 @@ class Report:
             check_output(path, inputs=inputs, force=force)
         self.page, self._events_path, self._people_path, *self._elan_paths = paths
         self.sections: list[page.Section] = []
-        self.left_out: list[str] = []
-        """A sentence for each recording that could not be reported. The page shows them."""
+        self.left_out: list[AomtrackError] = []
+        """Why some files could not be reported. The page shows them."""
         self._events: list[Table] = []
         self._force = force
+
+    @property
+    def faults(self) -> list[AomtrackError]:
+        """Separate photos are left out too, but are no fault."""
+        return [each for each in self.left_out if not isinstance(each, NotARecording)]
+
+    @property
+    def summary(self) -> str:
+        people, recordings = sum(len(section.labels) for section in self.sections), len(self.sections)
+        whom = f"{people:,} {'person' if people == 1 else 'people'}"
+        return f"Reported {whom} in {recordings:,} recording{'s' * (recordings != 1)}: open {self.page}"
+
+    def add_files(self, files: Mapping[Path, str], *, faces: bool = False) -> Iterator[float]:
+        """Those of `results_files`, whose stems it was made with. Gives the share done after each."""
+        for number, (path, input) in enumerate(files.items()):
+            try:
+                recording = read_recording(path, input, faces=faces)
+            except AomtrackError as error:
+                self.left_out.append(type(error)(str(error)))  # Its traceback would keep the file's rows.
+            else:
+                self.add(number, recording)
+            yield (number + 1) / len(files)
 
     def add(self, number: int, recording: Recording) -> None:
         """`number` is that of its stem."""
@@ -54,11 +77,12 @@ class Report:
         self.sections.append(page.section_of(recording, people_table(recording.people)))
 
     def finish(self) -> None:
-        """There must be at least one recording."""
+        if not self.sections:
+            raise AomtrackError("there is no recording to report on")
         self._write_table(self._events_path, self._events)
         self._write_table(self._people_path, [section.people for section in self.sections])
         with safe_output(self.page, force=self._force) as partial:
-            partial.write_text(page.page_of(self.sections, self.left_out), "utf-8", "replace")
+            partial.write_text(page.page_of(self.sections, list(map(str, self.left_out))), "utf-8", "replace")
 
     def _write_table(self, path: Path, tables: Sequence[Table]) -> None:
         with (

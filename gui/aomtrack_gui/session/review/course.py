@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from aomtrack.analysis.events.people import Kind
 from aomtrack.pose import Pose
 from aomtrack.results.index import DOUBTFUL
 from aomtrack.results.people import People
+from aomtrack_gui.session.review.events import Events
 from aomtrack_gui.session.series import Series
 
 
@@ -36,6 +38,7 @@ class Course:
             people.faces["primary"] if person is None else people.faces["id"] == person
         )
         self._frames = self._field("frame")
+        self._counted: tuple[Events | None, int] | None = None
 
     @cached_property
     def confidence(self) -> NDArray[np.float32]:
@@ -45,17 +48,23 @@ class Course:
         confidence[self._frames] = self._field("confidence")
         return confidence
 
-    @cached_property
-    def blink_counts(self) -> tuple[int, int]:
-        left, right = (len(_run_starts(eye)) for eye in self._eyes_closed)
-        return left, right
-
-    def starts_of(self, event: Event) -> NDArray[np.intp]:
-        """The first frame of each one."""
-        if event is Event.BLINK:
+    def starts_of(self, event: Event, events: Events | None = None) -> NDArray[np.intp]:
+        """The first frame of each one. Until there are `events`, any closure of an eye stands for a blink."""
+        if event is Event.BLINK and events is None:
             return _run_starts(self._eyes_closed[0] | self._eyes_closed[1])
+        if event is Event.BLINK and events is not None:
+            blinks = [
+                (person, frame) for person in events for frame in events[person][Kind.BLINK][:, 0].tolist()
+            ]
+            return np.array(sorted(frame for person, frame in blinks if self._ids[frame] == person), np.intp)
         absent = self.confidence == 0
         return _run_starts(absent if event is Event.GAP else ~absent & (self.confidence < DOUBTFUL))
+
+    def blink_count(self, events: Events | None) -> int:
+        """It is asked for at each frame that is shown."""
+        if self._counted is None or self._counted[0] is not events:
+            self._counted = events, len(self.starts_of(Event.BLINK, events))
+        return self._counted[1]
 
     def outline(self, series: Series, centre: Pose | None, columns: int) -> tuple[NDArray, NDArray]:
         """(n,) frames and (curves, n) values: each column's least and greatest, so that a blink is seen."""
@@ -68,6 +77,13 @@ class Course:
         starts = column_starts(self.frame_count, columns)
         extremes = [each.reduceat(values, starts, axis=1) for each in (np.fmin, np.fmax)]
         return starts.repeat(2), np.stack(extremes, axis=-1).reshape(len(values), -1)
+
+    @cached_property
+    def _ids(self) -> NDArray[np.intp]:
+        """Whose course it is in each frame, or -1."""
+        ids = np.full(self.frame_count, -1)
+        ids[self._frames] = self._field("id")
+        return ids
 
     @cached_property
     def _eyes_closed(self) -> NDArray[np.bool_]:

@@ -23,6 +23,7 @@ from aomtrack_gui.session.jobs import CancellableJob, JobRunner, ignore
 from aomtrack_gui.session.messages import Messages, counted
 from aomtrack_gui.session.player import Player
 from aomtrack_gui.session.review.course import Course, Event
+from aomtrack_gui.session.review.events import Events, events_of
 from aomtrack_gui.session.review.previews import Previews
 from aomtrack_gui.session.review.stored import Stored
 from aomtrack_gui.session.sources import Sources
@@ -69,6 +70,9 @@ class Review:
         self._previews = Previews(0)
         self.people: Value[People | None] = Value(None)
         """None unless a video is open."""
+        self.events: Value[Events | None] = Value(None)
+        """Of `people`, a moment after they are finished."""
+        self._events_job = CancellableJob(jobs)
         self.course: Value[Course | None] = Value(None)
         """Of the pinned person, or else of the primary face."""
         self.percent: Value[int | None] = Value(None)
@@ -79,6 +83,7 @@ class Review:
         self.job = CancellableJob(jobs)
         connect_all(self._open, player.pipeline)
         connect_all(self._track, setup.model, setup.options)
+        connect_all(self._find_events, self.people, self.percent)
         connect_all(self._follow, self.people, feed.pinned)
 
     @property
@@ -101,7 +106,7 @@ class Review:
         course, shown = self.course.value, self._feed.display_frame.value
         if course is None or shown is None:
             return
-        starts, now = course.starts_of(event), shown.result.frame.index
+        starts, now = course.starts_of(event, self.events.value), shown.result.frame.index
         number = int(starts.searchsorted(now, "right") if forward else starts.searchsorted(now) - 1)
         so_far = "" if self.finished else " so far"
         if 0 <= number < len(starts):
@@ -207,6 +212,12 @@ class Review:
         self.people.set(None)
         self.percent.set(None)
         self._messages.error(fault)
+
+    def _find_events(self) -> None:
+        self._events_job = self._events_job.replace()
+        self.events.set(None)
+        if people := self.finished:
+            self._events_job.run("events", partial(events_of, people.results), self.events.set, ignore)
 
     def _follow(self) -> None:
         people, processor = self.people.value, self._feed.processor

@@ -31,6 +31,8 @@ _LONGEST_FRAME = 3  # In usual frames. After a longer wait for the next, frames 
 class Traces(NamedTuple):
     """A value for each of the n frames that the person is in, with NaN where that part cannot be seen."""
 
+    frames: NDArray[np.intp]
+    """From 0."""
     times: Array
     durations: Array
     """How long each frame is shown."""
@@ -94,6 +96,7 @@ def traces_of(columns: Columns) -> dict[int, Traces]:
             for (one, other), length in _RULERS.items()
         ]
         return Traces(
+            columns["frame"][rows] - 1,
             times,
             durations[clock.searchsorted(times)],
             step or 1.0,
