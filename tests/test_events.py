@@ -26,6 +26,7 @@ def test_a_blink_is_one_event_and_a_long_closure_is_none(rate):
     lids[round(6.8 * rate)] = 0.7  # The flag flickers.
     results = acted(times, lids=lids)
     assert kinds(results) == ["blink", "blink", "eyes_closed"]
+    assert results.people()["blinks_per_minute"] == pytest.approx(15, abs=0.01)
     np.testing.assert_allclose(spans(results, "blink"), [(1, 1.3), (3, 3.3)], atol=0.11)
     np.testing.assert_allclose(spans(results, "eyes_closed"), [(5, 7)], atol=0.01)
 

@@ -82,13 +82,16 @@ def test_a_bad_file_is_named_and_the_rest_are_reported(aomtrack, results):  # no
     table = pd.read_csv("in/good.csv")
     table.drop(columns="timestamp").to_csv("in/timeless.csv")
     table.copy().assign(file="a.jpg", timestamp=table.frame - 1).to_csv("in/photos.csv")
+    table.round({"timestamp": 1}).to_csv("in/rounded.csv")
     table.loc[:, :"y_67"].to_csv("in/older.csv")
     status, _, said = aomtrack("report in -o out")
-    assert status == 1 and all(each in said for each in ("line 181", "timestamp", "separate photos"))
+    assert status == 1 and all(
+        each in said for each in ("line 181", "timestamp", "decimals", "separate photos")
+    )
     people = pd.read_csv("out/people.csv")
     assert people.nods.tolist() == [1, 1] and np.isnan(people.blinks[1])
     texts = Page("out/report.html").texts
-    assert "No face was found" in texts and sum(text.startswith("Left out") for text in texts) == 3
+    assert "No face was found" in texts and sum(text.startswith("Left out") for text in texts) == 4
     assert aomtrack("report in/cut.csv -o none")[0] == 1 and not Path("none").exists()
 
 

@@ -14,6 +14,8 @@ import numpy as np
 import aomtrack
 from aomtrack.analysis.events.people import Kind
 from aomtrack.analysis.events.spans import Span
+from aomtrack.jobs import Job, Run
+from aomtrack.outputs import CROPS_LISTING
 from aomtrack.results.rows import Block
 from aomtrack.results.table import Collector, Results
 from aomtrack.sources import open_source
@@ -43,6 +45,7 @@ def rows(bench: Bench) -> Iterator[Row]:
             yield Row(f"{clip}: start and end of talking, less the sound's", {OURS: errors})
         yield from _smiles(bench, folder)
         yield from _gestures(bench, folder)
+        yield _crops(bench, folder)
         yield _action_units(bench)
         yield from _an_hour(franck, folder, _HOUR // 10 if bench.data.quick else _HOUR)
 
@@ -150,6 +153,30 @@ def _gestures(bench: Bench, folder: Path) -> Iterator[Row]:
         yield Row(f"Moved photos, {title}: nods; shakes; talking found", {OURS: cells})
     title = "· false ones, also from speech, glances and a shaking camera"
     yield Row(title, {OURS: "; ".join(map(str, false.values()))})
+
+
+def _crops(bench: Bench, folder: Path) -> Row:
+    """The upper half of a crop should not move while the jaw and the camera do."""
+    shifts = []
+    for seed, person in enumerate(people(bench.data)[::6]):
+        image, (postures, _) = read_image(person.front), puppet.script(seed)
+        postures = [puppet.Posture(), *(each for each in postures if each.jaw or any(each.camera))]
+        images = puppet.noisy(puppet.filmed(image, aomtrack.find_faces(image)[0], postures), seed)
+        video, listing = (
+            write_video(folder / "crops.mp4", images, puppet.RATE),
+            folder / "crops" / CROPS_LISTING,
+        )
+        job = Job(video, crops=listing, force=True, config=aomtrack.TrackerConfig(model=bench.model))
+        with job.open_source() as source:
+            Run(job, source).run()
+        first, *others = (
+            read_image(path)[:56, :, 1].astype(np.float32) for path in sorted(listing.parent.glob("*/*.png"))
+        )
+        window = cv2.createHanningWindow(first.shape[::-1], cv2.CV_32F)
+        shifts += [np.linalg.norm(cv2.phaseCorrelate(first * window, each * window)[0]) for each in others]
+    return single(
+        "Crops in speech and a shaking camera: mean shift of the eyes", float(np.mean(shifts)), "{:.2f} px"
+    )
 
 
 def _action_units(bench: Bench) -> Row:

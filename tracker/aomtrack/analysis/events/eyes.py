@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from aomtrack.analysis.events.spans import Reading, Span, apart_from, lasting, rises, runs
+from aomtrack.analysis.events.spans import Reading, Span, apart_from, lasting, rises
 from aomtrack.analysis.events.traces import LONGEST_DROPOUT, Array, Traces, mean_of_known
 
 LONGEST_BLINK = 0.5
@@ -51,6 +51,7 @@ def blinks(traces: Traces, closures: list[Span]) -> Reading:
     """In a blink the lids fall and rise again at once. A glance down or a smile lowers them for longer."""
     lowered, step = closure(traces), traces.step
     spans, readable = list[Span](), np.isfinite(lowered) & (step <= LONGEST_STEP)
+    unreadable = list(closures)
     for times, values in traces.stretches(np.where(readable, lowered, np.nan)):
         reach = round(_WIDEST_FOOT / 2 / step)
         parts = np.array_split(
@@ -61,12 +62,11 @@ def blinks(traces: Traces, closures: list[Span]) -> Reading:
         )
         values = values.clip(0)  # Eyes that were wide, and are so again, have not blinked.
         dips = (values - _opened(values, reach)) / least
-        for run in runs(least > _MOST_NOISE):
-            dips[run] = 0
-            readable[
-                slice(*traces.times.searchsorted(times[[run.start, run.stop - 1]] + (-step / 2, step / 2)))
-            ] = False
-        spans += rises(times, dips, step, 1)
+        too_noisy = least > _MOST_NOISE
+        unreadable += rises(times, too_noisy.astype(np.float64), step, 1)
+        spans += rises(times, np.where(too_noisy, 0, dips), step, 1)
+    for span in unreadable:
+        readable[slice(*traces.times.searchsorted(np.subtract(span, step / 2)))] = False
     return Reading(apart_from(spans, closures), readable)
 
 

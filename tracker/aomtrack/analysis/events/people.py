@@ -15,6 +15,7 @@ from aomtrack.errors import AomtrackError
 
 SHORTEST_HIDDEN = 0.2
 """Seconds."""
+_DISTINCT_TIMES = 0.9  # Of the frames. With fewer, a spreadsheet has rounded the timestamps.
 Table = dict[str, NDArray[Any]]
 
 
@@ -53,6 +54,10 @@ def people_in(columns: Columns, input: str, names: Mapping[int, str]) -> list[Pe
     """`columns` has those of `traces.HEADERS` that the results have, and `file` if they are of images."""
     if "timestamp" not in columns or not np.isfinite(columns["timestamp"]).all():
         raise AomtrackError(f"the results of {input} need a timestamp in every row, to time events")
+    if len(np.unique(columns["timestamp"])) < _DISTINCT_TIMES * len(np.unique(columns["frame"])):
+        raise AomtrackError(
+            f"in the results of {input}, frames share a timestamp: save it with all its decimals"
+        )
     if "file" in columns and (columns["timestamp"] == columns["frame"] - 1).all():
         raise NotARecording(f"{input} is separate photos, which have no events")
     return [
