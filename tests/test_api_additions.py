@@ -7,7 +7,7 @@ import pytest
 
 import aomtrack
 from aomtrack.finders import StillFinder
-from aomtrack.landmarks import nme, radius
+from aomtrack.landmarks import nme
 from aomtrack.outputs import OutputError, open_file_output
 from aomtrack.outputs.drawing import GAZE_COLOUR, GAZE_LENGTH, gaze_lines
 from aomtrack.pipeline import Pipeline
@@ -64,7 +64,7 @@ def test_draw_shows_the_pupils_and_the_gaze(face):
     to_lens = -aside.points_3d[[37, 43]] / np.linalg.norm(aside.points_3d[[37, 43]], axis=1, keepdims=True)
     for vectors, reach in ((to_lens, 0), (to_lens + np.array([0.5, 0, 0]), 0.5 * GAZE_LENGTH)):
         vars(aside)["gaze"] = Gaze((0, 0), vectors)
-        moves = np.diff(gaze_lines(aside), axis=1)[:, 0] / radius(face.points)
+        moves = np.diff(gaze_lines(aside), axis=1)[:, 0] / np.linalg.norm(face.points[27] - face.points[8])
         assert moves == pytest.approx(np.array([[reach, 0]] * 2), abs=0.02)
 
 

@@ -8,16 +8,15 @@ import numpy as np
 import pytest
 from gui_driver import LEFT
 from PyQt6.QtCore import QRectF, QSizeF, Qt
-from PyQt6.QtGui import QPainter
 from PyQt6.QtTest import QTest
 
 import aomtrack
 from aomtrack.sources.demo import DemoSource
 from aomtrack_gui.session.review.review import Review
 from aomtrack_gui.session.series import POSE
-from aomtrack_gui.views import marks
+from aomtrack_gui.views.canvas import Surface
 from aomtrack_gui.views.label_layout import place_labels
-from aomtrack_gui.views.painter import Painter, qimage
+from aomtrack_gui.views.marks import Marks
 
 
 @pytest.fixture(scope="module")
@@ -142,18 +141,16 @@ def test_it_says_how_many_faces_were_left_out(launch, pair, name):
     assert len(app.display_frame.result.faces) == 1
 
 
-@pytest.mark.parametrize(
-    "draw", [marks.draw_contours, marks.draw_thin_contours, marks.draw_points, marks.draw_square_points]
-)
+@pytest.mark.parametrize("draw", [Marks.contours, Marks.dots])
 def test_hidden_points_are_faint_but_drawn(application, draw):
     points = DemoSource().truth(0)
     middle = round(points[30, 0])
 
     def halves(visibility):
-        screen = np.zeros((480, 640, 4), np.uint8)
-        with QPainter(image := qimage(screen)) as qt:
-            draw(Painter(qt), points, "white", visibility=visibility.astype(np.float32))
-            assert qt.opacity() == 1 and qt.device() is image
+        surface = Surface(640, 480)
+        with surface.painting() as canvas:
+            draw(Marks(canvas, points, visibility.astype(np.float32)), "white")
+        screen = surface.bgra
         return np.array([screen[:, : middle - 20, 1].sum(), screen[:, middle + 20 :, 1].sum()], float)
 
     left, right = halves(points[:, 0] > middle) / halves(np.ones(68))
@@ -171,7 +168,7 @@ def test_the_overlay_takes_its_fading_from_the_face(launch):
 @pytest.mark.parametrize(("pitch", "least_placed"), [(70, 64), (36, 1)])
 def test_labels_on_a_crowd_cover_no_label_and_no_face(pitch, least_placed):
     corners = np.array(list(itertools.product(range(8), repeat=2))) * float(pitch) + 30
-    boxes = np.hstack([corners, corners + 30])
+    boxes = [QRectF(x, y, 30, 30) for x, y in corners]
     within = QRectF(0, 0, 640, 640)
     sizes = [[QSizeF(150, 26), QSizeF(18, 12)]] + [[QSizeF(18, 12)]] * 63
     placements = place_labels(boxes, sizes, within, 3)
@@ -184,7 +181,7 @@ def test_labels_on_a_crowd_cover_no_label_and_no_face(pitch, least_placed):
 
 
 def test_a_face_that_fills_the_picture_gets_no_label():
-    box, within = np.array([[-50.0, -50, 700, 500]]), QRectF(0, 0, 640, 480)
+    box, within = [QRectF(-50, -50, 750, 550)], QRectF(0, 0, 640, 480)
     assert place_labels(box, [[QSizeF(150, 26)]], within, 3) == [None]
 
 

@@ -27,7 +27,7 @@ def test_the_demo_plays_at_once_with_landmarks_on_their_own_frame(launch):
     app = launch("demo")
     app.until(lambda: app.display_frame and app.index >= 10)
     shown, demo = app.display_frame, DemoSource()
-    assert np.array_equal(shown.bgra[..., :3], demo.render(app.index))
+    assert np.array_equal(shown.picture, demo.render(app.index))
     assert nme(shown.face.points, demo.truth(app.index)) < 6
     assert "synthetic" in app.window.windowTitle()
 
@@ -43,7 +43,7 @@ def test_keys_pause_and_step_by_exact_frames(launch, clip):
         app.press(key)
         app.settle()
         assert app.index == index
-        assert np.array_equal(app.display_frame.bgra[..., :3], frames[index])
+        assert np.array_equal(app.display_frame.picture, frames[index])
     app.press("Space")
     app.until(lambda: app.index > 2)
 
@@ -109,7 +109,7 @@ def test_files_open_by_dialog_by_drop_and_from_the_recent_list(launch, clip, tmp
     QApplication.sendEvent(app.window, QDragEnterEvent(QPoint(300, 300), *how))
     QApplication.sendEvent(app.window, QDropEvent(QPointF(300, 300), *how))
     app.until(lambda: app.session.player.frame_count == 1)
-    assert app.tracking().display_frame.bgra.shape == (480, 640, 4)
+    assert app.tracking().display_frame.picture.shape == (480, 640, 3)
     assert app.window.toolbar.source.text() == "R&&D.png"
     assert app.session.settings.recent.value == [str(photo), str(clip)]
 

@@ -97,7 +97,7 @@ def test_a_slow_seek_shows_a_preview_and_no_earlier_frame_after_it(launch, pair,
     gate.set()
     app.settle()
     assert set(seen) == {17} and np.array_equal(preview.face.points, app.display_frame.face.points)
-    assert 0 < cv2.absdiff(preview.bgra, app.display_frame.bgra).mean() < 10
+    assert 0 < cv2.absdiff(preview.picture, app.display_frame.picture).mean() < 10
 
 
 def test_corrections_reach_the_export_survive_a_restart_and_open_as_results(launch, pair, tmp_path):

@@ -20,7 +20,6 @@ from aomtrack_gui.session.covers import CloseUp, cast_shadow, lay_patch, phase_a
 from aomtrack_gui.session.display_frame import DisplayFrame
 from aomtrack_gui.session.ensemble import FACE_COUNT, ROUNDS, misalign_and_solve, placed
 from aomtrack_gui.session.fit_curve import FitCurve
-from aomtrack_gui.session.images import to_bgra
 from aomtrack_gui.session.settings import Settings
 from aomtrack_gui.session.shape_modes import named_modes
 from aomtrack_gui.session.stepper import knocked
@@ -45,7 +44,7 @@ def test_the_correlation_rises_as_the_step_falls(application, channels):
 def close_up(index):
     demo = DemoSource()
     image = demo.render(index)
-    shown = DisplayFrame(Result(Frame(image, index, 0), []), to_bgra(image), 0, (), None)
+    shown = DisplayFrame(Result(Frame(image, index, 0), []), image, 0, (), None)
     return CloseUp.of(shown, demo.truth(index))
 
 
@@ -100,6 +99,7 @@ def test_a_clicker_alone_gives_the_whole_talk_on_the_standby_clip(launch, monkey
     app.press("F5")
     app.press("B")
     stage, cues = app.tracking().window.presentation, []
+    app.session.player.speed.set(0.25)  # Fewer frames to paint.
     while (app.view.key, app.view.cue) not in cues:
         cues.append((app.view.key, app.view.cue))
         if cues[-1] == ("3", 0):

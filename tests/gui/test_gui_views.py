@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 from gui_driver import LEFT
 from PyQt6.QtCore import QPoint, QPointF, QRectF
-from PyQt6.QtGui import QPainter
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QSlider
 
@@ -13,7 +12,8 @@ from aomtrack.landmarks import as_points, eye_span, nme
 from aomtrack.sources.demo import DemoSource
 from aomtrack_gui.session.images import inside_images
 from aomtrack_gui.session.shape_modes import named_modes
-from aomtrack_gui.views.painter import Painter, bounds, qimage, qpoints
+from aomtrack_gui.views.canvas import Surface
+from aomtrack_gui.views.painter import bounds, qpoints
 from aomtrack_gui.views.viewport import Viewport
 
 
@@ -33,15 +33,38 @@ def test_a_point_is_drawn_on_its_own_pixel(application, width, height, ratio, mi
     for draw in (
         lambda painter: painter.picture(picture, viewport),
         lambda painter: painter.dots(qpoints(place), "white", 3),
+        lambda painter: painter.frame(picture[..., :3].copy(), viewport, bounds(picture)),
+        lambda painter: painter.lines(place, np.zeros((1, 2), np.int64), np.ones(1), "white", 6),
     ):
-        screen = np.zeros((round(height * ratio), round(width * ratio), 4), np.uint8)
-        image = qimage(screen)
-        image.setDevicePixelRatio(ratio)
-        with QPainter(image) as qt:
-            draw(Painter(qt))
-        centres.append(centre_of_brightness(screen[..., 1]))
-    assert centres[0] == pytest.approx(centres[1], abs=0.3)
+        surface = Surface(width, height, ratio)
+        with surface.painting() as painter:
+            draw(painter)
+        centres.append(centre_of_brightness(surface.bgra[..., 1]))
+    assert np.ptp(centres, axis=0).max() < 0.3
     assert viewport.to_image(QPointF(*place[0])) == pytest.approx([7, 11])
+
+
+@pytest.mark.parametrize("size", [(1, 1), (37, 23), (130, 90)])
+def test_a_frame_is_scaled_as_opencv_scales_it(application, size):
+    bgr, surface = (
+        np.random.default_rng(0).integers(0, 256, (size[1], size[0], 3), np.uint8),
+        Surface(3 * size[0], 3 * size[1]),
+    )
+    with surface.painting() as painter:
+        painter.frame(bgr, Viewport(bounds(bgr), bounds(surface.bgra), mirrored=True), bounds(bgr))
+    expected = cv2.resize(bgr, None, fx=3, fy=3)[:, ::-1]
+    assert cv2.absdiff(surface.bgra[..., :3], expected).max() <= 3 and (surface.bgra[..., 3] == 255).all()
+
+
+def test_lines_cover_by_distance_once_and_stay_in_their_clip(application):
+    ends = np.array([(5.2, 6.1), (30.5, 19.0), (8.0, 19.0), (np.nan, 3), (1e30, -np.inf)])
+    surface = Surface(40, 30)
+    with surface.painting() as painter, painter.clipped(QRectF(0, 0, 25, 99)):
+        painter.lines(ends, np.array([(0, 1), (1, 2), (1, 0), (3, 3), (4, 4)]), np.full(5, 0.5), "white", 3)
+    pixels, (a, b, c) = np.arange(40) + 0.5 + 1j * (np.arange(30)[:, None] + 0.5), ends[:3] @ (1, 1j)
+    path = np.r_[np.linspace(a, b, 500), np.linspace(b, c, 500)]
+    expected = 127.5 * (2 - abs(pixels[..., None] - path).min(axis=-1)).clip(0, 1) * (pixels.real < 25)
+    assert abs(surface.bgra[..., 0] - expected).max() < 3 and not surface.coverage.any()
 
 
 def test_each_part_of_the_overlay_has_its_switch(launch):
@@ -132,7 +155,7 @@ def test_the_convergence_plot_tells_stages_from_iterations(launch, fitter):
     panel.refresh()
     _, stages, iterations = (curve.y[::2] for curve in panel.plot.curves)
     assert (fit.stages > 0) == (fitter == "cascade") and len(stages) == fit.stages
-    assert 10 ** np.r_[stages, iterations] == pytest.approx(fit.steps, abs=1e-6)
+    assert 10 ** np.r_[stages, iterations] == pytest.approx(fit.steps.clip(0.01, 10**1.5), abs=1e-6)
     *counts, verdict = app.figures("Convergence")
     assert [int(words.split()[0]) for words in counts] == [fit.stages, fit.iterations]
     assert verdict.startswith("Converged" if fit.converged else "Not converged")
@@ -199,7 +222,7 @@ def test_a_very_large_photo_is_reduced_and_stays_under_its_landmarks(launch, tmp
     cv2.imwrite(str(tmp_path / "wide.png"), photo)
     app = launch(tmp_path / "wide.png")
     app.until(lambda: app.display_frame)
-    assert app.display_frame.bgra.shape[1] < 2000
+    assert app.display_frame.picture.shape[1] < 2000
     mark = app.window.picture_area.snapshot()[..., 0] > 250
     place = app.window.picture_area.viewport.to_widget(np.array([4049.5, 749.5]))
     assert centre_of_brightness(mark) + 0.5 == pytest.approx(place, abs=0.6)

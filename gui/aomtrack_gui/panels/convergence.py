@@ -25,7 +25,9 @@ class ConvergencePanel(Panel):
     def __init__(self, session: Session) -> None:
         self.plot = Plot(_step_axis(1), _DECADES)
         self.plot.setToolTip(_TIP)
-        super().__init__("Convergence", "Convergence", self.plot, session, session.feed.plots_due)
+        super().__init__(
+            "Convergence", "Convergence", self.plot, session, session.feed.measured, session.feed.pinned
+        )
         # The axis only grows, or it would flicker; but what one fitter needed, the next may not.
         for change in (session.setup.fitter, session.player.source):
             change.connect(lambda: setattr(self.plot, "x_axis", _step_axis(1)))
@@ -36,7 +38,7 @@ class ConvergencePanel(Panel):
         if shown and shown.face:
             fit = shown.face.convergence
             # A staircase, so that a single stage or iteration has a line of its own.
-            y = np.log10(fit.steps + 1e-9).repeat(2)
+            y = np.log10(fit.steps + 1e-9).clip(_DECADES.low, _DECADES.high).repeat(2)
             x, split = np.arange(1, len(y) + 1) // 2 + 0.5, 2 * fit.stages
             if len(y) / 2 > plot.x_axis.high:
                 plot.x_axis = _step_axis(len(y) // 2)

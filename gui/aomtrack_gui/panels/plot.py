@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PyQt6.QtCore import QLineF, QRectF, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PyQt6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QTransform
 from PyQt6.QtWidgets import QWidget
 
 from aomtrack_gui import theme
@@ -20,9 +20,6 @@ class Axis(NamedTuple):
     low: float
     high: float
     ticks: dict[float, str]
-
-    def share(self, values: float | NDArray) -> NDArray:
-        return np.clip((values - self.low) / (self.high - self.low), 0, 1)
 
 
 class Curve(NamedTuple):
@@ -73,28 +70,35 @@ class Plot(QWidget):
             qt.drawPixmap(0, 0, self._background[1])
             self._paint_figures(qt)
             qt.setRenderHint(QPainter.RenderHint.Antialiasing)
+            qt.setClipRect(area.adjusted(-1, -1, 1, 1))
+            qt.setTransform(self._transform(area))
             for curve in self.curves:
-                style = Qt.PenStyle.DotLine if curve.dotted else Qt.PenStyle.SolidLine
-                qt.setPen(QPen(QColor(curve.colour), 0, style))
-                points = np.column_stack([self._x(curve.x, area), self._y(curve.y, area)])
-                edges = np.flatnonzero(np.diff(np.isfinite(curve.y), prepend=False, append=False))
-                for start, end in edges.reshape(-1, 2).tolist():
-                    qt.drawPolyline(polygon(points[start:end]))
+                qt.setPen(
+                    QPen(
+                        QColor(curve.colour),
+                        0,
+                        Qt.PenStyle.DotLine if curve.dotted else Qt.PenStyle.SolidLine,
+                    )
+                )
+                points, start = np.array([curve.x, curve.y]).T, 0
+                for end in (*np.isnan(curve.y).nonzero()[0].tolist(), len(points)):
+                    if end > start:
+                        qt.drawPolyline(polygon(points[start:end]))
+                    start = end + 1
             if self.marker is not None:
-                qt.setPen(QColor(theme.TEXT))
-                x = float(self._x(self.marker, area))
-                qt.drawLine(QLineF(x, area.top(), x, area.bottom()))
+                qt.setPen(QPen(QColor(theme.TEXT), 0))
+                qt.drawLine(QLineF(self.marker, self.y_axis.low, self.marker, self.y_axis.high))
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and event.button() == Qt.MouseButton.LeftButton:
             span = self.area.left(), self.area.right()
             self.clicked.emit(float(np.interp(event.position().x(), span, self.x_axis[:2])))
 
-    def _x(self, values: float | NDArray, area: QRectF) -> NDArray:
-        return area.left() + self.x_axis.share(values) * area.width()
-
-    def _y(self, values: float | NDArray, area: QRectF) -> NDArray:
-        return area.bottom() - self.y_axis.share(values) * area.height()
+    def _transform(self, area: QRectF) -> QTransform:
+        """From the axes' units to pixels."""
+        (left, right, _), (low, high, _) = self.x_axis, self.y_axis
+        across, up = area.width() / (right - left), area.height() / (high - low)
+        return QTransform(across, 0, 0, -up, area.left() - across * left, area.bottom() + up * low)
 
     def _paint_figures(self, qt: QPainter) -> None:
         for row, figures in enumerate(self.figures, 1):
@@ -107,13 +111,13 @@ class Plot(QWidget):
         pixmap.setDevicePixelRatio(self.devicePixelRatioF())
         pixmap.fill(QColor(theme.PANEL))
         with QPainter(pixmap) as qt:
-            painter = Painter(qt)
+            painter, transform = Painter(qt), self._transform(area)
             for value, words in self.y_axis.ticks.items():
-                y = round(float(self._y(value, area)))
+                y = round(transform.map(QPointF(0, value)).y())
                 qt.fillRect(QRectF(area.left(), y, area.width(), 1), QColor(theme.RAISED))
                 label = QRectF(0, y - 8, _LEFT - 5, 16)
                 painter.line(label, words, theme.MUTED, _TICK_SIZE, Align.AlignRight | Align.AlignVCenter)
             for value, words in self.x_axis.ticks.items():
-                label = QRectF(float(self._x(value, area)) - 30, area.bottom() + 2, 60, _FOOT - 4)
+                label = QRectF(transform.map(QPointF(value, 0)).x() - 30, area.bottom() + 2, 60, _FOOT - 4)
                 painter.line(label, words, theme.MUTED, _TICK_SIZE, Align.AlignCenter)
         return pixmap

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from aomtrack.landmarks import Points, radius
 from aomtrack_gui.session.display_frame import DisplayFrame
-from aomtrack_gui.session.images import Image
+from aomtrack_gui.session.images import Image, to_bgra
 
 SIDE, FACE_RADIUS = 480, 96
 """Of the close-up, in its pixels."""
@@ -37,10 +37,10 @@ class CloseUp(NamedTuple):
     def of(cls, shown: DisplayFrame, points: Points) -> "CloseUp":
         zoom = FACE_RADIUS / float(radius(points))
         shift = SIDE / 2 - zoom * points.mean(axis=0)
-        reduction = shown.result.frame.size[0] / shown.bgra.shape[1]
+        reduction = shown.result.frame.size[0] / shown.picture.shape[1]
         placing = np.column_stack([zoom * reduction * np.eye(2), shift])
-        bgra = cv2.warpAffine(shown.bgra, placing, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
-        return cls(np.asarray(bgra, np.uint8), zoom * points + shift)
+        bgr = cv2.warpAffine(shown.picture, placing, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
+        return cls(to_bgra(np.asarray(bgr, np.uint8)), zoom * points + shift)
 
 
 def phase_at(seconds: float) -> float:

@@ -23,8 +23,8 @@ class DisplayFrame:
     """A frame ready to paint, with everything that was fitted to that very frame."""
 
     result: Result
-    bgra: Image
-    """The whole frame, though a very large one is reduced."""
+    picture: Image
+    """The whole frame in BGR, though a very large one is reduced."""
     number: int
     """How many results the pipeline gave before this one."""
     comparisons: tuple[Result, ...]

@@ -1,8 +1,8 @@
-"""The plotted faces' recent past, for the plots and the timeline. Written on the pipeline's thread."""
+"""The plotted faces' recent past, for the plots and the timeline."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, deque
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from aomtrack.pose import Pose
 from aomtrack_gui.session.series import Series
 from aomtrack_gui.session.value import Value
 
+if TYPE_CHECKING:
+    from aomtrack.face import Face
+
 TRACE_SECONDS = 10.0
 _MAX_SAMPLES = 2400
 _MAX_INTERVAL = 1.0
@@ -19,28 +22,32 @@ _MAX_INTERVAL = 1.0
 
 
 class Trace:
-    """A few values over the last seconds of the source's own time. NaN marks a gap."""
+    """A series over the last seconds of the source's own time. NaN marks a gap.
 
-    def __init__(self, width: int) -> None:
-        self._gap = (math.nan,) * width
-        self._filled = np.empty((2 * _MAX_SAMPLES, 1 + width)), 0
-        """A table, and how many of its rows are in use. Those never change, so a reader needs no lock."""
+    Faces are added on the pipeline's thread, and measured on the GUI's when they are read. Several in a row
+    cost little more than one, which would find the processor's caches cold.
+    """
 
-    def add(self, timestamp: float, values: Sequence[float] | None) -> None:
-        table, count = self._filled
-        if count >= len(table) - 1:
-            table, count = np.roll(table, _MAX_SAMPLES - count, axis=0), _MAX_SAMPLES
-        if count and timestamp - table[count - 1, 0] > _MAX_INTERVAL:
-            table[count], count = (timestamp, *self._gap), count + 1
-        table[count] = timestamp, *(values or self._gap)
-        self._filled = table, count + 1
+    def __init__(self, series: Series) -> None:
+        self._series, self._gap = series, (math.nan,) * series.width
+        self._unread: deque[tuple[float, Face | None, Pose | None]] = deque(maxlen=_MAX_SAMPLES)
+        self._table = np.empty((0, 1 + series.width))
+
+    def add(self, timestamp: float, face: "Face | None", centre: Pose | None) -> None:
+        self._unread.append((timestamp, face, centre))
 
     def read(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """(n,) seconds up to 0, the latest; and (width, n) values."""
-        table, count = self._filled
-        now = table[count - 1, 0] if count else 0
-        recent = table[table[:count, 0].searchsorted(now - TRACE_SECONDS) : count].T
-        return recent[0] - now, recent[1:]
+        rows, now = [], self._table[-1, 0] if len(self._table) else math.inf
+        for _ in range(len(self._unread)):
+            then, (now, face, centre) = now, self._unread.popleft()
+            if now - then > _MAX_INTERVAL:
+                rows.append((now, *self._gap))
+            rows.append((now, *(self._series.of_face(face, centre) if face else self._gap)))
+        if rows:
+            table = np.concatenate([self._table, rows])
+            self._table = table[table[:, 0].searchsorted(now - TRACE_SECONDS) :]
+        return self._table[:, 0] - now, self._table.T[1:]
 
 
 class History:
@@ -59,9 +66,7 @@ class History:
 
     def trace(self, series: Series, person: int | None = None) -> Trace:
         """With no `person`, that of the primary face."""
-        return self._traces.get((series, person)) or self._traces.setdefault(
-            (series, person), Trace(series.width)
-        )
+        return self._traces.get((series, person)) or self._traces.setdefault((series, person), Trace(series))
 
     def record(self, result: Result) -> None:
         face, second, timestamp = result.primary, self._second.value, result.frame.timestamp
@@ -72,9 +77,9 @@ class History:
             self.timeline[result.frame.index] = face.confidence if face else 0.0
         other = next((each for each in result.faces if each.id == second), None)
         for series in tuple(self._watched):
-            self.trace(series).add(timestamp, series.of_face(face, self._centre.value) if face else None)
+            self.trace(series).add(timestamp, face, self._centre.value)
             if second is not None:  # The calibration is the primary person's alone.
-                self.trace(series, second).add(timestamp, series.of_face(other, None) if other else None)
+                self.trace(series, second).add(timestamp, other, None)
 
     def follow(self, face_id: int) -> None:
         """Start the plots again if this is another person, so that no line joins two people."""

@@ -1,4 +1,4 @@
-"""Frames, and fields in the model's reference frame, made ready for display. Each result is BGRA."""
+"""Frames, and fields in the model's reference frame, made ready for display. Fields become BGRA."""
 
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -63,12 +63,12 @@ def to_bgra(image: Image) -> Image:
 
 
 def for_screen(image: Image) -> Image:
-    """BGRA, and reduced if it is far larger than a screen: Qt's own scaling would skip pixels and sparkle."""
+    """Contiguous BGR, and reduced if it is far larger than a screen, or scaling would make it sparkle."""
     height, width = image.shape[:2]
     if (factor := -(-max(height, width) // _LONGEST_SIDE)) > 1:
         size = max(width // factor, 1), max(height // factor, 1)
         image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
-    return to_bgra(image)
+    return np.ascontiguousarray(image if image.shape[2:] == (3,) else to_bgra(image)[..., :3])
 
 
 def grey_image(grey: NDArray[np.floating], mask: Mask) -> Image:

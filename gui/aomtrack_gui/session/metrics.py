@@ -1,5 +1,6 @@
 """Measured rates and times. The pipeline's thread and the picture area record events, and the panels read."""
 
+import statistics
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -104,7 +105,7 @@ class Metrics:
             source_rate=_rate(arrivals, arrivals[-1][1] - arrivals[0][1]) if arrivals else None,
             display_rate=_rate(paints, len(paints) - 1),
             fit_time=self._stats.fit_time,
-            frame_age=float(np.median([age for _, age in paints])) if paints else None,
+            frame_age=statistics.median(age for _, age in paints) if paints else None,
             dropped=self._unread + self._unpainted,
             comparisons=tuple(TrackerStats(stats.fit_time, stats.jitter) for stats in self._comparison_stats),
         )

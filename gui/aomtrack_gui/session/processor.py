@@ -242,8 +242,8 @@ class ResultProcessor:
         if (result := self._result) is None or self._seek_shown < self._seek_previewed:
             return
         self._published_at = time.perf_counter()
-        bgra = for_screen(result.frame.image)
-        shown = DisplayFrame(result, bgra, self._count, self._comparison_results, self._pinned)
+        picture = for_screen(result.frame.image)
+        shown = DisplayFrame(result, picture, self._count, self._comparison_results, self._pinned)
         if self._work.extra and (face := shown.face):
             shown = replace(shown, extra=self._work.extra(shown, face))
         self._publish(shown)

@@ -1,6 +1,7 @@
 """Loads the tracker in the background, and applies the user's settings to it."""
 
 import gc
+import importlib
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -140,6 +141,7 @@ class TrackerSetup:
         gc.disable()
         try:
             tracker = aomtrack.Tracker.from_config(config)
+            importlib.import_module("aomtrack_gui.raster")
             # Kernels load when first used, which would hold up the first frames and spoil their times.
             portrait = DemoSource().render(0)
             for face in tracker.update(portrait) + tracker.update(portrait):

@@ -11,8 +11,9 @@ from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.settings import KEY_COLOURS
 from aomtrack_gui.session.value import connect_all
 from aomtrack_gui.views.blendshape_bars import draw_blendshapes
+from aomtrack_gui.views.canvas import Canvas
 from aomtrack_gui.views.context import PaintContext
-from aomtrack_gui.views.painter import Painter, bounds
+from aomtrack_gui.views.painter import bounds
 from aomtrack_gui.views.view import Entries, View
 from aomtrack_gui.views.viewport import Viewport
 
@@ -72,7 +73,7 @@ class AvatarView(View):
     def bare(self) -> bool:
         return self.session.settings.avatar_alone.value
 
-    def paint_bare(self, painter: Painter, area: QRectF) -> None:
+    def paint_bare(self, painter: Canvas, area: QRectF) -> None:
         colour = KEY_COLOURS[self.session.settings.key_colour.value]
         painter.qt.fillRect(area, QColor(colour))
         draw_head(painter, area, self.session, colour)
@@ -82,12 +83,12 @@ class AvatarView(View):
         self.show()
 
 
-def draw_head(painter: Painter, area: QRectF, session: Session, background: str) -> bool:
+def draw_head(painter: Canvas, area: QRectF, session: Session, background: str) -> bool:
     """It stands on the area's foot. Returns whether it is ready."""
-    shown, device = session.feed.display_frame.value, painter.qt.device()
+    shown = session.feed.display_frame.value
     size = max(int(min(area.height(), area.width() * _SPARE_WIDTH)), 1)
     target = QRectF(round(area.center().x() - size / 2), round(area.bottom()) - size, size, size)
-    side = round(size * (device.devicePixelRatioF() if device else 1))
+    side = round(size * painter.ratio)
     face = shown.face if shown and not session.notice.value else None
     bgra = session.avatar.picture(face, side, QColor(background).rgba())
     if bgra is not None:

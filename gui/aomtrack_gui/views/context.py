@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from PyQt6.QtCore import QRectF
 
 from aomtrack.outputs.base import Result
 from aomtrack_gui import theme
 from aomtrack_gui.session.display_frame import DisplayFrame
+from aomtrack_gui.session.images import to_bgra
 from aomtrack_gui.session.session import Session
+from aomtrack_gui.views.canvas import Canvas
 from aomtrack_gui.views.overlay import draw_faces
-from aomtrack_gui.views.painter import Align, Painter, bounds
+from aomtrack_gui.views.painter import Align, bounds
 from aomtrack_gui.views.viewport import Viewport, filling
 
 _FIGURES_HEIGHT = 56
@@ -19,7 +22,7 @@ _TITLE_HEIGHT = 44
 
 @dataclass(frozen=True)
 class PaintContext:
-    painter: Painter
+    painter: Canvas
     session: Session
     display_frame: DisplayFrame
     presenting: bool
@@ -33,7 +36,7 @@ class PaintContext:
         """Then nothing that is made of the camera's pixels may be painted."""
         return not self.session.settings.picture.value
 
-    @property
+    @cached_property
     def extent(self) -> QRectF:
         """The frame, in the landmarks' pixels."""
         return bounds(self.display_frame.result.frame.pixels)
@@ -53,8 +56,10 @@ class PaintContext:
     def draw_picture(self, viewport: Viewport) -> None:
         if self.picture_hidden:
             self.painter.box(viewport.target, theme.PANEL, 0)
+        elif self.session.setup.model.value is None:  # The kernels are still being loaded.
+            self.painter.picture(to_bgra(self.display_frame.picture), viewport, self.extent)
         else:
-            self.painter.picture(self.display_frame.bgra, viewport, self.extent)
+            self.painter.frame(self.display_frame.picture, viewport, self.extent)
 
     def draw_absence(self, area: QRectF) -> Viewport:
         """The picture, and why there is nothing to show beside it."""

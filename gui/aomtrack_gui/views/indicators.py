@@ -2,7 +2,7 @@
 
 import time
 
-from PyQt6.QtCore import QPointF, QRectF
+from PyQt6.QtCore import QRectF
 
 from aomtrack.sources.base import State
 from aomtrack.sources.names import DEMO
@@ -10,25 +10,10 @@ from aomtrack_gui import theme
 from aomtrack_gui.session.display_frame import TRACK, DisplayFrame
 from aomtrack_gui.session.messages import counted
 from aomtrack_gui.session.session import Session
-from aomtrack_gui.views.headings import draw_warning
 from aomtrack_gui.views.painter import Align, Painter, breakable
 
 _MESSAGE_SIDE = 0.2
 """The share of the width that messages leave free at each side."""
-_RIGHT = Align.AlignRight | Align.AlignVCenter
-_STAGE_SHARE = 0.45
-"""The share of the stage's width that indicators may take."""
-
-
-def draw_indicators(painter: Painter, heading: QRectF, session: Session, frozen: bool) -> float:
-    """From the right, and the most important first. Returns the width that they took."""
-    room = heading.adjusted(painter.margin, 0, -painter.margin, 0)
-    for words, colour in list_indicators(session, frozen):
-        if room.width() > 6 * painter.margin:
-            room.setRight(room.right() - painter.line(room, words, theme.TEXT, 13, _RIGHT) - 9)
-            painter.dots([QPointF(room.right(), room.center().y())], colour, 4)
-            room.setRight(room.right() - 1.5 * painter.margin)
-    return heading.right() - painter.margin - room.right()
 
 
 def draw_messages(painter: Painter, area: QRectF, session: Session) -> None:
@@ -40,16 +25,8 @@ def draw_messages(painter: Painter, area: QRectF, session: Session) -> None:
         )
 
 
-def draw_stage_indicators(painter: Painter, heading: QRectF, session: Session, frozen: bool) -> None:
-    """Nothing goes over the slide. What is recorded, sent or synthetic is named beside its title."""
-    room = heading.adjusted(
-        heading.width() * (1 - _STAGE_SHARE), painter.margin, -painter.margin, -heading.height() / 2
-    )
-    for words, colour in _about_outputs(session) + _about_source(session, frozen):
-        if room.width() > 4 * painter.margin:
-            room.setRight(room.right() - painter.line(room, words, colour, 11, _RIGHT) - painter.margin)
-    if not session.presenter_screen.value and (warning := stage_warning(session)):
-        draw_warning(painter, heading, *warning)
+def stage_indicators(session: Session, frozen: bool) -> list[tuple[str, str]]:
+    return _about_outputs(session) + _about_source(session, frozen)
 
 
 def stage_warning(session: Session) -> tuple[str, str] | None:

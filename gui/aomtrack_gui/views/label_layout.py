@@ -1,10 +1,8 @@
 """Places labels beside their faces, so that none covers another label or a face."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
 from PyQt6.QtCore import QRectF, QSizeF
 
 
@@ -15,46 +13,38 @@ class Placement(NamedTuple):
 
 
 def place_labels(
-    boxes: NDArray[np.float64],
-    sizes: Sequence[Sequence[QSizeF]],
-    within: QRectF,
-    gap: float,
+    faces: Sequence[QRectF], sizes: Sequence[Sequence[QSizeF]], within: QRectF, gap: float
 ) -> list[Placement | None]:
     """Greedy placement: below each face, or else above, right or left of it.
 
-    `boxes` is (n, 4) left, top, right and bottom, the most important face first. `sizes` has each label's
-    forms, the preferred one first. A label with no free place gets None.
+    The most important face comes first. `sizes` has each label's forms, the preferred one first. A label
+    with no free place gets None.
     """
-    count = len(boxes)
-    obstacles = np.zeros((2 * count, 4))  # The faces, and then the labels so far.
-    obstacles[:count] = boxes
-    placements: list[Placement | None] = []
-    for index, (box, forms) in enumerate(zip(boxes.tolist(), sizes, strict=True)):
-        candidates = np.array([each for size in forms for each in _candidates(box, size, within, gap)])
-        left, top, right, bottom = candidates.T[..., None]
-        others = obstacles.T
-        overlaps = (left < others[2]) & (right > others[0]) & (top < others[3]) & (bottom > others[1])
-        free = np.flatnonzero(~overlaps.any(axis=1))
-        if not len(free):
-            placements.append(None)
-            continue
-        x0, y0, x1, y1 = obstacles[count + index] = candidates[free[0]].tolist()
-        placements.append(
-            Placement(free[0] * len(forms) // len(candidates), QRectF(x0, y0, x1 - x0, y1 - y0))
+    obstacles, placements = list(faces), list[Placement | None]()
+    for face, forms in zip(faces, sizes, strict=True):
+        candidates = (
+            Placement(choice, rect)
+            for choice, size in enumerate(forms)
+            for rect in _beside(face, size, within, gap)
         )
+        placements.append(
+            found := next(
+                (each for each in candidates if not any(map(each.rect.intersects, obstacles))), None
+            )
+        )
+        if found:
+            obstacles.append(found.rect)
     return placements
 
 
-def _candidates(box: Sequence[float], size: QSizeF, within: QRectF, gap: float) -> list[tuple[float, ...]]:
-    left, top, right, bottom = box
-    width, height = size.width(), size.height()
+def _beside(face: QRectF, size: QSizeF, within: QRectF, gap: float) -> Iterator[QRectF]:
+    (left, top, right, bottom), width, height = face.getCoords(), size.width(), size.height()
     middle_x, middle_y = (left + right - width) / 2, (top + bottom - height) / 2
-    min_x, min_y, max_x, max_y = within.left(), within.top(), within.right() - width, within.bottom() - height
-    corners = (
+    min_x, min_y, max_x, max_y = within.adjusted(0, 0, -width, -height).getCoords()
+    for x, y in (
         (middle_x, bottom + gap),
         (middle_x, top - gap - height),
         (right + gap, middle_y),
         (left - gap - width, middle_y),
-    )
-    inside = [(min(max(x, min_x), max_x), min(max(y, min_y), max_y)) for x, y in corners]
-    return [(x, y, x + width, y + height) for x, y in inside]
+    ):
+        yield QRectF(min(max(x, min_x), max_x), min(max(y, min_y), max_y), width, height)

@@ -1,22 +1,22 @@
 """A frame's faces, drawn over the picture. Small faces and crowds get lighter marks and shorter labels."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-from PyQt6.QtCore import QRectF, QSizeF
-from PyQt6.QtGui import QColor
+from PyQt6.QtCore import QRectF
+from PyQt6.QtGui import QColor, QImage, QPainter
 
-from aomtrack.landmarks import Points, radius
+from aomtrack.limits import MAX_FACES
 from aomtrack.outputs.drawing import face_colour, gaze_lines
 from aomtrack.results.index import DOUBTFUL
 from aomtrack_gui import theme
 from aomtrack_gui.session.session import Session
-from aomtrack_gui.views import marks
+from aomtrack_gui.views.canvas import Canvas
 from aomtrack_gui.views.head_wire import draw_head_wire
 from aomtrack_gui.views.label_layout import place_labels
-from aomtrack_gui.views.painter import Align, Painter
+from aomtrack_gui.views.marks import Marks
+from aomtrack_gui.views.painter import Painter, font_of
 from aomtrack_gui.views.viewport import Viewport
 
 if TYPE_CHECKING:
@@ -39,8 +39,8 @@ _FOREHEAD = 0.55
 
 class _ScreenFace(NamedTuple):
     face: "Face"
-    points: Points
-    box: NDArray[np.float64]
+    marks: Marks
+    box: QRectF
     small: bool
     detailed: bool
     dotted: bool
@@ -52,7 +52,7 @@ def colour_of(face: "Face") -> QColor:
 
 
 def draw_faces(
-    painter: Painter, viewport: Viewport, result: "Result", session: Session, *, bare: bool = False
+    painter: Canvas, viewport: Viewport, result: "Result", session: Session, *, bare: bool = False
 ) -> None:
     """`bare` leaves out what is for the user alone: labels, and the brackets round a chosen face."""
     pinned = not bare and session.feed.pinned.value is not None
@@ -60,11 +60,10 @@ def draw_faces(
     # By id, so that labels keep their places when faces change in size or order.
     faces = sorted(result.faces, key=lambda face: (not face.primary, face.id))
     located = [_locate(painter, viewport, face, crowd, pinned and face.primary) for face in faces]
-    in_view = [each for each in located if viewport.target.intersects(_rect(each.box))]
+    in_view = [each for each in located if viewport.target.intersects(each.box)]
     labelled = in_view
-    if session.presenting.value and (
-        crowd or len(faces) == 1
-    ):  # An audience needs ids only to tell a few apart.
+    if session.presenting.value and not 1 < len(faces) <= MAX_DETAILED_FACES:
+        # An audience needs labels only to tell a few people apart, or to be warned.
         labelled = [
             each for each in in_view if each.face.primary and (crowd or each.face.confidence < DOUBTFUL)
         ]
@@ -77,90 +76,95 @@ def draw_faces(
             )
 
 
-def _locate(painter: Painter, viewport: Viewport, face: "Face", crowd: bool, pinned: bool) -> _ScreenFace:
-    points = viewport.to_widget(face.points)
+def _locate(painter: Canvas, viewport: Viewport, face: "Face", crowd: bool, pinned: bool) -> _ScreenFace:
+    marks = Marks(painter, viewport.to_widget(face.points), face.visibility)
     margin = _PIN_MARGIN * painter.scale if pinned else 0
-    box = np.concatenate([points.min(axis=0) - margin, points.max(axis=0) + margin])
-    size = float(radius(points)) / painter.scale**0.5
+    box = marks.box.adjusted(-margin, -margin, margin, margin)
+    size = marks.radius / painter.scale**0.5
     detailed = size >= SMALL_RADIUS and (face.primary or not crowd)
     return _ScreenFace(
-        face, points, box, size < SMALL_RADIUS, detailed, detailed and size >= DOTTED_RADIUS, pinned
+        face, marks, box, size < SMALL_RADIUS, detailed, detailed and size >= DOTTED_RADIUS, pinned
     )
 
 
-def _rect(box: NDArray[np.float64]) -> QRectF:
-    left, top, right, bottom = box.tolist()
-    return QRectF(left, top, right - left, bottom - top)
-
-
-def _draw_marks(painter: Painter, viewport: Viewport, located: _ScreenFace, session: Session) -> None:
-    settings, model, face, points = session.settings, session.setup.model.value, located.face, located.points
+def _draw_marks(painter: Canvas, viewport: Viewport, located: _ScreenFace, session: Session) -> None:
+    settings, model, face, marks = session.settings, session.setup.model.value, located.face, located.marks
     colour, contours = colour_of(face).lighter(115), settings.contours.value
-    contours_alone = contours and located.small
-    if settings.mesh.value and model and not contours_alone:
-        marks.draw_mesh(painter, points, model.shape.triangles, colour, face.visibility)
+    if settings.mesh.value and model and not (contours and located.small):
+        marks.mesh(model.shape.triangles, colour)
     if settings.head_mesh.value and located.detailed and session.avatar.renderer.value:
         draw_head_wire(painter, viewport, face, theme.TEXT if contours else colour)
     if contours:
-        draw_contours = marks.draw_contours if located.detailed else marks.draw_thin_contours
-        draw_contours(painter, points, colour, visibility=face.visibility)
+        marks.contours(colour, 2.0 if located.detailed else 1.5, rim=located.detailed)
     if settings.points.value and (located.dotted or not contours):
-        draw_points = marks.draw_points if located.detailed else marks.draw_square_points
-        draw_points(painter, points, theme.TEXT if contours else colour, face.visibility)
+        marks.dots(theme.TEXT if contours else colour)
     if settings.gaze.value and located.detailed:
-        marks.draw_gaze(painter, points, viewport.to_widget(gaze_lines(face)))
+        marks.gaze(viewport.to_widget(gaze_lines(face)))
     if settings.axes.value:
-        marks.draw_axes(painter, points, viewport.to_widget(face.pose_axes()))
+        marks.axes(viewport.to_widget(face.pose_axes()))
     if located.pinned:
-        marks.draw_pin(painter, located.box)
+        marks.brackets(located.box)
 
 
 def _draw_labels(
-    painter: Painter,
+    painter: Canvas,
     within: QRectF,
     faces: list[_ScreenFace],
     name_of: Callable[[int], str],
     name_primary: bool,
 ) -> None:
     """A full label where the face is detailed or primary and there is room, and otherwise its id alone."""
-    captions = [
-        _caption(each, name_of(each.face.id), name_primary) if each.detailed or each.face.primary else ""
-        for each in faces
-    ]
-    font = painter.font(_TAG_TEXT_SIZE, bold=True)
-    sizes = [[QSizeF(font.horizontalAdvance(f" {each.face.id} "), font.height())] for each in faces]
-    for forms, caption in zip(sizes, captions, strict=True):
-        if caption:
-            font = painter.font(_LABEL_TEXT_SIZE)
-            forms.insert(
-                0, QSizeF(font.horizontalAdvance(caption) + 1.5 * painter.margin, 1.8 * font.height())
-            )
-    boxes = np.array([each.box for each in faces])
-    boxes[:, 1] -= _FOREHEAD * (boxes[:, 3] - boxes[:, 1])
-    placements = place_labels(boxes, sizes, within, _LABEL_GAP * painter.scale)
-    for each, caption, placement in zip(faces, captions, placements, strict=True):
-        if placement is None:
-            continue
-        if caption and placement.choice == 0:
-            _draw_label(painter, placement.rect, caption, each.face)
-        else:
-            painter.qt.fillRect(placement.rect, theme.translucent(theme.BACKDROP, 0.6))
-            colour = theme.BAD if each.face.confidence < DOUBTFUL else theme.TEXT
-            painter.line(
-                placement.rect, str(each.face.id), colour, _TAG_TEXT_SIZE, Align.AlignCenter, bold=True
-            )
+    scale, ratio = painter.scale, painter.ratio
+    forms: list[list[QImage]] = []
+    for each in faces:
+        face, doubtful = each.face, each.face.confidence < DOUBTFUL
+        forms.append([_tag(face.id, doubtful, scale, ratio)])
+        if each.detailed or face.primary:
+            caption = _caption(each, name_of(face.id), name_primary)
+            forms[-1].insert(0, _label(caption, round(face.confidence, 2), face.id, doubtful, scale, ratio))
+    boxes = [each.box.adjusted(0, -_FOREHEAD * each.box.height(), 0, 0) for each in faces]
+    sizes = [[image.deviceIndependentSize() for image in images] for images in forms]
+    for images, placement in zip(forms, place_labels(boxes, sizes, within, _LABEL_GAP * scale), strict=True):
+        if placement:
+            painter.qt.drawImage(placement.rect.topLeft().toPoint(), images[placement.choice])
 
 
-def _draw_label(painter: Painter, rect: QRectF, caption: str, face: "Face") -> None:
+@lru_cache(maxsize=MAX_FACES)
+def _tag(face_id: int, doubtful: bool, scale: float, ratio: float) -> QImage:
+    font = font_of(_TAG_TEXT_SIZE * scale, bold=True)[1]
+    image, area = _clear_image(font.horizontalAdvance(f" {face_id} "), font.height(), ratio)
+    with QPainter(image) as qt:
+        qt.fillRect(area, theme.translucent(theme.BACKDROP, 0.6))
+        Painter(qt, scale).text(
+            area, str(face_id), theme.BAD if doubtful else theme.TEXT, _TAG_TEXT_SIZE, bold=True
+        )
+    return image
+
+
+@lru_cache(maxsize=MAX_FACES)
+def _label(
+    caption: str, confidence: float, face_id: int, doubtful: bool, scale: float, ratio: float
+) -> QImage:
     """The bar under the words is the confidence, and is empty at one half, where tracking stops."""
-    doubtful, scale = face.confidence < DOUBTFUL, painter.scale
-    painter.box(rect, theme.translucent(theme.BACKDROP, 0.78), 5)
-    words = rect.adjusted(0, 0, 0, -4 * scale)
-    painter.line(
-        words, caption, theme.WARNING if doubtful else theme.TEXT, _LABEL_TEXT_SIZE, Align.AlignCenter
-    )
-    bar = QRectF(rect.left() + 9 * scale, rect.bottom() - 5.5 * scale, rect.width() - 18 * scale, 2 * scale)
-    painter.gauge(bar, 0, 2 * face.confidence - 1, theme.WARNING if doubtful else colour_of(face))
+    font = font_of(_LABEL_TEXT_SIZE * scale)[1]
+    image, area = _clear_image(font.horizontalAdvance(caption) + 18 * scale, 1.8 * font.height(), ratio)
+    with QPainter(image) as qt:
+        painter = Painter(qt, scale)
+        painter.box(area, theme.translucent(theme.BACKDROP, 0.78), 5)
+        words = area.adjusted(0, 0, 0, -4 * scale)
+        painter.text(words, caption, theme.WARNING if doubtful else theme.TEXT, _LABEL_TEXT_SIZE)
+        bar = QRectF(9 * scale, area.bottom() - 5.5 * scale, area.width() - 18 * scale, 2 * scale)
+        painter.gauge(
+            bar, 0, 2 * confidence - 1, theme.WARNING if doubtful else QColor(*face_colour(face_id))
+        )
+    return image
+
+
+def _clear_image(width: float, height: float, ratio: float) -> tuple[QImage, QRectF]:
+    image = QImage(round(width * ratio), round(height * ratio), QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(0)
+    return image, QRectF(0, 0, width, height)
 
 
 def _caption(located: _ScreenFace, name: str, name_primary: bool) -> str:

@@ -1,8 +1,8 @@
 """A QPainter wrapper that scales lines and text for stage mode."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import cast
 
 import numpy as np
@@ -54,6 +54,14 @@ def bounds(image: NDArray) -> QRectF:
     return QRectF(0, 0, image.shape[1], image.shape[0])
 
 
+@lru_cache(maxsize=256)
+def font_of(pixels: float, bold: bool = False) -> tuple[QFont, QFontMetricsF]:
+    font = QFont()
+    font.setPixelSize(max(round(pixels), 1))
+    font.setBold(bold)
+    return font, QFontMetricsF(font)
+
+
 class Painter:
     """Every width and size given to it is multiplied by `scale`."""
 
@@ -71,13 +79,6 @@ class Painter:
         self.qt.setPen(pen)
         self.qt.setBrush(Qt.BrushStyle.NoBrush)
 
-    @contextmanager
-    def clipped(self, area: QRectF) -> Iterator[None]:
-        self.qt.save()
-        self.qt.setClipRect(area)
-        yield
-        self.qt.restore()
-
     def box(self, area: QRectF, colour: Colour, rounding: float = 6.0) -> None:
         self.fill_with(colour)
         self.qt.drawRoundedRect(area, rounding * self.scale, rounding * self.scale)
@@ -89,11 +90,9 @@ class Painter:
             self.qt.drawEllipse(centre, radius, radius)
 
     def font(self, size: float = TEXT_SIZE, *, bold: bool = False) -> QFontMetricsF:
-        font = QFont(self.qt.font())
-        font.setPixelSize(max(round(size * self.scale), 1))
-        font.setBold(bold)
+        font, metrics = font_of(size * self.scale, bold)
         self.qt.setFont(font)
-        return QFontMetricsF(font)
+        return metrics
 
     def text(
         self,
@@ -174,7 +173,7 @@ class Painter:
     def gauge(self, area: QRectF, start: float, end: float, colour: Colour) -> None:
         """A bar, filled between two shares of its width."""
         self.box(area, theme.LINE, 3)
-        start, end = sorted(np.clip((start, end), 0, 1) * area.width())
+        start, end = sorted(min(max(each, 0), 1) * area.width() for each in (start, end))
         self.box(QRectF(area.left() + start, area.top(), end - start, area.height()), colour, 3)
 
     def inset(self, area: QRectF, margins: float = 1.0) -> QRectF:

@@ -1,8 +1,7 @@
 """The picture area. It paints the present view, and takes clicks on faces and drags of the shape."""
 
-import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PyQt6.QtGui import QColor, QMouseEvent, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QWidget
 
 from aomtrack_gui import theme
@@ -10,11 +9,11 @@ from aomtrack_gui.session.display_frame import DisplayFrame, nearest_face
 from aomtrack_gui.session.images import Image
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.value import connect_all
+from aomtrack_gui.views.canvas import Canvas, Surface
 from aomtrack_gui.views.context import PaintContext
-from aomtrack_gui.views.headings import draw_heading, draw_progress, heading_area
-from aomtrack_gui.views.indicators import draw_indicators, draw_messages, draw_stage_indicators
+from aomtrack_gui.views.headings import Heading, draw_heading, draw_stage_heading, heading_area
+from aomtrack_gui.views.indicators import draw_messages, list_indicators, stage_indicators, stage_warning
 from aomtrack_gui.views.notice_card import NoticeCard
-from aomtrack_gui.views.painter import Painter, qimage
 from aomtrack_gui.views.registry import Views
 from aomtrack_gui.views.viewport import Viewport
 
@@ -31,6 +30,7 @@ class PictureArea(QWidget):
         self.viewport: Viewport | None = None
         """Where the picture was last painted."""
         self._painted: DisplayFrame | None = None
+        self._surface: Surface | None = None
         self._drag_position: QPointF | None = None
         self.card = NoticeCard(self)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -60,17 +60,16 @@ class PictureArea(QWidget):
 
     def snapshot(self) -> Image:
         """The view as BGRA at the screen's own resolution, without indicators or messages."""
-        ratio = self.devicePixelRatioF()
-        bgra = np.empty((round(self.height() * ratio), round(self.width() * ratio), 4), np.uint8)
-        image = qimage(bgra)
-        image.setDevicePixelRatio(ratio)
-        with QPainter(image) as qt:
-            self._paint_view(Painter(qt, self._scale), indicators=False)
-        return bgra
+        surface = Surface.for_widget(self)
+        with surface.painting(self._scale) as painter:
+            self._paint_view(painter, indicators=False)
+        return surface.bgra
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        with QPainter(self) as qt:
-            self._paint_view(Painter(qt, self._scale), indicators=True)
+        self._surface = Surface.for_widget(self, self._surface)
+        with self._surface.painting(self._scale) as painter:
+            self._paint_view(painter, indicators=True)
+        self._surface.copy_to(self)
         if self._painted and not self._views.current.frozen:
             self._session.feed.metrics.record_paint(self._painted)
 
@@ -115,16 +114,18 @@ class PictureArea(QWidget):
         """While the view is on another display, this area has only what the audience should not see."""
         return self._session.presenter_screen.value and not self._presenting
 
-    def _paint_view(self, painter: Painter, *, indicators: bool) -> None:
+    def _paint_view(self, painter: Canvas, *, indicators: bool) -> None:
+        surface = painter.surface
         session, view, area = self._session, self._views.current, QRectF(self.rect())
         shown = self._painted = None if self._is_prompter else view.display_frame
         self.viewport = None
         if view.bare and not self._is_prompter:
             view.paint_bare(painter, area)
+            surface.heading = None
             return
-        painter.qt.fillRect(self.rect(), QColor(theme.BACKDROP))
-        heading = heading_area(painter, area, self._presenting)
-        area.setTop(heading.bottom())
+        strip = heading_area(painter, area, self._presenting)
+        area.setTop(strip.bottom())
+        painter.qt.fillRect(area.toRect(), QColor(theme.BACKDROP))
         if shown:
             self.viewport = view.paint(PaintContext(painter, session, shown, self._presenting), area)
         elif self._is_prompter and session.notice.value is None:
@@ -133,13 +134,22 @@ class PictureArea(QWidget):
             if session.notice.value:
                 painter.qt.fillRect(area, theme.translucent(theme.BACKDROP, _FADED))
             draw_messages(painter, area, session)
-            heading.setRight(heading.right() - draw_indicators(painter, heading, session, view.frozen))
-        if shown or self._presenting:
-            draw_heading(painter, heading, *view.heading(), self._presenting)
-        if indicators and self._presenting:
-            draw_stage_indicators(painter, heading, session, view.frozen)
-            if view.in_talk:
-                draw_progress(painter, heading, self._views.talk.index(view), len(self._views.talk))
+        if (heading := self._heading(indicators)) != surface.heading:  # It seldom changes.
+            surface.heading = heading
+            (draw_stage_heading if self._presenting else draw_heading)(painter, strip, heading)
+
+    def _heading(self, indicators: bool) -> Heading:
+        session, view, talk = self._session, self._views.current, self._views.talk
+        heading = Heading(*view.heading()) if self._painted or self._presenting else Heading("", "")
+        if not indicators:
+            return heading
+        if not self._presenting:
+            return heading._replace(indicators=list_indicators(session, view.frozen))
+        return heading._replace(
+            indicators=stage_indicators(session, view.frozen),
+            warning=None if session.presenter_screen.value else stage_warning(session),
+            slides=[each is view for each in talk] if view.in_talk else (),
+        )
 
     def _prompt(self) -> str:
         now, coming = "\n".join(self._views.current.heading()), self._views.cue_after(1)

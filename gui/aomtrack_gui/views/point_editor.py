@@ -4,8 +4,8 @@ from PyQt6.QtCore import QRectF
 
 from aomtrack_gui import theme
 from aomtrack_gui.session.review.point_editor import Draft
-from aomtrack_gui.views import marks
 from aomtrack_gui.views.context import PaintContext
+from aomtrack_gui.views.marks import Marks
 from aomtrack_gui.views.painter import Align, qpoints
 from aomtrack_gui.views.viewport import Viewport, close_up
 
@@ -19,7 +19,7 @@ def paint(context: PaintContext, area: QRectF, draft: Draft) -> Viewport:
     viewport = Viewport.fitting(region, area, context.mirrored)
     context.draw_picture(viewport)
     points = viewport.to_widget(draft.points)
-    marks.draw_contours(painter, points, theme.ACCENT)
+    Marks(painter, points).contours(theme.ACCENT)
     painter.dots(qpoints(points), theme.BACKDROP, 4.5)
     painter.dots(qpoints(points), theme.YELLOW, 3)
     painter.pill(painter.inset(area), Align.AlignBottom, _HINT)

@@ -11,7 +11,7 @@ from aomtrack_gui.controls.widgets import Bar, plain_label, spacer
 from aomtrack_gui.session.covers import CloseUp, cast_shadow, lay_patch, phase_at
 from aomtrack_gui.session.display_frame import DisplayFrame, ViewWork
 from aomtrack_gui.views.context import PaintContext
-from aomtrack_gui.views.marks import draw_contours
+from aomtrack_gui.views.marks import Marks
 from aomtrack_gui.views.painter import bounds
 from aomtrack_gui.views.view import Entries, View
 from aomtrack_gui.views.viewport import Viewport, close_up
@@ -86,6 +86,6 @@ class ShadowView(View):
             )
             painter.picture(bgra, viewport)
             with painter.clipped(viewport.target):
-                draw_contours(painter, viewport.to_widget(fit), colour, 2.5, face.visibility)
+                Marks(painter, viewport.to_widget(fit), face.visibility).contours(colour, 2.5)
             context.draw_figures(strip, [(f"{error:.0f}%", "of the eye span from the uncovered fit")])
         return None

@@ -11,7 +11,7 @@ from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.shape_modes import MAX_WEIGHT, MODE_COUNT, ShapeModes
 from aomtrack_gui.session.value import connect_all
 from aomtrack_gui.views.context import PaintContext
-from aomtrack_gui.views.marks import draw_contours, draw_mesh, draw_points
+from aomtrack_gui.views.marks import Marks
 from aomtrack_gui.views.painter import Align, Painter
 from aomtrack_gui.views.view import Entries, View
 from aomtrack_gui.views.viewport import Viewport
@@ -77,12 +77,12 @@ class ShapesView(View):
         _draw_weights(painter, painter.inset(listing), modes)
         if model:
             viewport = Viewport.fitting(_MODEL_FRAME, painter.inset(card), context.mirrored)
-            points = viewport.to_widget(modes.shape(model.shape))
+            marks = Marks(painter, viewport.to_widget(modes.shape(model.shape)))
             with painter.clipped(card):
-                draw_contours(painter, viewport.to_widget(model.shape.mean), theme.DISABLED, 1.5)
-                draw_mesh(painter, points, model.shape.triangles, theme.translucent(theme.ACCENT, 0.5))
-                draw_contours(painter, points, theme.ACCENT, 2.5)
-                draw_points(painter, points, theme.TEXT)
+                Marks(painter, viewport.to_widget(model.shape.mean)).contours(theme.DISABLED, 1.5)
+                marks.mesh(model.shape.triangles, theme.translucent(theme.ACCENT, 0.5))
+                marks.contours(theme.ACCENT, 2.5)
+                marks.dots(theme.TEXT)
         caption = (
             "Blue follows the face. Grey is the mean." if modes.following.value else "Grey is the mean shape."
         )

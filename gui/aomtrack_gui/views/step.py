@@ -15,12 +15,12 @@ from aomtrack_gui.session.fit_curve import ITERATIONS, LEVELS, RESTART, STAGES
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.session.stepper import ALL_STEPS, FitStepper, knocked
 from aomtrack_gui.session.value import connect_all
+from aomtrack_gui.views.canvas import Canvas
 from aomtrack_gui.views.context import PaintContext
 from aomtrack_gui.views.convergence_chart import draw_convergence
 from aomtrack_gui.views.headings import FITTER_LINES
-from aomtrack_gui.views.marks import draw_contours, draw_mesh, draw_points
+from aomtrack_gui.views.marks import Marks
 from aomtrack_gui.views.overlay import colour_of
-from aomtrack_gui.views.painter import Painter
 from aomtrack_gui.views.view import Entries, View
 from aomtrack_gui.views.viewport import Viewport, close_up
 
@@ -158,20 +158,20 @@ class StepView(View):
         if self.stepper.curve is None and self.stepper.start is not None:
             self._fit_from(self.stepper.start)
 
-    def _draw_shapes(self, painter: Painter, viewport: Viewport, face: "Face") -> None:
+    def _draw_shapes(self, painter: Canvas, viewport: Viewport, face: "Face") -> None:
         stepper, model = self.stepper, self.session.setup.model.value
         if (shape := stepper.shape) is None:
             return
-        colour, points = colour_of(face).name(), viewport.to_widget(shape)
+        colour, marks = colour_of(face).name(), Marks(painter, viewport.to_widget(shape), face.visibility)
         if stepper.curve and stepper.playhead.position.value:
             start = viewport.to_widget(stepper.curve.shapes[0])
-            draw_contours(painter, start, theme.translucent(theme.YELLOW, 0.5), 1.2, face.visibility)
+            Marks(painter, start, face.visibility).contours(theme.translucent(theme.YELLOW, 0.6), 1.2)
         else:
             colour = theme.YELLOW
         if self.session.settings.mesh.value and model:
-            draw_mesh(painter, points, model.shape.triangles, colour, face.visibility)
-        draw_contours(painter, points, colour, 2.5, face.visibility)
-        draw_points(painter, points, theme.TEXT, face.visibility)
+            marks.mesh(model.shape.triangles, colour)
+        marks.contours(colour, 2.5)
+        marks.dots(theme.TEXT)
 
     def _freeze(self, shown: DisplayFrame | None) -> None:
         """A file goes on until there is a face to freeze."""

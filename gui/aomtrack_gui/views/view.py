@@ -12,8 +12,8 @@ from aomtrack.landmarks import Points
 from aomtrack_gui.controls.widgets import Bar
 from aomtrack_gui.session.display_frame import DisplayFrame, ViewWork
 from aomtrack_gui.session.session import Session
+from aomtrack_gui.views.canvas import Canvas
 from aomtrack_gui.views.context import PaintContext
-from aomtrack_gui.views.painter import Painter
 from aomtrack_gui.views.viewport import Viewport
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class View:
         """Whether it paints the whole area with `paint_bare`, because another program captures it."""
         return False
 
-    def paint_bare(self, painter: Painter, area: QRectF) -> None:
+    def paint_bare(self, painter: Canvas, area: QRectF) -> None:
         raise NotImplementedError
 
     @property

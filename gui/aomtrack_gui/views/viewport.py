@@ -1,6 +1,7 @@
 """Where an image's pixels fall in the picture area."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF
@@ -41,25 +42,26 @@ class Viewport:
     def fitting(cls, region: QRectF, area: QRectF, mirrored: bool = False) -> "Viewport":
         return cls(region, letterboxed(region.width(), region.height(), area), mirrored)
 
+    @cached_property
+    def scale(self) -> tuple[float, float]:
+        zoom = self.target.width() / self.region.width()
+        return -zoom if self.mirrored else zoom, zoom
+
+    @cached_property
+    def shift(self) -> tuple[float, float]:
+        source, target = self.region.center(), self.target.center()
+        return target.x() - self.scale[0] * source.x(), target.y() - self.scale[1] * source.y()
+
     @property
     def transform(self) -> QTransform:
-        (scale_x, scale_y), (shift_x, shift_y) = self._scale_and_shift()
-        return QTransform(scale_x, 0, 0, scale_y, shift_x, shift_y)
+        return QTransform(self.scale[0], 0, 0, self.scale[1], *self.shift)
 
     def to_widget(self, points: Points) -> Points:
         """Landmarks count from the first pixel's centre, hence the half."""
-        scale, shift = self._scale_and_shift()
-        return (points + 0.5) * scale + shift
+        return (points + 0.5) * self.scale + self.shift
 
     def to_image(self, position: QPointF) -> Points:
-        scale, shift = self._scale_and_shift()
-        return (np.array([position.x(), position.y()]) - shift) / scale - 0.5
-
-    def _scale_and_shift(self) -> tuple[Points, Points]:
-        zoom = self.target.width() / self.region.width()
-        scale = np.array([-zoom if self.mirrored else zoom, zoom])
-        source, target = self.region.center(), self.target.center()
-        return scale, np.array([target.x(), target.y()]) - scale * (source.x(), source.y())
+        return (np.array([position.x(), position.y()]) - self.shift) / self.scale - 0.5
 
 
 def filling(image: QRectF, area: QRectF, points: Points | None) -> QRectF:

@@ -89,7 +89,7 @@ def _window_shares(window: MainWindow, location: str, hide: bool) -> Iterator[tu
 
     session.sources.open(location)
     wait_for_a_face(window)
-    wait_for("the whole file to be tracked", lambda: session.review.percent.value is None)
+    wait_for("the whole file to be tracked", lambda: session.player.live or session.review.finished)
     yield WINDOW, share(painting=True)
     if hide:
         cover = QWidget()

@@ -1,5 +1,6 @@
 """Landmarks, pose axes, gaze and ids, drawn on a frame."""
 
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -26,8 +27,9 @@ FACE_COLOURS: tuple[Colour, ...] = (
 AXIS_COLOURS: tuple[Colour, ...] = (FACE_COLOURS[5], FACE_COLOURS[2], FACE_COLOURS[6])
 """The head's right, down and forward."""
 GAZE_COLOUR: Colour = (255, 90, 160)
-GAZE_LENGTH = 0.7
-"""In face radii, for a gaze at right angles to the camera's."""
+_BRIDGE_AND_CHIN = [27, 8]
+GAZE_LENGTH = 0.35
+"""As a share of the distance between those, for a gaze at right angles to the camera's."""
 RADIUS_PER_LINE_WIDTH = 60
 MIN_DETAILED_RADIUS = 25
 """Pixels. Dots would hide a smaller face, and its confidence would run into its neighbour's label."""
@@ -43,10 +45,14 @@ def gaze_lines(face: Face) -> Points:
 
     A look into the lens gives a line of no length, wherever the face is in the picture.
     """
-    camera, pupils, vectors = face.camera, face.pupils, face.gaze.vectors
-    rays = (pupils - (camera.centre_x, camera.centre_y)) / camera.focal
-    ends = pupils + GAZE_LENGTH * radius(face.points) * (vectors[:, :2] - rays * vectors[:, 2:])
-    return np.stack([pupils, ends], axis=1)[np.isfinite(ends[:, 0])]
+    camera, lines = face.camera, []
+    length = GAZE_LENGTH * math.dist(*face.points[_BRIDGE_AND_CHIN].tolist())
+    for (x, y), (right, down, away) in zip(face.pupils.tolist(), face.gaze.vectors.tolist(), strict=True):
+        right -= away * (x - camera.centre_x) / camera.focal
+        down -= away * (y - camera.centre_y) / camera.focal
+        if not math.isnan(right):
+            lines.append(((x, y), (x + length * right, y + length * down)))
+    return np.array(lines).reshape(-1, 2, 2)
 
 
 def _fixed_point(points: Points) -> NDArray[np.int32]:
