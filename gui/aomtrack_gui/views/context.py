@@ -81,7 +81,8 @@ class PaintContext:
     def draw_title(self, area: QRectF, title: str, line: str, colour: str = theme.TEXT) -> QRectF:
         """A title and a line over one part of a view. Returns the room under them."""
         head = QRectF(area.left(), area.top(), area.width(), _TITLE_HEIGHT * self.painter.scale)
-        words = head.adjusted(0, 0, 0, -self.painter.margin / 3)
+        side = self.painter.margin / 2
+        words = head.adjusted(side, 0, -side, -self.painter.margin / 3)
         self.painter.line(words, title, colour, 18, Align.AlignHCenter | Align.AlignTop, bold=True)
         self.painter.line(words, line, theme.MUTED, 13, Align.AlignHCenter | Align.AlignBottom)
         return area.adjusted(0, head.height(), 0, 0)

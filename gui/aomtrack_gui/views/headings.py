@@ -10,9 +10,9 @@ from aomtrack_gui import theme
 from aomtrack_gui.views.painter import Align, Painter
 
 FITTER_LINES = {
-    "cascade": "Learned steps, then the Active Orientation Model",
-    "project-out": "Active Orientation Model, with one fixed template",
-    "alternating": "Active Orientation Model, with a template that adapts",
+    "cascade": "Learned steps, then the paper's iteration",
+    "project-out": "Active Orientation Model, one fixed template",
+    "alternating": "Active Orientation Model, a template that adapts",
     "simultaneous": "Active Orientation Model, shape and looks at once",
     "aam": "Active Appearance Model: the baseline, on brightness",
 }

@@ -34,6 +34,11 @@ class Views:
             view.changed.connect(self.changed)
         session.view.bind(self._switch)
         connect_all(lambda: self.current.refresh(), session.setup.model, session.presenting)
+        connect_all(
+            lambda: self._prepare_next() if session.presenting.value else None,
+            session.setup.model,
+            session.presenting,
+        )
 
     def cue_after(self, way: int) -> tuple[View, int] | None:
         """The talk's next cue, or with -1 its previous one. From a view outside it, where it was left."""
@@ -49,6 +54,9 @@ class Views:
     def advance(self, way: int) -> None:
         if coming := self.cue_after(way):
             coming[0].show(coming[1])
+        self._prepare_next()
+
+    def _prepare_next(self) -> None:
         if (coming := self.cue_after(1)) and coming[0] is not self.current:
             coming[0].prepare()
 

@@ -10,6 +10,7 @@ from aomtrack_gui import theme
 from aomtrack_gui.controls.widgets import Bar, plain_label, spacer
 from aomtrack_gui.session.covers import CloseUp, cast_shadow, lay_patch, phase_at
 from aomtrack_gui.session.display_frame import DisplayFrame, ViewWork
+from aomtrack_gui.session.jobs import ignore
 from aomtrack_gui.views.context import PaintContext
 from aomtrack_gui.views.marks import Marks
 from aomtrack_gui.views.painter import bounds
@@ -53,6 +54,13 @@ class ShadowView(View):
         "We cast a shadow. It changes the face's brightness, but few of its edges' directions.",
         "We lay a patch on it. The patch's edges point every way, so they tend to cancel out.",
     )
+
+    def prepare(self) -> None:
+        """A fitter works out its Hessians when it is first asked for."""
+        if model := self.session.setup.model.value:
+            self.session.jobs.run(
+                "fitters", lambda: [fitter_for(name, model) for name in _SIDES], ignore, ignore
+            )
 
     def work(self, model: "Model") -> ViewWork:
         cover = (cast_shadow, lay_patch)[self.cue]
