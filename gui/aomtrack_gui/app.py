@@ -12,6 +12,7 @@ from types import TracebackType
 from PyQt6 import sip
 from PyQt6.QtCore import QMessageLogContext, QSocketNotifier, QtMsgType, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication
+from threadpoolctl import threadpool_limits
 
 from aomtrack.config import TrackerConfig
 from aomtrack.errors import AomtrackError
@@ -65,6 +66,7 @@ def application() -> QApplication:
             del os.environ[name]
     sys.setswitchinterval(SWITCH_INTERVAL)
     share_one_heap()
+    threadpool_limits(1, "blas")  # The products are small, and idle BLAS threads spin.
     app = QApplication.instance()
     if not isinstance(app, QApplication):
         qInstallMessageHandler(_exit_if_no_display)

@@ -65,6 +65,7 @@ def apply(app: QApplication) -> None:
         role.Base: RAISED,
         role.AlternateBase: PANEL,
         role.Highlight: ACCENT,
+        role.Link: ACCENT,
         role.HighlightedText: BACKDROP,
         role.PlaceholderText: MUTED,
     }.items():

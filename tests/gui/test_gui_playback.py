@@ -1,3 +1,4 @@
+import av
 import cv2
 import numpy as np
 import pytest
@@ -175,3 +176,30 @@ def test_steps_cross_a_damaged_photo_both_ways_and_name_it(launch, tmp_path):
     app.until(lambda: "d.png" in app.notice)
     app.press("Left")
     app.until(lambda: app.index == 0 and not app.notice)
+
+
+def test_the_sound_follows_the_picture_and_can_be_muted(launch, clip, tmp_path, monkeypatch):
+    multimedia = pytest.importorskip("PyQt6.QtMultimedia", reason="needs libpulse", exc_type=ImportError)
+    monkeypatch.setattr(multimedia.QMediaDevices, "audioOutputs", lambda: ["a loudspeaker"])
+    with av.open(str(clip)) as silent, av.open(str(path := tmp_path / "sound.mov"), "w") as file:
+        video, audio = file.add_stream_from_template(silent.streams[0]), file.add_stream("pcm_s16le", 8000)
+        for packet in filter(lambda each: each.size, silent.demux()):
+            packet.stream = video
+            file.mux(packet)
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 32000), np.int16), layout="stereo")
+        silence.rate = 8000
+        file.mux([*audio.encode(silence), *audio.encode()])
+    app = launch(path).tracking()
+    sound = app.window.sound
+    app.press("Ctrl+L")
+    app.until(lambda: sound.media and sound.media.isPlaying())
+    for key in ("Shift+M", "Space"):
+        app.press(key)
+        assert not sound.media.isPlaying()
+        app.session.player.seek(CLIP_FRAMES // 2)
+        app.press(key)
+        app.until(
+            lambda: sound.media.isPlaying() and abs(sound.media.position() / 1000 - app.index / 30) < 0.2
+        )
+    app.session.sources.open(str(clip))
+    assert app.tracking().window.sound.media is None

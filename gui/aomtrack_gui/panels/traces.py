@@ -82,7 +82,7 @@ class TracePanel(Panel):
 
     def whole_course(self) -> Course | None:
         review = self.session.review
-        return review.course.value if review.whole_plots.value else None
+        return review.course.value if review.whole_plots.value and review.finished else None
 
     def _outline(self, course: Course | None) -> None:
         """On another thread, since a long video has many rows."""
@@ -200,10 +200,6 @@ class ColumnPanel(TracePanel):
         (value,) = self.series.of_face(face, None)
         words = "not seen" if math.isnan(value) else f"{value:.4g}"
         return [[(f"{self.session.review.label(face.id)}: {words}", theme.GOOD)], []]
-
-    def whole_course(self) -> Course | None:
-        """Only once the video is tracked, since every row has to be read."""
-        return super().whole_course() if self.session.review.finished else None
 
     def _list(self, headers: Sequence[str], menu: QMenu) -> None:
         for header in headers:
