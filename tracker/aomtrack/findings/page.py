@@ -93,9 +93,14 @@ def _figure(person: Person, end: float, portrait: bytes | None) -> str:
     }
     breaks = np.flatnonzero(traces.times[1:] - (traces.times + traces.durations)[:-1] > LONGEST_DROPOUT) + 1
     times = np.insert(traces.times, breaks, traces.times[breaks])
-    starts = (
-        np.arange(0, len(times), math.ceil(2 * len(times) / MAX_POINTS)) if len(times) > MAX_POINTS else None
-    )
+    starts = None
+    if len(times) > MAX_POINTS:
+        gaps = breaks + np.arange(
+            len(breaks)
+        )  # Each is a stretch of its own, so that it still breaks the line.
+        starts = np.union1d(
+            np.arange(0, len(times), math.ceil(2 * len(times) / MAX_POINTS)), [gaps, gaps + 1]
+        )
     chart: dict[str, Any] = {
         "end": end,
         "times": (times if starts is None else times[starts].repeat(2)).round(3),

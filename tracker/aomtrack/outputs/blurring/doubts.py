@@ -24,7 +24,8 @@ SMALLEST_FACE, _FACES_ACROSS = 20, 54
 _LEAST_LOGIT, _ITS_AREA = 2.5, 250
 """The detector gives nearly every face this much, and clutter once in about thirty such `Tile.area`s."""
 _LARGE = 0.5  # Of the shorter side. At that size the detector often takes a whole scene for a face.
-_OWN_PART = 1.5  # In rms. A proposal this near a known face, and not much larger, is its chin or its ear.
+_OWN_PART, _OWN_SIZE = 1.5, 2.5
+"""In a known face's rms. A proposal this near it, and no larger, is its chin, its ear or its whole head."""
 _MAX_REJECTED = 8
 
 
@@ -64,6 +65,6 @@ class Doubts:
 
 def _is_part_of(region: Region, faces: Sequence[Region]) -> bool:
     return any(
-        abs(region.centre - face.centre) < _OWN_PART * face.radius and region.radius < _OWN_PART * face.radius
+        abs(region.centre - face.centre) < _OWN_PART * face.radius and region.radius < _OWN_SIZE * face.radius
         for face in faces
     )
