@@ -24,7 +24,7 @@ from aomtrack.results.formats import BLINKS, FILE_ARRAY, TABLE_FORMATS, Layout, 
 from aomtrack.results.index import in_order
 from aomtrack.results.provenance import EDITED, NPZ_KEY, corrections_in, is_unaltered, read_provenance
 from aomtrack.results.rows import Block, Rows, empty_rows
-from aomtrack.results.spreadsheet import Line, Sheet, open_sheet, table_of
+from aomtrack.results.spreadsheet import Line, Sheet, numbers_in, open_sheet
 from aomtrack.results.table import BLOCK_ROWS, Collector, Results
 from aomtrack.sources.base import check_file
 
@@ -79,14 +79,16 @@ def distinct_headers(sheet: Sheet) -> list[str]:
     return headers
 
 
-def fill_out(lines: list[Line], headers: Sequence[str]) -> None:
+def filled_out(lines: Iterable[Line], headers: Sequence[str]) -> Iterator[Line]:
     """Some spreadsheets leave out the empty cells at the end of a line. One that was cut is refused."""
     width, first_point = len(headers), headers.index("x_0")
     last_filled = max(place for place, header in enumerate(headers) if header in _FILLED_FOR_A_FACE)
-    for number, cells in lines:
+    for line in lines:
+        number, cells = line
         if (first_point < len(cells) <= last_filled and cells[first_point]) or any(cells[width:]):
             raise ValueError(f"line {number} has {len(cells)} cells, and the header has {width}")
         cells += [""] * (width - len(cells))
+        yield line
 
 
 def _read_csv(path: Path) -> Results:
@@ -94,7 +96,7 @@ def _read_csv(path: Path) -> Results:
         headers = distinct_headers(sheet)
         layout = _complete(Layout(tuple(headers), from_csv=True))
         collector = Collector(layout, precise=True)
-        for lines in batches(sheet.lines):
+        for lines in _batches(filled_out(sheet.lines, headers)):
             collector.add(_csv_block(sheet, layout, lines))
     results = collector.results()
     others = {header: results.others.get(header, np.empty(0, object)) for header in layout.others}
@@ -108,8 +110,8 @@ def _read_csv(path: Path) -> Results:
 def _csv_block(sheet: Sheet, layout: Layout, lines: list[Line]) -> Block:
     places = {header: place for place, header in enumerate(layout.headers)}
     numeric = [header for header in usual_headers() if header in places]
-    fill_out(lines, layout.headers)
-    table = table_of(lines, [places[header] for header in numeric], layout.headers)
+    wanted = [places[header] for header in numeric]
+    table = np.array([numbers_in(line, wanted, layout.headers) for line in lines])
     by_header, absent = dict(zip(numeric, table.T, strict=True)), np.full(len(lines), np.nan)
     rows = empty_rows(len(lines), precise=True)
     for column in layout.columns("csv"):
@@ -148,7 +150,7 @@ def _read_json_lines(path: Path) -> Results:
     keys: dict[str, bool] = {}  # Whether each is a frame's, and not a face's.
     own: dict[str, dict[int, Any]] = {}
     with path.open(encoding="utf-8-sig") as file:
-        for records in batches(orjson.loads(line) for line in file if line.strip()):
+        for records in _batches(orjson.loads(line) for line in file if line.strip()):
             lines = [line for record in records for line in flattened(record, keys)]
             rows = empty_rows(len(lines), precise=True)
             for row, line in enumerate(lines):
@@ -249,6 +251,6 @@ def names_of(ids: NDArray[np.integer], cells: NDArray[Any]) -> dict[int, str]:
     return names
 
 
-def batches(items: Iterator[T]) -> Iterator[list[T]]:
+def _batches(items: Iterator[T]) -> Iterator[list[T]]:
     while batch := list(islice(items, BLOCK_ROWS)):
         yield batch

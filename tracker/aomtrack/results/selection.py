@@ -1,7 +1,7 @@
 """A few columns of a results file. It is several times as quick as reading all of them."""
 
 import zipfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from aomtrack.results.cells import as_typed
 from aomtrack.results.columns import FILE, NAME, Column, columns_of
 from aomtrack.results.formats import FILE_ARRAY, archive_arrays
 from aomtrack.results.numbers import cells_by_header
-from aomtrack.results.spreadsheet import open_sheet, table_of
+from aomtrack.results.spreadsheet import numbers_in, open_sheet
 
 Columns = dict[str, NDArray[Any]]
 _NEEDED = ("frame", "face_id", "success")
@@ -30,11 +30,7 @@ def read_columns(path: Path, headers: Collection[str]) -> Selection:
     """The numbers under these headers and those that say whose they are, and `file` if there is one."""
     with reading.reporting_faults(path):
         read = {".csv": _of_csv, ".npz": _of_archive, ".jsonl": _of_json_lines}[path.suffix.lower()]
-        blocks = list(read(path, {*headers, *_NEEDED}))
-        columns = {
-            header: np.concatenate([block[header] for block in blocks])
-            for header in (blocks[0] if blocks else ())
-        }
+        columns = read(path, {*headers, *_NEEDED})
         if absent := [header for header in _NEEDED if header not in columns]:
             raise ValueError(f"it has no column {absent[0]!r}" if columns else "it has no rows")
         if len(set(map(len, columns.values()))) > 1:
@@ -46,22 +42,22 @@ def read_columns(path: Path, headers: Collection[str]) -> Selection:
     return Selection(columns, names)
 
 
-def _of_csv(path: Path, wanted: Collection[str]) -> Iterator[Columns]:
+def _of_csv(path: Path, wanted: Collection[str]) -> Columns:
     with open_sheet(path, "x_0") as sheet:
         headers = reading.distinct_headers(sheet)
         places = [place for place, header in enumerate(headers) if header in wanted]
         texts = {header: headers.index(header) for header in (FILE, NAME) if header in headers}
-        for lines in reading.batches(sheet.lines):
-            reading.fill_out(lines, headers)
-            block = dict(
-                zip(map(headers.__getitem__, places), table_of(lines, places, headers).T, strict=True)
-            )
+        numbers, cells = list[NDArray[np.float64]](), {header: list[str]() for header in texts}
+        # A line at a time: a batch of whole lines would not stay in the processor's cache.
+        for line in reading.filled_out(sheet.lines, headers):
+            numbers.append(numbers_in(line, places, headers))
             for header, place in texts.items():
-                block[header] = np.array([as_typed(line.cells[place]) for line in lines], object)
-            yield block
+                cells[header].append(as_typed(line.cells[place]))
+    columns = dict(zip((headers[place] for place in places), np.transpose(numbers), strict=False))
+    return columns and columns | {header: np.array(values, object) for header, values in cells.items()}
 
 
-def _of_archive(path: Path, wanted: Collection[str]) -> Iterator[Columns]:
+def _of_archive(path: Path, wanted: Collection[str]) -> Columns:
     with zipfile.ZipFile(path), np.load(path) as archive:  # NumPy would take any other file for a pickle.
         block = {
             header: archive[name] for header, name in ((FILE, FILE_ARRAY), (NAME, NAME)) if name in archive
@@ -70,10 +66,10 @@ def _of_archive(path: Path, wanted: Collection[str]) -> Iterator[Columns]:
             if name in archive and any(cell in wanted for column in parts for cell in column.cells):
                 for column, values in zip(parts, np.split(archive[name], len(parts), axis=-1), strict=True):
                     block |= cells_by_header(column, values, wanted)
-    yield block
+    return block
 
 
-def _of_json_lines(path: Path, wanted: Collection[str]) -> Iterator[Columns]:
+def _of_json_lines(path: Path, wanted: Collection[str]) -> Columns:
     keys: dict[str, bool] = {}
     getters = {
         header: _getter(column, header)
@@ -87,11 +83,12 @@ def _of_json_lines(path: Path, wanted: Collection[str]) -> Iterator[Columns]:
             for line in reading.flattened(orjson.loads(text), keys):
                 numbers.append([get(line) for get in getters.values()])
                 names.append(line.get(NAME))
-    if numbers:
-        block = dict(zip(getters, np.array(numbers, np.float64).T, strict=True))
-        absent = [cell for column in columns_of("csv") if column.key not in keys for cell in column.cells]
-        block = {header: block[header] for header in block if header in _NEEDED or header not in absent}
-        yield block | {header: np.array(names, object) for header in (FILE, NAME) if header in keys}
+    if not numbers:
+        return {}
+    block = dict(zip(getters, np.array(numbers, np.float64).T, strict=True))
+    absent = [cell for column in columns_of("csv") if column.key not in keys for cell in column.cells]
+    block = {header: block[header] for header in block if header in _NEEDED or header not in absent}
+    return block | {header: np.array(names, object) for header in (FILE, NAME) if header in keys}
 
 
 def _getter(column: Column, header: str) -> Callable[[dict[str, Any]], Any]:

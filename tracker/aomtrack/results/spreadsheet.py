@@ -83,11 +83,6 @@ def _encoding_of(path: Path) -> str:
     return "utf_8_sig" if encoding == "utf_8" else encoding
 
 
-def table_of(lines: Sequence[Line], places: Sequence[int], headers: Sequence[str]) -> NDArray[np.float64]:
-    """(lines, places)"""
-    return np.array([numbers_in(line, places, headers) for line in lines])
-
-
 def numbers_in(line: Line, places: Sequence[int], headers: Sequence[str]) -> NDArray[np.float64]:
     """The numbers in these of the line's cells, with NaN for an empty one."""
     try:
