@@ -106,7 +106,7 @@ def test_a_clicker_alone_gives_the_whole_talk_on_the_standby_clip(launch, monkey
             stepper = app.view.stepper
             app.until(lambda stepper=stepper: stepper.curve)
             errors = nme(stepper.curve.shapes[[0, -1]], stepper.display_frame.face.points)
-            assert errors[0] > 15 and errors[1] < 5 and stepper.fitter == "project-out"
+            assert errors[0] > 10 and errors[1] < 5 and stepper.fitter == "project-out"
         if app.view.key == "9":
             app.until(lambda: app.view.solved)
         app.settle()

@@ -126,7 +126,7 @@ def test_a_frozen_fit_is_stepped_through_and_converges_after_a_drag(launch):
     app.settle()
     app.until(lambda: stepper.curve)
     face = stepper.display_frame.face
-    assert app.session.player.paused.value and nme(stepper.curve.shapes[0], face.points) > 15
+    assert app.session.player.paused.value and nme(stepper.curve.shapes[0], face.points) > 10
     app.click("The tracker's own")
     app.until(lambda: stepper.curve)
     assert np.array_equal(stepper.curve.shapes, as_points(face.convergence.shapes))

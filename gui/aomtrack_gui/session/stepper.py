@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MAX_PASSES = 5
 SETTLED_MOVE = 3.0
 """% of the eye span. After a pass that moves the shape less, it is at rest."""
-KNOCK_SHIFT, KNOCK_TURN = 0.3, 0.15
+KNOCK_SHIFT, KNOCK_TURN = 0.25, 0.15
 """In face radii, and radians."""
 STEP_SECONDS = 0.5
 MAX_REPLAY_SECONDS = 4.0

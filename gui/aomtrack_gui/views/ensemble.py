@@ -134,7 +134,7 @@ class EnsembleView(View):
         progress = (
             (f"Iteration {step} of {ROUNDS}", "of the solver") if step else ("Misaligned", "on purpose")
         )
-        meaning = f"basis pictures rebuild {ENERGY:.0%} of all {FACE_COUNT}"
+        meaning = f"is enough for {ENERGY:.0%} of their contrast"
         context.draw_figures(strip, [progress, (f"Rank {alignment.ranks[step]}", meaning)])
         mean, card = painter.rows(right, 2, 1)
         painter.tile(mean, self._placed[2], "Their mean", context.mirrored)
