@@ -49,16 +49,17 @@ def test_a_damaged_photo_is_named(data):
 def test_train_passes_on_the_faces_and_seed_and_saves_the_model(data, tmp_path, monkeypatch):
     calls = []
 
-    def learn(faces, *, unlabelled, face_free, seed, progress, checkpoint):
+    def learn(faces, *, unlabelled, face_free, hands, seed, progress, checkpoint):
         progress("Step", 0.5)
         checkpoint.touch()
-        calls.append((len(faces), len(unlabelled), len(face_free), seed))
+        calls.append((len(faces), len(unlabelled), len(face_free), len(hands), seed))
         return aomtrack.load_model()
 
     monkeypatch.setattr("aomtrack.training.train.train", learn)
     photos = ["--unlabelled", data, "--unlabelled", data / "20.png", "--no-faces", data]
+    photos += ["--hands", data / "20.png"]
     run("train", data, data, *photos, "-o", tmp_path / "new.npz", "--seed", 7)
-    assert calls == [(8, 5, 4, 7)]
+    assert calls == [(8, 5, 4, 1, 7)]
     assert not (tmp_path / "new.checkpoint").exists()
     assert np.array_equal(
         aomtrack.load_model(tmp_path / "new.npz").head.points, aomtrack.load_model().head.points

@@ -1,5 +1,6 @@
 """Build the self-contained app for this system, into dist/. See docs/install.md."""
 
+import importlib
 import os
 import platform
 import shutil
@@ -18,11 +19,12 @@ _ICON = "aomtrack.png"
 
 
 def compile_kernels() -> None:
-    os.environ.update(BASELINE, NUMBA_CACHE_DIR=str(_ROOT / "build" / "kernels"))
     from aomtrack.compilation import ensure_compiled
-    from aomtrack.kernels.cache import cache_folder
+    from aomtrack.kernels.cache import cache_folder, mark_complete
 
     ensure_compiled(print)
+    importlib.import_module("aomtrack_gui.raster")  # The window's own kernels compile on import.
+    mark_complete()
     shutil.copytree(cache_folder(), _WORK / SHIPPED_KERNELS)
 
 
@@ -52,10 +54,11 @@ def freeze() -> Path:
 
 
 def main() -> None:
+    os.environ.update(BASELINE, NUMBA_CACHE_DIR=str(_ROOT / "build" / "kernels"))
     shutil.rmtree(_WORK, ignore_errors=True)
     _WORK.mkdir(parents=True)
-    compile_kernels()
     draw_icon()
+    compile_kernels()
     folder = freeze()
     name = f"aomtrack-{version('aomtrack')}-{_SYSTEMS[sys.platform]}-{platform.machine().lower()}"
     kind = "zip" if sys.platform == "win32" else "gztar"  # A zip would lose the links and the permissions.

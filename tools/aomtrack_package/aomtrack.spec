@@ -1,6 +1,7 @@
 # PyInstaller's recipe. It runs in the work folder that `python -m aomtrack_package` has prepared.
 import re
 import sys
+import tomllib
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,18 +14,24 @@ from aomtrack_package.baseline import SHIPPED_KERNELS
 OURS = ["aomtrack", "aomtrack_cli", "aomtrack_gui", "aomtrack_models"]
 # Libraries import these for features that we never use.
 UNUSED_MODULES = ["jax", "optax", "matplotlib", "pandas", "tkinter", "setuptools"]
+UNUSED_MODULES += ["plotly.express", "plotly.figure_factory", "plotly.validators", "plotly.graph_objs"]
 # The Qt plug-ins that are kept: windows, input methods, file dialogs and sound.
 QT_PLUGINS = r"platforms/(lib)?q(xcb|wayland|offscreen|windows|cocoa)|wayland-(shell|decoration)|styles/"
 QT_PLUGINS += r"|platforminputcontexts/|platformthemes/libqxdg|multimedia/"
 ICON = "aomtrack.png"
-work = Path.cwd()
+work, root = Path.cwd(), Path(SPECPATH).parents[1]
+wheel = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["tool"]["hatch"]["build"]["targets"]["wheel"]
+manual = [
+    (str(root / page), place if (root / page).is_dir() else str(Path(place).parent))
+    for page, place in wheel["force-include"].items()
+]
 
 
 def is_used(entry):
     name = Path(entry[0]).as_posix()
     if "/Qt6/plugins/" in name:
         return bool(re.search(QT_PLUGINS, name))
-    return not re.search(r"/Qt6/translations/|cv2/data/|opengl32sw", name)
+    return not re.search(r"/Qt6/translations/|cv2/data/|opengl32sw|^plotly/(?!package_data/plotly.min.js)", name)
 
 
 def without_orphans(binaries):
@@ -47,10 +54,11 @@ analysis = Analysis(
     datas=[
         *(entry for each in OURS for entry in collect_data_files(each)),
         *(entry for each in ("aomtrack", "numba", "psygnal", "wakepy") for entry in copy_metadata(each)),
+        *manual,
         (str(work / SHIPPED_KERNELS), SHIPPED_KERNELS),
     ],
     excludes=UNUSED_MODULES,
-    module_collection_mode={"aomtrack": "pyz+py"},  # The kernel cache is named after the kernels' sources.
+    module_collection_mode=dict.fromkeys(["aomtrack", "aomtrack_gui"], "pyz+py"),  # The kernel cache reads the sources.
 )
 analysis.binaries, orphans = without_orphans(list(filter(is_used, analysis.binaries)))
 # The links to the libraries are among the data.

@@ -60,6 +60,10 @@ class App:
         run(*self._command("aomtrack", "track", "one.mp4", "two.mp4", "-o", "results", "--jobs", "2"))
         return check_faces(self._home / "results" / "two.csv")
 
+    def report(self) -> None:
+        run(*self._command("aomtrack", "report", "results", "-o", "report"))
+        expect("plotly.js", (self._home / "report" / "report.html").read_text("utf-8"))
+
     def other_processor(self) -> None:
         command = self._command("aomtrack", "track", "one.mp4", NUMBA_CPU_NAME="generic")
         expect("Compiling", run(*command))
@@ -88,6 +92,7 @@ def check(scratch: Path) -> Iterator[Outcome]:
         "first launch": app.first_launch,
         "track": app.track,
         "batch": app.batch,
+        "report": app.report,
         "compiles for another processor": app.other_processor,
         "launcher": app.launcher,
     }
