@@ -6,7 +6,7 @@ Qt takes several times as long over each. Importing this loads Numba, and compil
 import math
 
 import numpy as np
-from numba import float64, int64, types, uint8, uint16, uint32, uint64
+from numba import types
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
@@ -15,7 +15,10 @@ from aomtrack.kernels.compiler import inlined, kernel_for
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, within the canvas. The last two are just outside the box."""
 
-_CANVAS, _BOX, _PAIR = uint32[:, ::1], types.UniTuple(int64, 4), types.UniTuple(float64, 2)
+uint16, uint32, uint64 = types.uint16, types.uint32, types.uint64
+"""Numba widens integers to 64 bits unless they are cast, and fewer then fit in a vector."""
+_CANVAS = uint32[:, ::1]
+_BOX, _PAIR = types.UniTuple(types.int64, 4), types.UniTuple(types.float64, 2)
 
 
 def _read_only(element: types.Type, dimensions: int) -> types.Array:
@@ -32,13 +35,19 @@ def _mix(first: int, second: int, share: int) -> np.uint32:
 
 
 @inlined
+def _within(value: float, low: int, high: int) -> int:
+    """NaN becomes `low`."""
+    return int(min(value, high)) if value > low else low
+
+
+@inlined
 def _source_place(pixel: int, scale: float, shift: float, length: int) -> tuple[int, int]:
     """The source's pixel before this one's centre, and 256ths of the way to the next."""
-    place = min(max(0.0, (pixel + 0.5 - shift) / scale - 0.5), length - 1.0)
-    return int(place), int(256 * (place - int(place)))
+    place = _within(256 * ((pixel + 0.5 - shift) / scale - 0.5), 0, 256 * (length - 1))
+    return place >> 8, place & 255
 
 
-@kernel_for(_CANVAS, _BOX, _read_only(uint8, 3), _PAIR, _PAIR)
+@kernel_for(_CANVAS, _BOX, _read_only(types.uint8, 3), _PAIR, _PAIR)
 def scale_picture(
     canvas: NDArray[np.uint32],
     box: Box,
@@ -67,22 +76,16 @@ def scale_picture(
             out[x] = _mix(uint32(pairs[x]), uint32(pairs[x] >> uint64(24)), shares[x])
 
 
-@inlined
-def _within(value: float, low: int, high: int) -> int:
-    """NaN becomes `low`."""
-    return int(min(value, high)) if value > low else low
-
-
 @kernel_for(
     _CANVAS,
-    uint8[:, ::1],
+    types.uint8[:, ::1],
     _BOX,
-    _read_only(float64, 2),
-    _read_only(int64, 2),
-    _read_only(float64, 1),
-    float64,
-    float64,
-    int64,
+    _read_only(types.float64, 2),
+    _read_only(types.int64, 2),
+    _read_only(types.float64, 1),
+    types.float64,
+    types.float64,
+    types.int64,
 )
 def stroke(
     canvas: NDArray[np.uint32],
