@@ -95,6 +95,15 @@ def test_a_bad_file_is_named_and_the_rest_are_reported(aomtrack, results):  # no
     assert aomtrack("report in/cut.csv -o none")[0] == 1 and not Path("none").exists()
 
 
+def test_a_recording_that_was_not_tracked_to_its_end_is_named(aomtrack, results):  # noqa: F811
+    results.save("in/done.csv")
+    for name in ("done", "damaged"):
+        shutil.copy("in/done.csv", f"in/{name}.partial.csv")
+    status, _, said = aomtrack("report in -o out")
+    assert status == 1 and "damaged.partial.csv is unfinished" in said and "done.partial" not in said
+    assert len(pd.read_csv("out/people.csv")) == 1
+
+
 def test_a_face_is_shown_only_if_asked_for(aomtrack):  # noqa: F811
     aomtrack("track clip.mp4 -o a.npz")
     assert aomtrack("report a.npz -o out --faces")[0] == 0

@@ -19,6 +19,7 @@ from aomtrack.pose import yaw_pitch_roll
 
 MAX_POINTS = 10_000
 """Of a trace. A longer one keeps the least and the greatest value of each short stretch."""
+_NOBODY = "No face was found"
 _COLUMNS = {
     "seconds_in_view": ("In view, s", "{:,.1f}"),
     "seconds_hidden": ("Hidden, s", "{:,.1f}"),
@@ -59,8 +60,10 @@ def page_of(sections: Sequence[Section], left_out: Sequence[str]) -> str:
         input = escape(section.input)
         bodies.append(f"<h2>{input}</h2>")
         if not section.labels:
-            rows.append(f'<tr><td class="text">{input}<td class="text">No face was found')
-            bodies.append("<p>No face was found.</p>")
+            rows.append(
+                f'<tr><td class="text">{input}<td class="text" colspan="{len(_COLUMNS) + 1}">{_NOBODY}'
+            )
+            bodies.append(f"<p>{_NOBODY}.</p>")
         for place, (label, figure) in enumerate(zip(section.labels, section.figures, strict=True)):
             anchor = f"person-{number}-{place}"
             cells = "".join(_cell(section.people[key][place], form) for key, (_, form) in _COLUMNS.items())
@@ -95,9 +98,8 @@ def _figure(person: Person, end: float, portrait: bytes | None) -> str:
     times = np.insert(traces.times, breaks, traces.times[breaks])
     starts = None
     if len(times) > MAX_POINTS:
-        gaps = breaks + np.arange(
-            len(breaks)
-        )  # Each is a stretch of its own, so that it still breaks the line.
+        # Each gap is a stretch of its own, so that it still breaks the line.
+        gaps = breaks + np.arange(len(breaks))
         starts = np.union1d(
             np.arange(0, len(times), math.ceil(2 * len(times) / MAX_POINTS)), [gaps, gaps + 1]
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aomtrack.analysis.events.people import Person, people_in
 from aomtrack.analysis.events.traces import HEADERS
 from aomtrack.errors import AomtrackError
-from aomtrack.files import PARTIAL
+from aomtrack.files import PARTIAL, partial_path
 from aomtrack.results.formats import TABLE_FORMATS
 from aomtrack.results.provenance import read_provenance
 from aomtrack.results.selection import read_columns
@@ -36,7 +36,7 @@ def results_files(paths: Sequence[Path]) -> dict[Path, str]:
     for path in paths:
         found = list(_search(path)) if os.path.isdir(path) else [path]  # noqa: PTH112 - it never raises
         if not found:
-            raise AomtrackError(f"{path} holds no results: make them with aomtrack track {path} -o FOLDER")
+            raise AomtrackError(f"{path} holds no results: make them with aomtrack track VIDEOS -o FOLDER")
         for each in found:
             files.setdefault(os.path.realpath(each), each)
     inputs = {path: _input_of(path) for path in files.values()}
@@ -45,6 +45,10 @@ def results_files(paths: Sequence[Path]) -> dict[Path, str]:
 
 
 def read_recording(path: Path, input: str, *, faces: bool = False) -> Recording:
+    if path.stem.endswith(PARTIAL):
+        raise AomtrackError(
+            f"{path} is unfinished: track its recording again, or take {PARTIAL} out of its name to report it"
+        )
     columns, names = read_columns(path, HEADERS)
     people = people_in(columns, input, names)
     if faces and people:
@@ -59,10 +63,11 @@ def _input_of(path: Path) -> str:
 
 
 def _search(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.rglob("*")):
+    """An unfinished file counts if there is no finished one, so that its recording is not lost unnoticed."""
+    tables = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in TABLE_FORMATS]
+    superseded = set(map(partial_path, tables))
+    for path in tables:
         is_hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
         is_a_reports = path.name in (EVENTS, PEOPLE) and read_provenance(path) is None
-        if path.suffix.lower() in TABLE_FORMATS and not (
-            is_hidden or is_a_reports or path.stem.endswith(PARTIAL)
-        ):
+        if not (is_hidden or is_a_reports or path in superseded):
             yield path
