@@ -11,6 +11,7 @@ import PIL.Image
 import pytest
 
 import aomtrack
+from aomtrack.batches.corpus import gather
 from aomtrack.detection.proposals import Region
 from aomtrack.outputs.blurring.cover import LOST, UNSURE, Cover, Sightings
 from aomtrack.results.corrections import Correction, Kind
@@ -101,12 +102,36 @@ def test_a_blurred_video_has_the_sound_no_tags_and_no_face_even_past_max_faces(r
             packet.stream = copies[packet.stream.index]
             tagged.mux(packet)
     status, _, said = run("track two.mov --blur out.mp4 --max-faces 1")
-    assert status == 0 and "1 span in out.mp4.check.tsv" in said
+    assert status == 0 and "Watch out.mp4" in said
     assert b"Zebedee" in Path("two.mov").read_bytes() and b"Zebedee" not in Path("out.mp4").read_bytes()
     assert beep_time("out.mp4") == pytest.approx(0.5, abs=0.05)
     with open_source("out.mp4") as blurred:
         assert [aomtrack.find_faces(frame.image) for frame in blurred] == [[]] * 16
-    assert pd.read_csv("out.mp4.check.tsv", sep="\t").loc[0, "first_frame":"last_frame"].tolist() == [1, 16]
+
+
+@pytest.mark.parametrize("limit", ["--max-faces 1", "--min-face 80"])
+def test_someone_past_a_limit_stays_covered_while_their_face_is_lost(run, limit):
+    large = faces(1)[0]
+    small, away = (np.zeros_like(large) for _ in range(2))
+    small[60:180, 80:240], away[110:130, 150:170] = cv2.resize(large, (160, 120)), NOISE[:20, :20]
+    images, times = [np.hstack([large, each]) for each in [small] * 4 + [away] * 8], np.arange(12) / 10
+    write_video(Path("two.mp4"), images, times=times.tolist())
+    assert "in out.mp4.check.tsv" in run(f"track two.mp4 --blur out.mp4 -o two.csv {limit}")[2]
+    assert pd.read_csv("two.csv").face_id.nunique() == 1
+    with open_source("out.mp4") as blurred:
+        assert max(frame.image[110:130, 470:490, 1].std() for frame in blurred) < 15
+    assert pd.read_csv("out.mp4.check.tsv", sep="\t").query("reason == @LOST").last_frame.tolist() == [12]
+
+
+def test_someone_left_clear_is_clear_when_the_video_is_tracked_again_for_others():
+    cover = Cover(People(made_up([{1: 0}] * 5)), {0}, Sightings(25), 25, made_up([{3: 0, 1: 1}] * 5, shift=2))
+    assert [is_covered(cover, 0, x) for x in (100, 300)] == [False, True]
+
+
+def test_faces_past_the_limit_in_a_photo_are_blurred_as_without_it(run):
+    cv2.imwrite("two.png", np.hstack([faces(1)[0]] * 2))
+    assert run("track two.png --blur out/ --max-faces 1")[0] == 0
+    assert pd.read_csv("out/blurred.tsv", sep="\t").values.tolist() == [["two.png", 2, 0, 0]]
 
 
 def test_photos_are_blurred_without_their_tags_and_are_never_replaced(run):
@@ -123,7 +148,8 @@ def test_photos_are_blurred_without_their_tags_and_are_never_replaced(run):
     assert len(list(Path("crops").glob("*.png"))) == 2
     before = Path("photos/a.jpg").read_bytes()
     assert "choose another folder" in run("track photos --blur photos/ --force")[2]
-    assert "among the inputs" in run("track out --blur out/ --force")[2]
+    assert not list(Path("photos").glob("*.tsv"))
+    assert "among the inputs" in run("track out/more --blur out/ --force")[2]
     assert "into a folder" in run("track photos --blur out.mp4")[2]
     assert Path("photos/a.jpg").read_bytes() == before and Path("out/a.jpg").exists()
 
@@ -151,3 +177,10 @@ def test_a_batch_blurs_and_crops_each_input_once(run):
     assert len(list(Path("in/faces/clip/face_0").iterdir())) == 8
     assert json.loads(Path("in/blurred/clip.blurred.mp4.aomtrack.json").read_text())["corrections"] == []
     assert "0 done, 1 finished before" in run("track in --blur in/blurred --crops in/faces")[2]
+
+
+def test_a_batch_passes_over_our_pictures_and_not_the_photos_beside_them(run):
+    Path("in/day").mkdir(parents=True)
+    cv2.imwrite("in/day/a.png", faces(1)[0])
+    assert run("track in/day --crops in/day")[0] == 0
+    assert [item.files for item in gather([Path("in")], each_image=True).items] == [(Path("in/day/a.png"),)]

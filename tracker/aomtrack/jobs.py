@@ -251,11 +251,21 @@ class Run:
     def _blur(self, people: People, file: ResultFile, others: Iterable[ResultFile]) -> bool:
         """One pass looks for doubtful faces while the `others` are drawn, and the next blurs."""
         from aomtrack.outputs.blurring import files as blurring
+        from aomtrack.outputs.blurring.cover import Cover
 
-        job, survey = self._job, blurring.Survey(people, self._job.config, self._source.frame_rate)
-        if not self._replay(people.results, others, survey):
+        job, rate, everyone = self._job, self._source.frame_rate, None
+        config, is_from_a_file = blurring.unlimited(job.config), people.tracks.maker is None
+        if config != job.config or is_from_a_file:  # Anyone may have been deleted from a file.
+            with job.reopen() as source:
+                tracker = RecordingTracker(
+                    source, config, job.reopen, on_result=self._on_drawn, scratch=file.target.parent
+                )
+                self._begin(tracker.stop)
+                everyone = tracker.run()
+        survey = blurring.Survey(people.results if everyone is None else everyone, job.config, rate)
+        if self._stopped or not self._replay(people.results, others, survey):
             return False
-        cover = survey.cover(job.clear)
+        cover = Cover(people, job.clear, survey.sightings, rate, everyone)
         file.describe = lambda: blurring.nameless(people.results.provenance, job.clear)
         if not self._replay(people.results, (), blurring.blurred_video(file, self._source, cover)):
             return False

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from aomtrack.files import PARTIAL, partial_path, writing
 from aomtrack.outputs import LISTINGS
+from aomtrack.outputs.folder import listed_in
 from aomtrack.results.provenance import read_provenance
 from aomtrack.sources.base import Skipped
 from aomtrack.sources.folders import relative_if_possible
@@ -74,9 +75,9 @@ def _search(folder: Path, each_image: bool, corpus: Corpus) -> list[Item]:
         else:
             items.append(Item(path, path.relative_to(folder), (path,), False))
     albums = defaultdict(list)
-    ours = {each for each in {path.parent for path in photos} if _holds_our_pictures(each, folder)}
+    ours = _our_pictures(photos, folder)
     for path in photos:
-        if path.parent in ours:
+        if path.relative_to(folder) in ours:
             corpus.skipped.append(Skipped(path, "a picture that aomtrack wrote"))
         elif each_image:
             items.append(Item(path, path.relative_to(folder), (path,), True))
@@ -88,11 +89,17 @@ def _search(folder: Path, each_image: bool, corpus: Corpus) -> list[Item]:
     return items
 
 
-def _holds_our_pictures(album: Path, top: Path) -> bool:
-    """Crops or blurred photos, in a folder below the one that was named."""
-    below = [each for each in (album, *album.parents) if top in each.parents]
-    listings = [each / name for each in below for name in LISTINGS]
-    return any(os.path.lexists(path) or os.path.lexists(partial_path(path)) for path in listings)
+def _our_pictures(photos: Sequence[Path], top: Path) -> set[Path]:
+    """The crops and blurred photos that a folder below `top` lists, by their paths from `top`."""
+    albums = {path.parent for path in photos}
+    below = {each for album in albums for each in (album, *album.parents) if top in each.parents}
+    return {
+        folder.relative_to(top) / path.relative_to(real)
+        for folder, real in ((each, each.resolve()) for each in below)
+        for name in LISTINGS
+        for listing in (folder / name, partial_path(folder / name))
+        for path in listed_in(listing, real)
+    }
 
 
 def _is_our_video(path: Path, ending: str) -> bool:

@@ -1,5 +1,6 @@
 """Tables, labels, videos and live streams: each takes one frame's result at a time."""
 
+import os
 from pathlib import Path
 
 from aomtrack.config import TrackerConfig
@@ -60,6 +61,15 @@ def check_blurring(path: Path, source: Source) -> None:
     is_one_photo = path.suffix.lower() in PHOTO_FORMATS and len(source.photos) == 1
     if source.stills and not (is_one_photo or path.name == BLURRED_LISTING):
         raise OutputError(f"blur photos into a folder, or one photo into a .jpg or .png, not {path}")
+    if path.name == BLURRED_LISTING and os.path.realpath(path.parent) == os.path.realpath(
+        photos_root(source)
+    ):
+        raise OutputError(f"{path.parent} holds the photos that are to be blurred: choose another folder")
+
+
+def photos_root(source: Source) -> Path:
+    """The folder whose layout their blurred copies repeat."""
+    return Path(source.name) if os.path.isdir(source.name) else Path(source.name).parent  # noqa: PTH112
 
 
 def output_to(file: PendingFile, source: Source) -> Output:

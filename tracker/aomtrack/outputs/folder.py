@@ -24,7 +24,7 @@ class PictureFolder:
         self._folder, self._mode_of = listing.path.parent, listing.target
         with writing(self._folder):
             top = self._folder.resolve()
-            earlier = {*_listed_in(listing.target, top), *_listed_in(listing.partial, top)}
+            earlier = {*listed_in(listing.target, top), *listed_in(listing.partial, top)}
             if not earlier.isdisjoint(path.resolve() for path in inputs):
                 raise OutputError(
                     f"the pictures in {self._folder} are among the inputs: choose another folder"
@@ -44,9 +44,8 @@ class PictureFolder:
                 f"{path} exists, and is not one of an earlier run's pictures: choose another folder"
             )
         data = encoded(image, path)
-        self._list(
-            [name if name[0].isalnum() else f"./{name}", *cells]
-        )  # First, so that a kill leaves none unlisted.
+        # Listed first, so that a kill leaves none unlisted. With "./", a name is no spreadsheet formula.
+        self._list([name if name[0].isalnum() else f"./{name}", *cells])
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             with io.BufferedWriter(create_file(path, mode_of=self._mode_of)) as file:
@@ -60,7 +59,7 @@ class PictureFolder:
         self._records.write(os.fsencode(line.getvalue()))
 
 
-def _listed_in(listing: Path, top: Path) -> list[Path]:
+def listed_in(listing: Path, top: Path) -> list[Path]:
     """Only pictures under `top`, whatever the listing says."""
     if not listing.is_file():
         return []

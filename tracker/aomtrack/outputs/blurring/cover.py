@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from aomtrack.detection.proposals import Region
 from aomtrack.outputs.blurring.discs import HEAD_RADIUS, Disc, blur_discs, head_discs, restore_discs
-from aomtrack.results.index import DOUBTFUL, Index
+from aomtrack.results.index import DOUBTFUL, Index, pair_up
 from aomtrack.results.people import People
+from aomtrack.results.table import Results
 from aomtrack.sources.base import Image
 
 MARGIN, DOUBT_MARGIN = 1.0, 0.4
@@ -52,8 +53,8 @@ class Sightings:
     def add(self, frame: int, regions: Sequence[Region]) -> None:
         self._recent = [track for track in self._recent if frame - track[-1][0] <= self._patience]
         for region in regions:
-            open = (each for each in self._recent if each[-1][0] < frame)
-            near = (each for each in open if abs(each[-1][1] - region.centre) < region.radius)
+            unmatched = (each for each in self._recent if each[-1][0] < frame)
+            near = (each for each in unmatched if abs(each[-1][1] - region.centre) < region.radius)
             if (track := next(near, None)) is None:
                 self.tracks.append(track := [])
                 self._recent.append(track)
@@ -61,23 +62,32 @@ class Sightings:
 
 
 class Cover:
-    """Everyone but those in `clear`. A face that a correction deleted may be real, so it is covered too."""
+    """Everyone but those in `clear`. A face that a correction deleted may be real, so it is covered too.
 
-    def __init__(self, people: People, clear: Collection[int], sightings: Sightings, rate: float) -> None:
+    If `people` may lack someone, `everyone` is the same recording tracked again with no limits.
+    """
+
+    def __init__(
+        self,
+        people: People,
+        clear: Collection[int],
+        sightings: Sightings,
+        rate: float,
+        everyone: Results | None = None,
+    ) -> None:
         tracked, is_clear = people.tracks.faces, np.isin(people.faces["id"], list(clear))
-        covered, deleted = (
-            people.faces[~is_clear],
-            tracked[~np.isin(tracked["origin"], people.faces["origin"])],
-        )
+        covered, spared = people.faces[~is_clear], people.faces[is_clear]
+        deleted = tracked[~np.isin(tracked["origin"], people.faces["origin"])]
         heads = [*_heads_by_id(covered), *_heads_by_id(deleted)]
+        if everyone is not None:
+            heads += _heads_by_id(_without(everyone.faces, spared))
         doubts = [np.array(track, _DISC) for track in sightings.tracks]
         guesses = _joined([each for track in heads for each in _guesses(track, rate, MARGIN)])
         doubts += [each for track in doubts for each in _guesses(track, rate, DOUBT_MARGIN)]
-        spared = people.faces[is_clear]
         self._heads, self._guesses = _ByFrame(_joined(heads)), _ByFrame(_joined([guesses, *doubts]))
         self._spared = _ByFrame(_discs(spared["frame"], spared["middle"], _FACE_RADIUS * spared["radius"]))
         unsure = np.r_[_joined(doubts)["frame"], covered["frame"][covered["confidence"] < DOUBTFUL]]
-        count = people.results.frame_count
+        count = (people.results if everyone is None else everyone).frame_count
         self.checks = sorted(
             [*_checks(guesses["frame"], count, rate, LOST), *_checks(unsure, count, rate, UNSURE)]
         )
@@ -111,6 +121,16 @@ def _discs(frames: NDArray[np.integer], centres: NDArray | complex, radii: NDArr
 
 def _joined(parts: Sequence[Discs]) -> Discs:
     return np.concatenate([np.empty(0, _DISC), *parts])
+
+
+def _without(faces: Index, others: Index) -> Index:
+    """The `faces` that are not also among `others`, which have ids of their own. Both are in frame order."""
+    kept, frames = np.ones(len(faces), bool), np.unique(others["frame"])
+    bounds = [each["frame"].searchsorted([frames, frames + 1]).T for each in (faces, others)]
+    for (start, stop), theirs in zip(*bounds, strict=True):
+        for place in pair_up(faces[start:stop], others["middle"][slice(*theirs)]):
+            kept[start + place] = False
+    return faces[kept]
 
 
 def _heads_by_id(faces: Index) -> list[Discs]:

@@ -1,7 +1,7 @@
 """The disc that holds a whole head, and blurring it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import cv2
@@ -22,9 +22,7 @@ Disc = tuple[complex, float]
 
 HEAD_RADIUS = 2.9
 """In the face's rms: about 155 mm, which leaves room for hair and a beard."""
-_HEAD_CENTRE = np.array(
-    [0, -0.7, 1.25]
-)  # In rms, in the head's axes: above the face's middle, and behind it.
+_HEAD_CENTRE = np.array([0, -0.7, 1.25])  # In rms, in the head's axes: above and behind the face's middle.
 _PROFILE_GAIN = 0.25  # The rms of a profile is smaller than that of the same face from the front.
 _CELLS = 3  # Across a disc. Only their mean colours are kept, so no sharpening can bring a face back.
 _FEATHER = 0.15  # Of the radius, outside it.
@@ -39,10 +37,10 @@ def head_discs(
     return middles + sizes * as_complex((rotations @ _HEAD_CENTRE)[:, :2]), HEAD_RADIUS * sizes
 
 
-def heads_of(faces: Iterable[Face]) -> list[Disc]:
-    shapes, angles = [as_complex(face.points) for face in faces], [face.pose.angles for face in faces]
-    if not shapes:
+def heads_of(faces: Sequence[Face]) -> list[Disc]:
+    if not faces:
         return []
+    shapes, angles = [as_complex(face.points) for face in faces], [face.pose.angles for face in faces]
     centres, radii = head_discs(np.mean(shapes, axis=1), np.std(shapes, axis=1), np.array(angles))
     return list(zip(centres.tolist(), radii.tolist(), strict=True))
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ from aomtrack.config import TrackerConfig
 from aomtrack.detection.proposals import Region
 from aomtrack.files import PendingFile, fit_name, safe_output
 from aomtrack.landmarks import as_complex
-from aomtrack.outputs import BLURRED_LISTING
+from aomtrack.limits import MAX_FACES
+from aomtrack.outputs import BLURRED_LISTING, photos_root
 from aomtrack.outputs.base import Output, Result
 from aomtrack.outputs.blurring.cover import Check, Cover, Sightings, doubt_disc
 from aomtrack.outputs.blurring.discs import blur_discs, heads_of
@@ -18,34 +20,37 @@ from aomtrack.outputs.blurring.doubts import Doubts
 from aomtrack.outputs.folder import PictureFolder
 from aomtrack.outputs.photo import PhotoOutput
 from aomtrack.outputs.video import VideoOutput
-from aomtrack.results.people import People
 from aomtrack.results.provenance import Record, corrections_in
+from aomtrack.results.table import Results
 from aomtrack.sources.base import Image, Source
 from aomtrack.sources.video import VideoSource
+from aomtrack.stills import find_faces
 
 _SMALLEST_INTERVAL = 0.2  # Seconds between searches for the smallest faces. Larger ones get every frame.
 _JPEG = (".jpg", ".jpeg")
 
 
-class Survey(Output):
-    """A pass over a recording that gathers the doubtful faces, before its `cover` can be known."""
+def unlimited(config: TrackerConfig) -> TrackerConfig:
+    """The limits choose whom to measure. Those whom they leave out must still be blurred."""
+    return replace(config, max_faces=MAX_FACES, min_face=None)
 
-    def __init__(self, people: People, config: TrackerConfig, rate: float) -> None:
-        self._people, self._rate = people, rate
-        self._doubts, self._sightings = Doubts(config), Sightings(rate)
+
+class Survey(Output):
+    """A pass over a recording that gathers the doubtful faces, which a `Cover` needs."""
+
+    def __init__(self, known: Results, config: TrackerConfig, rate: float) -> None:
+        self._known, self._rate, self._doubts = known, rate, Doubts(config)
+        self.sightings = Sightings(rate)
 
     def write(self, result: Result) -> None:
         frame = result.frame
-        known = self._people.results.faces_in(frame.index)[["middle", "radius"]].tolist()
+        known = self._known.faces_in(frame.index)[["middle", "radius"]].tolist()
         is_due = frame.index % max(round(_SMALLEST_INTERVAL * self._rate), 1) == 0
         found = self._doubts.search(frame.pixels, [Region(*each) for each in known], smallest_too=is_due)
-        self._sightings.add(frame.index, found)
+        self.sightings.add(frame.index, found)
 
     def close(self, complete: bool = True) -> None:
         """It has no file."""
-
-    def cover(self, clear: Collection[int]) -> Cover:
-        return Cover(self._people, clear, self._sightings, self._rate)
 
 
 def blurred_video(file: PendingFile, source: Source, cover: Cover) -> Output:
@@ -78,39 +83,40 @@ def write_checks(path: Path, checks: Sequence[Check], source: Source) -> None:
         partial.write_text("".join(lines), "utf-8")
 
 
-def blurred_photo(result: Result, doubts: Doubts) -> tuple[Image, int]:
-    """And how many doubtful faces were covered too."""
-    image, shapes = result.frame.image.copy(), [as_complex(face.points) for face in result.faces]
+def blurred_photo(result: Result, config: TrackerConfig, doubts: Doubts) -> tuple[Image, int, int]:
+    """And how many faces, and doubtful faces, were covered."""
+    image, faces = result.frame.image.copy(), list(result.faces)
+    if config != unlimited(config):
+        faces = find_faces(image, max_faces=None, model=config.model, detector=config.detector)
+    shapes = [as_complex(face.points) for face in faces]
     found = doubts.search(image, [Region(complex(np.mean(each)), float(np.std(each))) for each in shapes])
-    blur_discs(image, [*map(doubt_disc, found), *heads_of(result.faces)])
-    return image, len(found)
+    blur_discs(image, [*map(doubt_disc, found), *dict.fromkeys(heads_of([*faces, *result.faces]))])
+    return image, len(faces), len(found)
 
 
 def blurred_stills(file: PendingFile, source: Source, config: TrackerConfig) -> Output:
     if file.path.name == BLURRED_LISTING:
         return BlurredPhotos(file, source, config)
     doubts = Doubts(config)
-    return PhotoOutput(file, lambda result: blurred_photo(result, doubts)[0])
+    return PhotoOutput(file, lambda result: blurred_photo(result, config, doubts)[0])
 
 
 class BlurredPhotos(Output):
     """Each photo under its own name, in the same sub-folder. One that is not a JPEG becomes a PNG."""
 
     def __init__(self, listing: PendingFile, source: Source, config: TrackerConfig) -> None:
+        self._config, self._doubts, self._root = config, Doubts(config), photos_root(source)
         self._folder = PictureFolder(listing, ("faces", "doubtful_faces", "check"), source.paths)
-        self._doubts = Doubts(config)
-        self._root = source.name if os.path.isdir(source.name) else Path(source.name).parent  # noqa: PTH112
 
     def write(self, result: Result) -> None:
-        frame, (image, doubtful) = result.frame, blurred_photo(result, self._doubts)
+        frame, (image, faces, doubtful) = result.frame, blurred_photo(result, self._config, self._doubts)
         assert frame.path
         place = Path(os.path.relpath(frame.path, self._root))
         if frame.page is not None or place.suffix.lower() not in (*_JPEG, ".png"):
             place = place.with_name(
                 fit_name(place.name, "" if frame.page is None else f"-{frame.page + 1}") + ".png"
             )
-        cells = len(result.faces), doubtful, int(doubtful > 0 or not result.faces)
-        self._folder.add(place.as_posix(), image, cells)
+        self._folder.add(place.as_posix(), image, (faces, doubtful, int(doubtful > 0 or not faces)))
 
     def close(self, complete: bool = True) -> None:
         self._folder.close(complete)
