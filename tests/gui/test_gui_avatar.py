@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from gui_driver import pixels
@@ -83,5 +85,9 @@ def test_the_output_window_has_a_fixed_size_and_never_the_picture(launch):
     rows, columns = np.nonzero((pixels(output)[..., :3] != (0, 255, 0)).any(axis=2))
     box = np.array(app.display_frame.face.box) * 1.5 + (160, 0, 160, 0)
     assert [columns.min(), rows.min(), columns.max(), rows.max()] == pytest.approx(box, abs=5)
+    third = replace(app.display_frame.face, id=2)  # Its own colour is a green.
+    shown, first = app.display_frame, pixels(output).copy()
+    app.session.feed.display_frame.set(replace(shown, result=replace(shown.result, faces=[third])))
+    assert np.array_equal(pixels(output), first) and (first.min(axis=2) > 200).sum() > 1000
     app.quit()
     assert launch("demo").window.output_window.isVisible()

@@ -1,13 +1,12 @@
 """Several faces: the primary one, pinning, and the overlay on a crowd."""
 
-import itertools
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 from gui_driver import LEFT
-from PyQt6.QtCore import QRectF, QSizeF, Qt
+from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
 
 import aomtrack
@@ -15,7 +14,6 @@ from aomtrack.sources.demo import DemoSource
 from aomtrack_gui.session.review.review import Review
 from aomtrack_gui.session.series import POSE
 from aomtrack_gui.views.canvas import Surface
-from aomtrack_gui.views.label_layout import place_labels
 from aomtrack_gui.views.marks import Marks
 
 
@@ -163,26 +161,6 @@ def test_the_overlay_takes_its_fading_from_the_face(launch):
     hidden = replace(shown.face, visibility=np.zeros(68, np.float32))
     app.session.feed.display_frame.set(replace(shown, result=replace(shown.result, faces=[hidden])))
     assert (app.window.picture_area.snapshot() != clear).any(axis=2).sum() > 500
-
-
-@pytest.mark.parametrize(("pitch", "least_placed"), [(70, 64), (36, 1)])
-def test_labels_on_a_crowd_cover_no_label_and_no_face(pitch, least_placed):
-    corners = np.array(list(itertools.product(range(8), repeat=2))) * float(pitch) + 30
-    boxes = [QRectF(x, y, 30, 30) for x, y in corners]
-    within = QRectF(0, 0, 640, 640)
-    sizes = [[QSizeF(150, 26), QSizeF(18, 12)]] + [[QSizeF(18, 12)]] * 63
-    placements = place_labels(boxes, sizes, within, 3)
-    labels = {index: each.rect for index, each in enumerate(placements) if each}
-    assert len(labels) >= least_placed
-    assert not any(a.intersects(b) for a, b in itertools.combinations(labels.values(), 2))
-    for label in labels.values():
-        assert within.contains(label)
-        assert not any(label.intersects(QRectF(x, y, 30, 30)) for x, y in corners)
-
-
-def test_a_face_that_fills_the_picture_gets_no_label():
-    box, within = [QRectF(-50, -50, 750, 550)], QRectF(0, 0, 640, 480)
-    assert place_labels(box, [[QSizeF(150, 26)]], within, 3) == [None]
 
 
 def test_any_column_is_plotted_for_two_people_live_and_over_the_whole_file(launch, pair):

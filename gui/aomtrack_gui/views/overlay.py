@@ -9,12 +9,12 @@ from PyQt6.QtGui import QColor, QImage, QPainter
 
 from aomtrack.limits import MAX_FACES
 from aomtrack.outputs.drawing import face_colour, gaze_lines
+from aomtrack.outputs.label_layout import Box, place_labels, with_forehead
 from aomtrack.results.index import DOUBTFUL
 from aomtrack_gui import theme
 from aomtrack_gui.session.session import Session
 from aomtrack_gui.views.canvas import Canvas
 from aomtrack_gui.views.head_wire import draw_head_wire
-from aomtrack_gui.views.label_layout import place_labels
 from aomtrack_gui.views.marks import Marks
 from aomtrack_gui.views.painter import Painter, font_of
 from aomtrack_gui.views.viewport import Viewport
@@ -33,8 +33,6 @@ _TAG_TEXT_SIZE, _LABEL_TEXT_SIZE = 10, 12
 _LONGEST_NAME = 30
 _LABEL_GAP = 6
 _PIN_MARGIN = 5
-_FOREHEAD = 0.55
-"""Its height, as a share of that of the points, which end at the brows."""
 
 
 class _ScreenFace(NamedTuple):
@@ -54,7 +52,7 @@ def colour_of(face: "Face") -> QColor:
 def draw_faces(
     painter: Canvas, viewport: Viewport, result: "Result", session: Session, *, bare: bool = False
 ) -> None:
-    """`bare` leaves out what is for the user alone: labels, and the brackets round a chosen face."""
+    """`bare` is for a key colour. It has no labels or brackets, and is white, which no chroma key removes."""
     pinned = not bare and session.feed.pinned.value is not None
     crowd = len(result.faces) > MAX_DETAILED_FACES
     # By id, so that labels keep their places when faces change in size or order.
@@ -69,7 +67,8 @@ def draw_faces(
         ]
     with painter.clipped(viewport.target):
         for each in reversed(in_view):  # The primary face goes on top.
-            _draw_marks(painter, viewport, each, session)
+            colour = QColor(theme.TEXT) if bare else colour_of(each.face).lighter(115)
+            _draw_marks(painter, viewport, each, colour, session)
         if session.settings.labels.value and labelled and not bare:
             _draw_labels(
                 painter, viewport.target, labelled, session.review.label, name_primary=len(faces) > 1
@@ -87,9 +86,11 @@ def _locate(painter: Canvas, viewport: Viewport, face: "Face", crowd: bool, pinn
     )
 
 
-def _draw_marks(painter: Canvas, viewport: Viewport, located: _ScreenFace, session: Session) -> None:
+def _draw_marks(
+    painter: Canvas, viewport: Viewport, located: _ScreenFace, colour: QColor, session: Session
+) -> None:
     settings, model, face, marks = session.settings, session.setup.model.value, located.face, located.marks
-    colour, contours = colour_of(face).lighter(115), settings.contours.value
+    contours = settings.contours.value
     if settings.mesh.value and model and not (contours and located.small):
         marks.mesh(model.shape.triangles, colour)
     if settings.head_mesh.value and located.detailed and session.avatar.renderer.value:
@@ -122,11 +123,18 @@ def _draw_labels(
         if each.detailed or face.primary:
             caption = _caption(each, name_of(face.id), name_primary)
             forms[-1].insert(0, _label(caption, round(face.confidence, 2), face.id, doubtful, scale, ratio))
-    boxes = [each.box.adjusted(0, -_FOREHEAD * each.box.height(), 0, 0) for each in faces]
-    sizes = [[image.deviceIndependentSize() for image in images] for images in forms]
-    for images, placement in zip(forms, place_labels(boxes, sizes, within, _LABEL_GAP * scale), strict=True):
-        if placement:
-            painter.qt.drawImage(placement.rect.topLeft().toPoint(), images[placement.choice])
+    boxes = [with_forehead(_box(each.box), each.marks.points) for each in faces]
+    sizes = [[(image.width() / ratio, image.height() / ratio) for image in images] for images in forms]
+    for images, place in zip(
+        forms, place_labels(boxes, sizes, _box(within), _LABEL_GAP * scale), strict=True
+    ):
+        if place:
+            left, top, _, _ = place.box
+            painter.qt.drawImage(round(left), round(top), images[place.choice])
+
+
+def _box(area: QRectF) -> Box:
+    return area.left(), area.top(), area.right(), area.bottom()
 
 
 @lru_cache(maxsize=MAX_FACES)

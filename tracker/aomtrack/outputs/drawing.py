@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from aomtrack.errors import AomtrackError
 from aomtrack.face import Face
 from aomtrack.landmarks import CLOSED_CONTOURS, OPEN_CONTOURS, Points, radius
 from aomtrack.outputs.base import Result
+from aomtrack.outputs.label_layout import place_labels, with_forehead
 from aomtrack.sources.base import Image
 
 if TYPE_CHECKING:
@@ -32,7 +33,9 @@ GAZE_LENGTH = 0.35
 """As a share of the distance between those, for a gaze at right angles to the camera's."""
 RADIUS_PER_LINE_WIDTH = 60
 MIN_DETAILED_RADIUS = 25
-"""Pixels. Dots would hide a smaller face, and its confidence would run into its neighbour's label."""
+"""Pixels. Dots would hide a smaller face, and its label has only its id."""
+_LABEL_GAP = 6
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
 _SUBPIXEL_BITS = 4
 
 
@@ -81,12 +84,12 @@ def bgr_frame(image: "ImageLike") -> Image:
 
 def draw(image: "ImageLike", faces: Face | Iterable[Face]) -> Image:
     """A BGR copy of any image that `find_faces` takes, with each face's points, axes, gaze and id on it."""
-    image = bgr_frame(image).copy()
-    for face in listed_faces(faces):
+    image, faces = bgr_frame(image).copy(), listed_faces(faces)
+    for face in faces:
         colour = face_colour(face.id)[::-1]
         size = float(radius(face.points))
         detailed = size >= MIN_DETAILED_RADIUS
-        width = max(1, round(size / RADIUS_PER_LINE_WIDTH))
+        width = _line_width(size)
         style = width, cv2.LINE_AA, _SUBPIXEL_BITS
         points = _fixed_point(face.points)
         for contours, closed in ((OPEN_CONTOURS, False), (CLOSED_CONTOURS, True)):
@@ -100,11 +103,46 @@ def draw(image: "ImageLike", faces: Face | Iterable[Face]) -> Image:
         for pupil, end in _fixed_point(gaze_lines(face)).tolist() if detailed else ():
             cv2.line(image, pupil, end, GAZE_COLOUR[::-1], *style)
             cv2.circle(image, pupil, dot, GAZE_COLOUR[::-1], cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
-        scale = max(0.4, size / 140)
-        left, top = face.points.min(axis=0)
-        corner = max(0, round(left)), max(round(30 * scale), round(top - size / 4))
-        label = f"#{face.id}  {face.confidence:.2f}" if detailed else f"#{face.id}"
-        for text_colour, shift in (((0, 0, 0), width), (colour, 0)):
-            at = corner[0] + shift, corner[1] + shift
-            cv2.putText(image, label, at, cv2.FONT_HERSHEY_SIMPLEX, scale, text_colour, width, cv2.LINE_AA)
+    _draw_labels(image, faces)
     return image
+
+
+def _line_width(face_radius: float) -> int:
+    return max(1, round(face_radius / RADIUS_PER_LINE_WIDTH))
+
+
+class _Label(NamedTuple):
+    words: str
+    scale: float
+    width: int
+
+    @classmethod
+    def forms(cls, face: Face) -> list["_Label"]:
+        """The preferred one first."""
+        size, short = float(radius(face.points)), f"#{face.id}"
+        texts = [f"{short}  {face.confidence:.2f}", short] if size >= MIN_DETAILED_RADIUS else [short]
+        return [cls(words, max(0.4, size / 140), _line_width(size)) for words in texts]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """With its shadow. No character in it reaches below the baseline."""
+        (width, height), _ = cv2.getTextSize(self.words, _FONT, self.scale, self.width)
+        return width + self.width, height + self.width
+
+    def draw(self, image: Image, left: float, bottom: float, colour: Colour) -> None:
+        for ink, shift in (((0, 0, 0), 0), (colour, self.width)):
+            at = round(left) + self.width - shift, round(bottom) - shift
+            cv2.putText(image, self.words, at, _FONT, self.scale, ink, self.width, cv2.LINE_AA)
+
+
+def _draw_labels(image: Image, faces: list[Face]) -> None:
+    faces = sorted(faces, key=lambda face: face.id)  # Labels then keep their places when the order changes.
+    boxes, forms = [with_forehead(face.box, face.points) for face in faces], list(map(_Label.forms, faces))
+    sizes, within = (
+        [[label.size for label in labels] for labels in forms],
+        (0, 0, image.shape[1], image.shape[0]),
+    )
+    for face, labels, place in zip(faces, forms, place_labels(boxes, sizes, within, _LABEL_GAP), strict=True):
+        if place:
+            left, _, _, bottom = place.box
+            labels[place.choice].draw(image, left, bottom, face_colour(face.id)[::-1])
