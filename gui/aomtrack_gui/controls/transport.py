@@ -34,7 +34,7 @@ class Transport(Bar):
         self.addWidget(self.camera_note)
         self._for_files += [self.addWidget(speed), self.add_button(commands.loop)]
         self._for_sound = self.add_button(commands.mute)
-        session.feed.plots_due.connect(lambda: self._refresh() if self.isVisible() else None)
+        session.feed.measured.connect(lambda: self._refresh() if self.isVisible() else None)
         connect_all(self._arrange, session.player.source, session.presenting)
 
     def _arrange(self) -> None:

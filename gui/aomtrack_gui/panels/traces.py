@@ -50,7 +50,7 @@ class TracePanel(Panel):
         self._outlined: object = None
         self._job = CancellableJob(session.jobs)
         feed, review = session.feed, session.review
-        signals = feed.plots_due, feed.centre, feed.second, review.course, review.percent, review.whole_plots
+        signals = feed.measured, feed.centre, feed.second, review.course, review.percent, review.whole_plots
         super().__init__(name, title, self.plot, session, *signals)
 
     def watch(self, watched: bool) -> None:

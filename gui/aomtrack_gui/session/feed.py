@@ -17,15 +17,13 @@ from aomtrack_gui.session.processor import ResultProcessor
 from aomtrack_gui.session.series import Series
 from aomtrack_gui.session.value import Value
 
-READING_INTERVAL = 0.25
-"""Figures that change faster cannot be read."""
-PLOT_INTERVAL = 0.1
-"""In this time, a plot of the last seconds scrolls by under three pixels."""
+READING_INTERVAL = 0.2
+"""Seconds. Figures that change faster cannot be read. The plots move with them, so that one paint serves all."""
 
 
 class Feed:
     measured = Signal()
-    plots_due = Signal()
+    """The figures and the plots are due."""
     unreadable = Signal(list)
     """The names of photos that a step passed over."""
 
@@ -46,9 +44,7 @@ class Feed:
         self.camera_note = ""
         self._live = False
         self._measuring = Throttle(jobs, READING_INTERVAL, self._measure)
-        self._plotting = Throttle(jobs, PLOT_INTERVAL, self.plots_due.emit)
         self.display_frame.connect(self._measuring.request)
-        self.display_frame.connect(self._plotting.request)
         self.display_frame.connect(lambda shown: self.pinned.set(shown.pinned if shown else None))
 
     def attach(self, pipeline: Pipeline) -> Callable[[Result], None]:
@@ -85,11 +81,10 @@ class Feed:
         return History(frame_count, self.watched, self.centre, self.second)
 
     def _measure(self) -> None:
-        reading = self.metrics.read()
+        reading = self.reading = self.metrics.read()
         if reading.source_rate or reading.frame_age:
             self._measuring.request()  # Until the rates have run out, if no more frames come.
-        if reading != self.reading:
-            self.reading, self.camera_note = reading, ""
-            if self._live and reading.source_rate and reading.fit_time:
-                self.camera_note = camera_limit_note(reading.source_rate, reading.fit_time)
-            self.measured.emit()
+        self.camera_note = ""
+        if self._live and reading.source_rate and reading.fit_time:
+            self.camera_note = camera_limit_note(reading.source_rate, reading.fit_time)
+        self.measured.emit()
