@@ -96,6 +96,7 @@ def test_the_ensemble_comes_into_register_and_its_hands_go_to_the_sparse_part(ap
 def test_a_clicker_alone_gives_the_whole_talk_on_the_standby_clip(launch, monkeypatch):
     monkeypatch.setattr("aomtrack_gui.views.ensemble._HURRIED_INTERVAL", 0)
     app = launch("demo")
+    app.session.settings.avatar_alone.set(True)
     app.press("F5")
     app.press("B")
     stage, cues = app.tracking().window.presentation, []
@@ -113,9 +114,33 @@ def test_a_clicker_alone_gives_the_whole_talk_on_the_standby_clip(launch, monkey
         stage.repaint()
         app.press("PgDown")
     assert "".join(key for key, cue in cues if not cue) == "1724398" and not app.session.player.paused.value
+    assert not app.view.bare
     for cue in reversed(cues):
         assert (app.view.key, app.view.cue) == cue
         app.press("PgUp")
+
+
+def test_a_video_loops_during_the_talk_even_if_it_had_ended(launch, clip):
+    app = launch(clip).tracking()
+    player = app.session.player
+    player.seek(player.frame_count - 2)
+    app.until(lambda: "Ended" in app.indicators)
+    app.press("F5")
+    app.until(lambda: app.index < 20)
+    assert player.pipeline.value.loop and not player.paused.value
+    app.press("F5")
+    assert not (player.pipeline.value.loop or app.session.settings.loop.value)
+
+
+def test_the_caption_admits_a_fit_that_ends_off_the_face(launch):
+    app = launch("demo").paused_on(0)
+    view = app.window.views.all["A fit, step by step"]
+    view.show(3)
+    app.until(lambda: view.stepper.curve)
+    assert view.heading()[1] == view.lines[3]
+    view.stepper.fit_from(app.display_frame.face.points + 200, "project-out")
+    app.until(lambda: view.stepper.curve)
+    assert "too hard" in view.heading()[1]
 
 
 def test_the_stage_works_from_the_keyboard_and_warns_off_the_slide(launch, monkeypatch):

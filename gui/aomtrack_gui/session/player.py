@@ -47,7 +47,7 @@ class Player:
         """A file waits on its first frame until there is a tracker, so that none goes by unfitted."""
         self.speed = Value(1.0)
         self.looping = Value(settings.loop.value)
-        self._always_loop = False
+        self._always_loop = self._in_talk = False
         self.job = CancellableJob(jobs)
         """Work for the present source. It is cancelled when the source stops or changes."""
         self._threads: list[threading.Thread] = []
@@ -55,7 +55,7 @@ class Player:
         self.waiting_for_tracker.connect(self._apply_pause)
         self.speed.connect(lambda speed: self._if_running(lambda pipeline: pipeline.set_speed(speed)))
         self.looping.connect(self._apply_loop)
-        settings.loop.connect(self.looping.set)
+        settings.loop.connect(self._choose_looping)
 
     @property
     def live(self) -> bool:
@@ -75,7 +75,7 @@ class Player:
     def open(self, location: Location, *, always_loop: bool = False) -> None:
         self.stop()
         self._always_loop = always_loop or location == DEMO
-        self.looping.set(self._always_loop or self._settings.loop.value)
+        self._choose_looping()
         self.location.set(location)
         self._connect(location)
 
@@ -115,10 +115,17 @@ class Player:
         self._if_running(lambda pipeline: pipeline.seek(index))
 
     def set_looping(self, looping: bool) -> None:
-        """The demo and the standby clip always begin by looping, so the choice is kept for other files."""
+        """The demo, the standby clip and a talk always begin by looping. The choice is kept for the rest."""
         self.looping.set(looping)
-        if not self._always_loop:
+        if not (self._always_loop or self._in_talk):
             self._settings.loop.set(looping)
+
+    def set_in_talk(self, in_talk: bool) -> None:
+        """A video then loops, even one that has ended, since a clicker cannot start it again."""
+        self._in_talk, status, source = in_talk, self.status.value, self.source.value
+        self._choose_looping()
+        if in_talk and status and status.state == State.ENDED and source and not source.stills:
+            self.set_paused(False)
 
     def change_speed(self, notches: int) -> None:
         self.speed.set(SPEEDS[min(max(SPEEDS.index(self.speed.value) + notches, 0), len(SPEEDS) - 1)])
@@ -193,6 +200,9 @@ class Player:
             self._if_running(
                 lambda pipeline: pipeline.set_paused(self.paused.value or self.waiting_for_tracker.value)
             )
+
+    def _choose_looping(self) -> None:
+        self.looping.set(self._always_loop or self._in_talk or self._settings.loop.value)
 
     def _apply_loop(self) -> None:
         if self.pipeline.value:

@@ -94,6 +94,7 @@ class Session:
         feed.pinned.connect(self._report_unpinning)
         feed.unreadable.connect(lambda names: messages.error(f"Skipped, as unreadable: {listed(names)}"))
         self.presenting.connect(self._keep_awake.hold)
+        self.presenting.connect(player.set_in_talk)
 
     def start(self, source: str | None) -> None:
         if source is None:

@@ -73,6 +73,14 @@ class FitStepper:
     def shape(self) -> Points | None:
         return self.playhead.between(self.curve.shapes) if self.curve else self.start
 
+    @property
+    def lost(self) -> bool:
+        """Whether the fit ends less than half way from its start to the tracked face."""
+        if not (self.curve and self.display_frame and (face := self.display_frame.face)):
+            return False
+        first, last = (nme(self.curve.shapes[step], face.points) for step in (0, -1))
+        return bool(last > first / 2)
+
     def freeze(self, shown: DisplayFrame | None) -> None:
         """None unfreezes."""
         self.display_frame = shown

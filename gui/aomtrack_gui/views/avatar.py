@@ -42,6 +42,11 @@ class AvatarView(View):
         connect_all(self.repaint, settings.avatar_alone, settings.key_colour)
         connect_all(lambda: self.prepare() if self.on_show else None, session.view, session.setup.model)
 
+    def show(self, cue: int | None = None) -> None:
+        if cue is not None:  # The talk's slide has its caption, whatever a stream last wanted.
+            self.session.settings.avatar_alone.set(False)
+        super().show(cue)
+
     def prepare(self) -> None:
         if self.session.setup.model.value:
             self.session.avatar.prepare()

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 PAPERS_FITTER = "project-out"
 _STEPS_AT_CUE = (0, 1, 2, ALL_STEPS, ALL_STEPS)
+_LEVELS_CUE = 3
+_LOST = "It goes from a coarse model to a fine one, but this face is too hard from so far away."
 _BAD_DIRECTION = 0.6
 """Radians: down and to the right. The talk's start is always the same, so that it can be rehearsed."""
 _CLOSE_UP_RADII = 4.4
@@ -65,6 +67,8 @@ class StepView(View):
         return self.stepper.display_frame
 
     def heading(self) -> tuple[str, str]:
+        if self.cue == _LEVELS_CUE and self.stepper.lost:
+            return self.title, _LOST
         if self.cue != self.opening_cue or self.stepper.curve is None:
             return super().heading()
         if self.stepper.start is None:
