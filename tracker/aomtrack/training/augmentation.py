@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import LOWER_LIP, UPPER_LIP
 from aomtrack.training.examples import Convention, Example, facing_camera
-from aomtrack.training.occluders import Occluders, occlude
+from aomtrack.training.occluders import Occluders, cover_mouth, occlude
 from aomtrack.training.occlusion import (
     Coverage,
     draw_beard,
@@ -39,10 +39,12 @@ def augment(
     random: np.random.Generator,
     clean_share: float = 0.27,
     mask_share: float = 0.14,
+    fingers_share: float = 0.0,
 ) -> list[Example]:
     """`count` copies, in a random order.
 
-    The clean ones are only warped. Of the rest, `mask_share` get a mask, and `occluders` cover some others.
+    The clean ones are only warped. Of the rest, `mask_share` get a mask and `fingers_share` a hand on the
+    mouth, and `occluders` cover some others.
     """
     shares = np.cumsum([_share(example) for example in originals])
     sources = random.permutation(
@@ -52,7 +54,7 @@ def augment(
     def copy(index: int, random: np.random.Generator) -> Example:
         example = warper.warp(originals[sources[index]], random)
         if random.random() > clean_share:
-            example = _covered_and_degraded(example, occluders, mask_share, random)
+            example = _covered_and_degraded(example, occluders, mask_share, fingers_share, random)
         return _cut(example, random)
 
     return each_random(copy, count, random)
@@ -68,7 +70,11 @@ def _share(example: Example) -> float:
 
 
 def _covered_and_degraded(
-    example: Example, occluders: Occluders, mask_share: float, random: np.random.Generator
+    example: Example,
+    occluders: Occluders,
+    mask_share: float,
+    fingers_share: float,
+    random: np.random.Generator,
 ) -> Example:
     image, shape, size = example.frame[:, :, 0].astype(np.float32), example.shape, example.size
     scene, covers = occluders.scenes[int(random.integers(len(occluders.scenes)))], []
@@ -81,6 +87,8 @@ def _covered_and_degraded(
         covers.append(draw_sunglasses(image, shape, size, scene, random))
     if (luck := random.random()) < mask_share:
         covers.append(draw_mask(image, shape, size, scene, random))
+    elif luck < mask_share + fingers_share:
+        covers.append(cover_mouth(image, shape, occluders.hands, random))
     elif luck > 1 - _OCCLUDED_SHARE:
         covers.append(occlude(image, shape, size, scene, occluders.hands, random))
     visibility = example.visibility

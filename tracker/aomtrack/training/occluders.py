@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.shapes import Shape
+from aomtrack.landmarks import OUTER_LIPS, roll_of
 from aomtrack.training.examples import Image
 from aomtrack.training.labels import LabelError
 from aomtrack.training.occlusion import Coverage, FloatImage, blend, pixel
@@ -55,30 +56,54 @@ def occlude(
     centre = random.choice(near) + size * 0.4 * complex(*random.normal(size=2))
     resized = cv2.resize(other[:, :, 0], image.shape[::-1])
     cover = np.roll(resized, random.integers(0, len(image), 2), (0, 1)).astype(np.float32)
-    mask = np.zeros(image.shape, np.uint8)
     if random.random() < _HANDS:
         direction = np.exp(1j * random.normal(-np.pi / 2, random.choice([0.4, 1.2])))
-        if hands and random.random() < _REAL_HANDS:
-            hand = hands[int(random.integers(len(hands)))]
-            shading, mask = _real_hand(image, hand, centre, direction * size, random)
-        else:
-            shading = _draw_hand(mask, centre, direction, size, random) * (0.9 + cover * np.float32(1 / 1200))
-        skin = np.median(cv2.getRectSubPix(image, (9, 9), (shape[29].real, shape[29].imag)))
-        cover = np.minimum(shading * np.float32(skin * random.uniform(0.7, 1.25)), 255)
-        if random.random() < 0.4:
-            _cast_shadow(image, mask, size, random)
+        return _hand(image, shape, centre, direction, cover, hands, random)
+    mask = np.zeros(image.shape, np.uint8)
+    box = (
+        (centre.real, centre.imag),
+        (size * random.uniform(0.4, 1.7, 2)).tolist(),
+        random.uniform(0, 180),
+    )
+    if random.random() < 0.5:
+        cv2.ellipse(mask, box, (255,), -1)
     else:
-        box = (
-            (centre.real, centre.imag),
-            (size * random.uniform(0.4, 1.7, 2)).tolist(),
-            random.uniform(0, 180),
-        )
-        if random.random() < 0.5:
-            cv2.ellipse(mask, box, (255,), -1)
-        else:
-            cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), (255,))
-        if random.random() < 0.3:
-            cover = cover * 0.05 + random.uniform(0, 240)
+        cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), (255,))
+    if random.random() < 0.3:
+        cover = cover * 0.05 + random.uniform(0, 240)
+    blend(image, cover, mask)
+    return mask
+
+
+def cover_mouth(
+    image: FloatImage, shape: Shape, hands: Sequence[CutOut], random: np.random.Generator
+) -> Coverage:
+    """Lay fingers along the lips, where the gap between two of them passes for a mouth."""
+    centre = shape[OUTER_LIPS].mean() + shape.std() * complex(*random.normal(0, (0.25, 0.15)))
+    direction = random.choice([1, -1]) * roll_of(shape) * np.exp(1j * random.normal(0, 0.3))
+    return _hand(image, shape, centre, direction, np.full_like(image, 120), hands, random)
+
+
+def _hand(
+    image: FloatImage,
+    shape: Shape,
+    centre: complex,
+    direction: complex,
+    texture: FloatImage,
+    hands: Sequence[CutOut],
+    random: np.random.Generator,
+) -> Coverage:
+    """A real hand or a drawn one, about as bright as the face."""
+    size, mask = float(shape.std()), np.zeros(image.shape, np.uint8)
+    if hands and random.random() < _REAL_HANDS:
+        hand = hands[int(random.integers(len(hands)))]
+        shading, mask = _real_hand(image, hand, centre, direction * size, random)
+    else:
+        shading = _draw_hand(mask, centre, direction, size, random) * (0.9 + texture * np.float32(1 / 1200))
+    skin = np.median(cv2.getRectSubPix(image, (9, 9), (shape[29].real, shape[29].imag)))
+    cover = np.minimum(shading * np.float32(skin * random.uniform(0.7, 1.25)), 255)
+    if random.random() < 0.4:
+        _cast_shadow(image, mask, size, random)
     blend(image, cover, mask)
     return mask
 

@@ -38,7 +38,8 @@ _LEAST_EFFORT = 0.012
 _COPIES, _SCENES = 32_000, 1500  # Made afresh for each round.
 _STAGE_STEPS, _DETECTOR_STEPS = 1500, 2100  # In each round.
 _VERIFIER_COPIES, _VERIFIER_SCENES = 60_000, 16_000
-_VERIFIER_MASKS = 0.2  # More than the stages see, since a masked face is the hardest to accept.
+# More than the stages see: a masked face is the hardest to accept, and fingers the hardest to tell from lips.
+_VERIFIER_SHARES = {"mask_share": 0.2, "fingers_share": 0.14}
 _DRAFT_VERIFIER = 0.25  # Its share of those.
 _REFINEMENT_COPIES, _REFINEMENT_STEPS = 36_000, 2200
 _SAMPLES = 4000  # Of the copies, for the shape models and the descriptors' statistics.
@@ -181,7 +182,7 @@ class Training:
             Thresholds(),
         )
         copies, scenes = (
-            self._copies(share * _VERIFIER_COPIES, random, mask_share=_VERIFIER_MASKS),
+            self._copies(share * _VERIFIER_COPIES, random, **_VERIFIER_SHARES),
             self._scenes(share * _VERIFIER_SCENES, random),
         )
         self._verifier.train(model, copies, scenes, random, report)
