@@ -83,6 +83,22 @@ def test_an_eye_that_looks_at_the_lens_points_at_the_camera_wherever_it_is(face)
     np.testing.assert_allclose(vectors, -rays / np.linalg.norm(rays, axis=1, keepdims=True), atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("logits", "seen", "closed"),
+    [
+        ((5, -9), (True, True), (True, False)),
+        ((5, -1), (True, True), (True, True)),
+        ((1, -9), (True, True), (False, False)),
+        ((1, -9), (True, False), (True, False)),
+        ((-1, 9), (True, False), (False, False)),
+    ],
+)
+def test_a_doubtful_eye_goes_with_the_other_if_that_is_seen(logits, seen, closed):
+    read = np.zeros(signals.SIZE, np.float32)
+    read[[signals.SHUT, signals.EYE_SIZE + signals.SHUT]] = logits
+    assert signals.eyes_closed(read, (*seen, True)) == closed
+
+
 def test_hidden_parts_have_no_values(face):
     masked = hiding(face, range(48, 68))
     empty = {name for name, weight in masked.blendshapes.items() if math.isnan(weight)}
@@ -125,7 +141,8 @@ def test_a_calibration_puts_the_primary_face_at_rest(tmp_path):
     loaded = aomtrack.Calibration.load(tmp_path / "rest.json")
     assert loaded == tracker.calibration == tracker.config.calibration
     for face, other in (tracker.update(frame), watch(aomtrack.Tracker(calibration=loaded), frame, 30)):
-        assert before[0].blendshapes["mouthUpperUpLeft"] > 0.1 > face.blendshapes["mouthUpperUpLeft"]
+        moderate = (before[0].blendshapes.weights > 0.1) & (before[0].blendshapes.weights < 0.7)
+        assert face.blendshapes.weights[moderate].max() < 0.1
         assert np.median(face.blendshapes.weights) < 0.01
         assert np.abs(face.pose.relative_to(face.calibration.pose).degrees).max() < 0.5
         x, y = (face.camera[1:] - face.points[[39, 42]].mean(axis=0)) / face.camera.focal

@@ -135,7 +135,7 @@ def test_signals_are_steadied_and_keep_a_blink_of_one_frame():
         estimator.update(FILTER, REST, CLEAR, each, 1 / 30)
         found.append(estimator.signals)
     blink, shut = np.array(found).T[[0, signals.SHUT]]
-    assert wobble(np.array(found)[:110, 1:9]) < 0.15 * wobble(measured[:110, 1:9])
+    assert wobble(np.array(found)[:110]) < 0.15 * wobble(measured[:110])
     assert blink[110] > 0.89 and blink[111] < 0.2 and np.flatnonzero(shut > 0).tolist() == [110]
 
 

@@ -28,6 +28,7 @@ ACCURACY = (
         "expressions",
         "eyes",
         "blendshapes",
+        "rendered",
         "pose",
         "confidence",
         "visibility",

@@ -1,4 +1,4 @@
-"""Rebuild the blendshape model, from training photos that MediaPipe's Face Landmarker labels."""
+"""Rebuild the blendshape model, from photos that MediaPipe's Face Landmarker labels, and from renderings."""
 
 import argparse
 import contextlib
@@ -11,16 +11,13 @@ import cv2
 import numpy as np
 import platformdirs
 from numpy.typing import NDArray
-from PIL import Image
 
 import aomtrack
 from aomtrack.blendshapes import INDICES
-from aomtrack.landmarks import LOWER_LIP, POINT_COUNT, UPPER_LIP, as_complex
+from aomtrack.landmarks import as_complex
 from aomtrack.model.blendshapes import FILE_NAME
 from aomtrack.sources.images import read_image
-from aomtrack.training.blendshape_samples import Portrait
-from aomtrack.training.examples import Convention, Example, read_grey, reduced
-from aomtrack.training.warping import Warper
+from aomtrack.training.blendshape_samples import NO_PAIR, Labels, Portrait
 from aomtrack_bench.peers import MESH_MAP, VERSION, Peers, Reading, head_pose, to_68
 from aomtrack_bench.runs import Shot
 from aomtrack_cli.console import complain, say
@@ -35,8 +32,9 @@ _PHOTOS = {
     "faces": "faces/train/*/*.jpg",
     "turned": "turned/train/aflw_*.jpg",
     "diverse": "diverse/train/*.jpg",
+    "expressive": "diverse/expressive/*.jpg",
 }
-_TIGHT_CROPS = ("shut", "diverse")  # Face Landmarker finds these only with a border.
+_TIGHT_CROPS = ("shut", "diverse", "expressive")  # Face Landmarker finds these only with a border.
 _STUDIO_PHOTOS = 330  # The first 33 people. The benchmark measures on the rest.
 
 _BLINKS, _DOWNS, _UPS = (
@@ -46,44 +44,45 @@ _CORNERS, _LIDS = [[33, 133], [263, 362]], [[159, 145], [386, 374]]  # Of its me
 _FULL_BLINK = 0.65  # What it gives a shut eye.
 # Its blink, and the lids' gap in eye widths. An eye between the two is not labelled.
 _OPEN, _SHUT = (0.35, 0.18), (0.6, 0.09)
+_SMILING_GAP = 0.14  # A smile narrows an open eye.
 _LOOKING = 0.5  # The blink under which an eye has a gaze.
 _SMILES, _LEAST_SMILE = [INDICES["mouthSmileLeft"], INDICES["mouthSmileRight"]], 0.55
-_SMILING_GAP = 0.14  # A smile narrows an open eye.
+_MOST_NOD = math.radians(10)  # Further down, it takes a nod for a frown.
 
 # In mm. The eyeball's centre is behind the middle of its corners, and a little outside it.
 _EYE_SPAN, _EYEBALL_RADIUS, _EYEBALL_DEPTH, _EYEBALL_OFFSETS = 90.0, 11.3, 7.5, np.array([-1.6, 1.6])
 # Its pupils hardly move up and down, so an eye's pitch in the head is taken from eyeLookDown - eyeLookUp.
 _RADIANS_PER_LOOK, _LEVEL_LOOK = 0.9, -0.08
 
-_COPIES, _MOST_COPIES, _STUDIO_COPIES, _SHUT_COPIES, _WARPED_COPIES, _GAPING_COPIES = 3, 14, 18, 18, 2, 7
+_COPIES, _MOST_COPIES, _STUDIO_COPIES, _SHUT_COPIES, _RENDERINGS = 2, 6, 10, 8, 28
 _ACTIVE = 0.3
-_WARPED_SETS = ("faces", "turned", "diverse")
-_WARPS, _MOST_WARPED_YAW, _LEAST_WARPED_SIZE = 4, math.radians(30), 28.0
-_JAW, _GAPING, _GAPING_WARPS = (
-    INDICES["jawOpen"],
-    0.15,
-    8,
-)  # Real gapes are few, so all their copies are kept.
-_CHANGES = (0.05, 0.05, 0.1)  # In `_gaps`. A copy that changed less than this teaches nothing new.
+# A face is rendered with new expressions only if none of these shapes is active.
+_TELLING = ("jaw", "mouthSmile", "eyeBlink", "eyeLookDown")
+# It shrinks these shapes or never moves them, so renderings teach them. A photo's label is 0 if each of the
+# shapes beside it is under this weight, and is otherwise unknown.
+_RENDERED = {
+    "eyeWide": (("eyeWide",), 0.03),
+    "cheekSquint": (("mouthSmile", "eyeSquint"), 0.2),
+    "noseSneer": (("mouthUpperUp", "browDown"), 0.3),
+}
 
 
 def label_all(data: Path, peers: Path, cache: Path) -> dict[str, dict[Path, Reading]]:
-    """Face Landmarker's readings of each set of photos. They are kept in `cache`, as are the warped ones."""
+    """Face Landmarker's readings of each set of photos. They are kept in `cache`."""
     sets: dict[str, dict[Path, Reading]] = {}
-    for name in (*_PHOTOS, "warped"):
-        saved, folder = cache / f"teacher-{VERSION}-{name}.npz", data if name in _PHOTOS else cache
+    for name in _PHOTOS:
+        saved = cache / f"teacher-{VERSION}-{name}.npz"
         if not saved.exists():
             cache.mkdir(parents=True, exist_ok=True)
-            paths = _photos(name, data) if name in _PHOTOS else _warp(sets, data, cache / name)
             with contextlib.closing(Peers(peers, data / "peers")) as process:
-                found = dict(_read(paths, process, border=name in _TIGHT_CROPS))
+                found = dict(_read(_photos(name, data), process, border=name in _TIGHT_CROPS))
             _, meshes, weights = zip(*found.values(), strict=True)
-            names, partial = [path.relative_to(folder).as_posix() for path in found], cache / "partial.npz"
+            names, partial = [path.relative_to(data).as_posix() for path in found], cache / "partial.npz"
             np.savez(partial, names=names, meshes=meshes, weights=weights)
             partial.replace(saved)
         with np.load(saved) as arrays:
             rows = zip(arrays["names"], arrays["meshes"], arrays["weights"], strict=True)
-            sets[name] = {folder / path: Reading(math.nan, *rest) for path, *rest in rows}
+            sets[name] = {data / path: Reading(math.nan, *rest) for path, *rest in rows}
     return sets
 
 
@@ -96,51 +95,41 @@ def _read(paths: Iterable[Path], peers: Peers, border: bool) -> Iterator[tuple[P
             yield path, reading._replace(mesh=reading.mesh - (pad, pad, 0))
 
 
-def _warp(sets: Mapping[str, Mapping[Path, Reading]], data: Path, folder: Path) -> Iterator[Path]:
-    """Write copies of the frontal photos that gape, blink, wink or stare, which few photos do."""
-    model, random, ones = aomtrack.load_model(), np.random.default_rng(0), np.ones(POINT_COUNT, np.float32)
-    warper, mesh_map = Warper(model.shape, model.head.depth), np.load(data / "peers" / MESH_MAP)
-    folder.mkdir(exist_ok=True)
-    for number, (path, reading) in enumerate(item for name in _WARPED_SETS for item in sets[name].items()):
-        if abs(yaw := head_pose(reading.mesh).angles[1]) < _MOST_WARPED_YAW:
-            shape = as_complex(to_68(reading.mesh, mesh_map))
-            example = reduced(Example(read_grey(path), shape, ones, ones, yaw, Convention.MODEL_LABELLED))
-            gaping = reading.weights[_JAW] > _GAPING
-            for attempt in range(_GAPING_WARPS if gaping else _WARPS):
-                copy = warper.warp(example, random)
-                changed = (abs(_gaps(copy) - _gaps(example)) > _CHANGES).any()
-                if copy.size > _LEAST_WARPED_SIZE and (changed or gaping):
-                    Image.fromarray(copy.frame[:, :, 0]).save(
-                        saved := folder / f"{number}-{attempt}.jpg", quality=95
-                    )
-                    yield saved
-
-
-def _gaps(example: Example) -> Values:
-    """Between each eye's lids, and between the lips, in rms."""
-    return np.asarray(
-        abs(example.shape[[37, 44, UPPER_LIP]] - example.shape[[41, 46, LOWER_LIP]]) / example.size, float
-    )
-
-
 def portraits(readings: Mapping[str, Mapping[Path, Reading]], data: Path) -> list[Portrait]:
     """Weights are moved so that the median neutral face is at 0, and a shut eye's blink is 1."""
     mesh_map, studio = np.load(data / "peers" / MESH_MAP), readings["studio"]
     rest = np.median([each.weights for path, each in studio.items() if "neutral_front" in path.name], axis=0)
+    level = np.median(
+        [head_pose(each.mesh).angles[0] for path, each in studio.items() if "front" in path.name]
+    )
     full = np.where(np.isin(range(len(rest)), _BLINKS), _FULL_BLINK, 1)
 
     def portrait(path: Path, reading: Reading) -> Portrait:
         weights, shape = ((reading.weights - rest) / (full - rest)).clip(0, 1), to_68(reading.mesh, mesh_map)
-        return Portrait(
-            path, as_complex(shape), weights, _shut(reading), as_complex(reading.pupils), _gaze(reading)
+        labels = Labels(
+            as_complex(shape), weights, _shut(reading), as_complex(reading.pupils), gaze_of(reading)
         )
+        renderings = _RENDERINGS * bool(weights[_named(*_TELLING)].max() < _ACTIVE)
+        if head_pose(reading.mesh).angles[0] > level + _MOST_NOD:
+            weights[_named("browDown")] = np.nan
+        return Portrait(path, labels, renderings=renderings)
 
     sets = {name: [portrait(*item) for item in each.items()] for name, each in readings.items()}
     posed = _studio(_photos("studio", data), {each.image: each for each in sets.pop("studio")})
     shut = [_with_shut_eyes(each) for each in sets.pop("shut")]
-    warped = [each._replace(copies=_WARPED_COPIES) for each in sets.pop("warped")]
     others = _favouring_rare_shapes([each for group in sets.values() for each in group])
-    return [*posed, *shut, *warped, *others]
+    return [_without_doubtful_weights(each) for each in (*posed, *shut, *others)]
+
+
+def _named(*prefixes: str) -> list[int]:
+    return [index for name, index in INDICES.items() if name.startswith(prefixes)]
+
+
+def _without_doubtful_weights(portrait: Portrait) -> Portrait:
+    given, weights = portrait.labels.weights, portrait.labels.weights.copy()
+    for shape, (signs, most) in _RENDERED.items():
+        weights[_named(shape)] = 0 if np.nanmax(given[_named(*signs)]) < most else np.nan
+    return portrait._replace(labels=portrait.labels._replace(weights=weights))
 
 
 def _photos(name: str, data: Path) -> list[Path]:
@@ -159,7 +148,7 @@ def _shut(reading: Reading) -> Values:
     return np.select([is_open, is_shut], [0, 1], np.nan)
 
 
-def _gaze(reading: Reading) -> NDArray[np.complex128]:
+def gaze_of(reading: Reading) -> NDArray[np.complex128]:
     """Sideways, from where the pupil lies on the eyeball. The mesh's own roll is taken out, and put back."""
     mesh, rotation = reading.mesh, head_pose(reading.mesh).rotation
     down = complex(*rotation[:2, 1])
@@ -176,31 +165,31 @@ def _studio(paths: Sequence[Path], labelled: Mapping[Path, Portrait]) -> Iterato
     """Every view takes the weights of the frontal one, which teaches that a turn is no expression."""
     for path in paths:
         person, expression, side = path.stem.split("_")[:3]
-        front = labelled[path.with_name(f"{person}_{expression}_front.jpg")]
+        front = labelled[path.with_name(f"{person}_{expression}_front.jpg")].labels
         if side == "front":  # They look at the lens, and in the other views straight ahead.
             own = front._replace(gaze=np.zeros(2, complex))
         elif "profile" not in path.name and path in labelled:
-            own = labelled[path]
+            own = labelled[path].labels
         elif faces := aomtrack.find_faces(read_image(path), max_faces=1):
-            ahead, unknown = np.full(2, -1 if side == "left" else 1, complex), np.full(2, np.nan * (1 + 1j))
-            own = front._replace(image=path, shape=as_complex(faces[0].points), pupils=unknown, gaze=ahead)
+            ahead = np.full(2, -1 if side == "left" else 1, complex)
+            own = front._replace(shape=as_complex(faces[0].points), pupils=NO_PAIR, gaze=ahead)
         else:
             continue
         weights = front.weights.copy()
         weights[_SMILES] = weights[_SMILES].clip(_LEAST_SMILE, 1) if expression == "smiling" else 0
-        yield own._replace(weights=weights, shut=np.zeros(2), copies=_STUDIO_COPIES)
+        renderings = 2 * _RENDERINGS * ((expression, side) == ("neutral", "front"))
+        yield Portrait(path, own._replace(weights=weights, shut=np.zeros(2)), _STUDIO_COPIES, renderings)
 
 
 def _with_shut_eyes(portrait: Portrait) -> Portrait:
-    portrait.weights[_BLINKS] = 1
-    return portrait._replace(shut=np.ones(2), gaze=np.full(2, np.nan * (1 + 1j)), copies=_SHUT_COPIES)
+    portrait.labels.weights[_BLINKS] = 1
+    return Portrait(portrait.image, portrait.labels._replace(shut=np.ones(2), gaze=NO_PAIR), _SHUT_COPIES)
 
 
 def _favouring_rare_shapes(portraits: Sequence[Portrait]) -> list[Portrait]:
-    weights = np.array([each.weights for each in portraits])
-    active, least = weights > _ACTIVE, np.where(weights[:, _JAW] > _GAPING, _GAPING_COPIES, _COPIES)
+    active = np.array([each.labels.weights for each in portraits]) > _ACTIVE
     rarity = (active / np.sqrt(np.maximum(active.mean(axis=0), 1e-9))).max(axis=1)
-    copies = rarity.clip(least, _MOST_COPIES).round().astype(int)
+    copies = rarity.clip(_COPIES, _MOST_COPIES).round().astype(int)
     return [each._replace(copies=count) for each, count in zip(portraits, copies.tolist(), strict=True)]
 
 

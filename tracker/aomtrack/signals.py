@@ -16,7 +16,14 @@ from aomtrack.pose import Camera
 
 Signals = NDArray[np.float32]
 
-EYE_SHAPES = (*NAMES[7:14], "browDownRight", "browOuterUpRight", "browInnerUp")
+EYE_SHAPES = (
+    *NAMES[7:14],
+    "browDownRight",
+    "browOuterUpRight",
+    "browInnerUp",
+    "cheekSquintRight",
+    "noseSneerRight",
+)
 """Those of the eye on the image's left. After them come:"""
 SHUT = len(EYE_SHAPES)
 """the logit that the eye is shut,"""
@@ -39,6 +46,7 @@ LEAST_VISIBILITY = 0.5
 _PARTS = (landmarks.LEFT_EYE, landmarks.RIGHT_EYE, range(landmarks.OUTER_LIPS[0], landmarks.POINT_COUNT))
 _PART_MEANS = np.array([np.isin(range(landmarks.POINT_COUNT), part) / len(part) for part in _PARTS], "f4")
 _MOST_GAZE = 0.95  # The sine of its angle from the camera.
+_MOST_SWAY = 2.0  # Of one eye over the other's logit.
 _NO_VECTOR = (math.nan,) * 3
 
 
@@ -76,7 +84,12 @@ def parts_seen(visibility: NDArray[np.float32]) -> Seen:
 
 
 def eyes_closed(signals: Signals, seen: Seen) -> tuple[bool, bool]:
-    return seen[0] and signals.item(SHUT) > 0, seen[1] and signals.item(EYE_SIZE + SHUT) > 0
+    """Eyes mostly shut together, so each one's logit counts for the other, but not enough to hide a wink."""
+    left, right = signals.item(SHUT) if seen[0] else 0, signals.item(EYE_SIZE + SHUT) if seen[1] else 0
+    return (
+        seen[0] and left + min(max(right, -_MOST_SWAY), _MOST_SWAY) > 0,
+        seen[1] and right + min(max(left, -_MOST_SWAY), _MOST_SWAY) > 0,
+    )
 
 
 def weights(signals: Signals, seen: Seen, rest: NDArray[np.float64] | None = None) -> NDArray[np.float64]:

@@ -144,7 +144,11 @@ class OpeningsPanel(TracePanel):
         super().__init__("Expressions", "Eyes and mouth", tip, session, OPENINGS, axis)
 
     def describe(self, face: "Face") -> list[Figures]:
-        blinks, course, expression = self.session.feed.history.blinks, self.whole_course(), face.expression
+        blinks, course, expression = (
+            self.session.feed.history.blinks,
+            self.whole_course(),
+            face.visible_expression,
+        )
         count = (
             course.blink_count(self.session.review.events.value)
             if course
@@ -156,7 +160,7 @@ class OpeningsPanel(TracePanel):
         others = (
             f"Blinks {count} · brows {expression.left_brow:.0f}, {expression.right_brow:.0f} mm"
             f" · lips {expression.mouth_width:.0f} mm wide"
-        )
+        ).replace("nan", "?")
         return [
             [
                 (f"{name} hidden" if math.isnan(gap) else f"{name} {gap:.0f} mm", colour)

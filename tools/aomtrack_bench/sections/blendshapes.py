@@ -21,11 +21,13 @@ LEAST_DEVIATION, SMILE = 0.08, 0.2
 _SMILES = [INDICES["mouthSmileLeft"], INDICES["mouthSmileRight"]]
 _BLINKS = [INDICES["eyeBlinkLeft"], INDICES["eyeBlinkRight"]]
 _RESTING_PEOPLE, _RESTING_FRAMES, _SETTLING_FRAMES = 8, 40, 10
+_LEFTWARDS, _RIGHTWARDS, _STARING, _BEFORE_STARING = slice(12, 21), slice(44, 57), slice(11, 15), slice(9)
 _NOISE = 3.0  # Grey levels.
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    found = [each for clip in (BLINKING, GRIMACING) for each in correlations(bench, clip).items()]
+    pairs = [each for clip in (BLINKING, GRIMACING) for each in moving_shapes(bench, clip).items()]
+    found = [(name, np.corrcoef(pair[0], pair[1])[0, 1] if pair[0].std() else 0.0) for name, pair in pairs]
     for title, prefix in (
         (f"Correlation with {PEER}: median of {len(found)} shapes that move", ""),
         ("· jawOpen", "jawOpen"),
@@ -34,6 +36,8 @@ def rows(bench: Bench) -> Iterator[Row]:
     ):
         values = [value for name, value in found if name.startswith(prefix)]
         yield row(title, {TRACKER: float(np.median(values)) if values else np.nan}, "{:.2f}")
+    yield _ranges(pairs)
+    yield from _hard_rows(bench)
 
     weights = {
         (expression, views): _weights(settled_faces(bench, studio_photos(bench, [expression], views)))
@@ -61,8 +65,8 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield row("Depth of the flattest blink, smoothed over raw", {TRACKER: depths.min(initial=1)}, "{:.2f}")
 
 
-def correlations(bench: Bench, clip: str) -> dict[str, float]:
-    """For each shape that Face Landmarker moves in this clip, on the frames in which both give it."""
+def moving_shapes(bench: Bench, clip: str) -> dict[str, Values]:
+    """For each shape that Face Landmarker moves in this clip: (2, frames) our weights, and its own."""
     ours, found = _tracked(bench.track(bench.data.clip(clip))), {}
     with np.load((bench.data.folder / "clips" / clip).with_suffix(".expressions.npz")) as reference:
         for name, theirs in zip(
@@ -70,9 +74,34 @@ def correlations(bench: Bench, clip: str) -> dict[str, float]:
         ):
             if np.nanstd(theirs) > LEAST_DEVIATION:
                 pair = np.array([ours[:, INDICES[name]], theirs])
-                pair = pair[:, np.isfinite(pair).all(axis=0)]
-                found[str(name)] = np.corrcoef(pair)[0, 1] if pair[0].std() else 0.0
+                found[str(name)] = pair[:, np.isfinite(pair).all(axis=0)]
     return found
+
+
+def _ranges(pairs: Sequence[tuple[str, Values]]) -> Row:
+    ranges = {name: np.ptp(np.hstack([p for n, p in pairs if n == name]), axis=1) for name, _ in pairs}
+    shares = {name: ours / theirs for name, (ours, theirs) in ranges.items()}
+    least, reached = min(shares, key=shares.__getitem__), sum(each >= 0.5 for each in shares.values())
+    cell = f"{reached} of {len(shares)}; the least is {least}, with {shares[least]:.2f}"
+    return Row("Shapes that reach half of its range", {TRACKER: cell})
+
+
+def _hard_rows(bench: Bench) -> Iterator[Row]:
+    sideways, stare, nod = (
+        dict(zip(NAMES, _tracked(bench.track(bench.data.clip(f"{name}.mp4", "hard"))).T, strict=True))
+        for name in ("mouth_sideways", "eyes_wide", "nod_brows")
+    )
+    smiles = np.array([sideways["mouthSmileLeft"], sideways["mouthSmileRight"]])[:, _LEFTWARDS]
+    wide = (stare["eyeWideLeft"] + stare["eyeWideRight"]) / 2
+    for title, value in (
+        ("mouth_sideways.mp4: least mouthLeft while it is held", sideways["mouthLeft"][_LEFTWARDS].min()),
+        ("· least mouthRight while it is held", sideways["mouthRight"][_RIGHTWARDS].min()),
+        ("· a one-sided smile's weak side over its strong", np.divide(*np.sort(smiles.max(axis=1)))),
+        ("eyes_wide.mp4: least eyeWide in the stare", wide[_STARING].min()),
+        ("· most before it", wide[_BEFORE_STARING].max()),
+        ("nod_brows.mp4: range of browDown", max(np.ptp(nod[f"browDown{s}"]) for s in ("Left", "Right"))),
+    ):
+        yield row(title, {TRACKER: value}, "{:.2f}")
 
 
 def _weights(faces: Sequence[Face | None]) -> Values:

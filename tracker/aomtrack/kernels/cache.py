@@ -15,7 +15,7 @@ import platformdirs
 
 _PACKAGE = Path(__file__).parents[1]
 # Kernels freeze the constants, and the order of the named tuples' fields, that these files define.
-_SOURCES = ("kernels/*.py", "model/*.py", "landmarks.py")
+_SOURCES = ("kernels/*.py", "model/*.py", "landmarks.py", "signals.py")
 FOLDER_VARIABLE = "_AOMTRACK_KERNEL_FOLDER"  # Set for the compiling child alone.
 _COMPILER_SETTINGS = ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")
 _KERNEL_FILES = "*.nb[ic]"  # Numba's indices and machine code.

@@ -1,4 +1,4 @@
-"""What the blendshape model learns from: varied copies of labelled portraits, fitted as in tracking."""
+"""What the blendshape model learns from: real and rendered copies of portraits, fitted as in tracking."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,36 +13,50 @@ from aomtrack.fitting.cascade import CascadeFitter
 from aomtrack.frames import face_crop
 from aomtrack.kernels.pyramid import CropPyramid
 from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import JAW, JAW_DROP, LOWER_LIP, MIRROR, UPPER_LIP, as_points, mirrored_shape
+from aomtrack.landmarks import MIRROR, as_points, mirrored_shape
 from aomtrack.model.shape import ShapeModel
 from aomtrack.training.examples import Image, read_grey
+from aomtrack.training.expressions import Weights, of_eyes, random_expression, random_turn, with_hard_case
 from aomtrack.training.occlusion import draw_beard, draw_glasses, shade_lips
 from aomtrack.training.photometric import degrade
+from aomtrack.training.rendering import Rendering, RestingFace
+
+NO_PAIR = np.full(2, np.nan * (1 + 1j))
 
 _SIDE = 4.2  # Of a copy, in rms.
 _RESOLUTIONS, _TINY_RESOLUTIONS, _TINY_SHARE = (26.0, 66.0), (13.0, 26.0), 0.15
 _CLEAN_SHARE = 0.45
 _MOST_ERROR = 0.12  # In rms: a fit this far from the labels is on something else.
-_WIDE_GAP, _HALF_OPENED_SHARE, _SHORTFALLS = 0.22, 0.5, (0.15, 0.7)
+_MOST_RESOLUTION, _NOD_GAIN = 56.0, 1.35  # Of a rendering.
+_SHUT, _OPEN = (
+    0.1,
+    0.25,
+)  # Shares of the gap between the lids at rest. An eye between the two is not labelled.
+_BLINKS = of_eyes("eyeBlink")
+_LOOKS = [index for name, index in blendshapes.INDICES.items() if name.startswith("eyeLook")]
+# The shapes whose labels at rest differ from person to person.
+_PERSONAL = np.array(
+    [not name.startswith(("jaw", "mouthSmile", "eyeBlink", "eyeLook")) for name in blendshapes.NAMES]
+)
 _EYE_SHAPES = [blendshapes.INDICES[name] for name in signals.EYE_SHAPES]
 _MOUTH_SHAPES = [blendshapes.INDICES[name] for name in signals.MOUTH_SHAPES]
 
 
-class Portrait(NamedTuple):
-    """A photo of one face. Pairs have the image's left eye first, and a label that is not known is NaN."""
+class Labels(NamedTuple):
+    """Pairs have the image's left eye first, and a label that is not known is NaN."""
 
-    image: Path
     shape: Shape
     weights: NDArray[np.float64]
     """(52,) blendshapes."""
     shut: NDArray[np.float64]
-    """(2,) from 0 to 1."""
+    """(2,) 0 or 1."""
     pupils: NDArray[np.complex128]
     gaze: NDArray[np.complex128]
     """(2,) x + iy of each eye's unit vector."""
-    copies: int = 1
+    exact: bool = False
+    """Whether they are those of a rendering."""
 
-    def mirrored(self, width: int) -> "Portrait":
+    def mirrored(self, width: int) -> "Labels":
         return self._replace(
             shape=mirrored_shape(self.shape, width),
             weights=self.weights[blendshapes.MIRROR],
@@ -52,42 +66,67 @@ class Portrait(NamedTuple):
         )
 
 
+class Portrait(NamedTuple):
+    """A photo of one face."""
+
+    image: Path
+    labels: Labels
+    copies: int = 1
+    renderings: int = 0
+    """Further copies with random expressions, which are made only if the face is at rest."""
+
+
 class Sample(NamedTuple):
     crop: CropPyramid
     shape: Shape
     targets: tuple[NDArray[np.float64], NDArray[np.float64]]
     """The signals of the image's left eye, and of the mouth. A hidden part's are NaN."""
+    exact: bool
 
 
 def samples_of(
     portrait: Portrait, fitter: CascadeFitter, model: ShapeModel, random: np.random.Generator
 ) -> Iterator[Sample]:
     """Each copy and its mirror image."""
-    photo = read_grey(portrait.image)
-    for _ in range(portrait.copies):
-        frame, labels = _varied(photo, portrait, random)
+    for original in _originals(portrait, random):
+        frame, labels = _varied(*original, random)
         fit = fitter.follow(frame, labels.shape)
         if fit.logit > 0 and abs(fit.shape - labels.shape)[17:].mean() < _MOST_ERROR * fit.region.radius:
             labels, flipped = labels._replace(shape=fit.shape), cv2.flip(frame, 1).reshape(frame.shape)
-            for sample in (
-                _sample(frame, labels, fit.visibility, model),
-                _sample(np.asarray(flipped), labels.mirrored(len(frame)), fit.visibility[MIRROR], model),
-            ):
-                yield sample
-                yield from _half_opened(sample, random)
+            yield _sample(frame, labels, fit.visibility, model)
+            yield _sample(np.asarray(flipped), labels.mirrored(len(frame)), fit.visibility[MIRROR], model)
 
 
-def _half_opened(sample: Sample, random: np.random.Generator) -> Iterator[Sample]:
-    """A fit can stop short on a wide mouth, as on the tongue, so the picture must count for more than it."""
-    gap = sample.shape[LOWER_LIP] - sample.shape[UPPER_LIP]
-    if abs(gap) > _WIDE_GAP * sample.shape.std() and random.random() < _HALF_OPENED_SHARE:
-        moves = JAW_DROP * gap * random.uniform(*_SHORTFALLS)
-        moves[JAW] *= random.random()
-        eye, mouth = sample.targets
-        yield Sample(sample.crop, sample.shape - moves, (eye * np.nan, mouth))
+def _originals(portrait: Portrait, random: np.random.Generator) -> Iterator[tuple[Image, Labels]]:
+    photo, labels = read_grey(portrait.image), portrait.labels
+    yield from [(photo, labels)] * portrait.copies
+    if (face := RestingFace(photo, labels.shape)).is_frontal():
+        # One label at several angles teaches that a nod is no expression.
+        for _ in range((portrait.copies + 1) // 2):
+            made = _render(face, np.zeros(len(labels.weights)), random)
+            yield made.image, labels._replace(shape=made.shape, pupils=NO_PAIR, gaze=NO_PAIR)
+    for _ in range(portrait.renderings if face.is_resting() else 0):
+        made = _render(face, with_hard_case(random_expression(random), random), random)
+        yield made.image, _labels_of(made, labels.weights)
 
 
-def _sample(frame: Image, labels: Portrait, visibility: NDArray[np.float32], model: ShapeModel) -> Sample:
+def _render(face: RestingFace, weights: Weights, random: np.random.Generator) -> Rendering:
+    turn, resolution = random_turn(random) * (_NOD_GAIN, 1, 1), min(face.shape.std(), _MOST_RESOLUTION)
+    return face.render(weights, turn, random, resolution=resolution, side=_SIDE + 0.4, own_eyes=True)
+
+
+def _labels_of(made: Rendering, own: Weights) -> Labels:
+    """The photo's `own` weights are kept, or the network would learn to tell renderings from photos."""
+    weights = made.weights + np.nan_to_num(own) * _PERSONAL * (1 - made.weights)
+    if np.isnan(made.gaze):
+        weights[_LOOKS] = np.nan
+    is_shut = (made.openings < _SHUT) & (weights[_BLINKS] > 0.5)
+    shut = np.select([made.openings > _OPEN, is_shut], [0, 1], np.nan)
+    gaze = np.where(made.openings > _SHUT, made.gaze, NO_PAIR)
+    return Labels(made.shape, weights, shut, made.pupils, gaze, exact=True)
+
+
+def _sample(frame: Image, labels: Labels, visibility: NDArray[np.float32], model: ShapeModel) -> Sample:
     shape, axis = labels.shape, model.placement(labels.shape)[1].item()
     pupil = (labels.pupils[0] - shape[list(signals.EYE_CORNERS[0])].mean()) / axis
     gaze = labels.gaze[0] * abs(axis) / axis
@@ -95,12 +134,12 @@ def _sample(frame: Image, labels: Portrait, visibility: NDArray[np.float32], mod
     eye_seen, _, mouth_seen = signals.parts_seen(visibility)
     mouth = np.sqrt(labels.weights[_MOUTH_SHAPES])
     targets = np.where(eye_seen, eye, np.nan), np.where(mouth_seen, mouth, np.nan)
-    return Sample(face_crop(frame, shape), shape, targets)
+    return Sample(face_crop(frame, shape), shape, targets, labels.exact)
 
 
-def _varied(photo: Image, portrait: Portrait, random: np.random.Generator) -> tuple[Image, Portrait]:
+def _varied(photo: Image, labels: Labels, random: np.random.Generator) -> tuple[Image, Labels]:
     """A square copy: scaled, rolled, a little stretched, and often degraded. The expression is kept."""
-    centre, size = portrait.shape.mean(), portrait.shape.std()
+    centre, size = labels.shape.mean(), labels.shape.std()
     resolution = random.uniform(*(_TINY_RESOLUTIONS if random.random() < _TINY_SHARE else _RESOLUTIONS))
     side, roll, stretch = int(_SIDE * resolution), np.exp(0.15j * random.normal()), random.normal(0, 0.02, 2)
 
@@ -112,8 +151,8 @@ def _varied(photo: Image, portrait: Portrait, random: np.random.Generator) -> tu
     matrix = as_points(np.array([right - origin, down - origin, origin])).T
     source = cv2.GaussianBlur(photo, (0, 0), 0.35 * size / resolution) if size > 1.3 * resolution else photo
     grey = np.asarray(cv2.warpAffine(source, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE), np.uint8)
-    shape = moved(portrait.shape)
-    labels = portrait._replace(shape=shape, pupils=moved(portrait.pupils), gaze=portrait.gaze * roll)
+    shape = moved(labels.shape)
+    labels = labels._replace(shape=shape, pupils=moved(labels.pupils), gaze=labels.gaze * roll)
     if random.random() < _CLEAN_SHARE:
         return grey[:, :, None], labels
     image = grey.astype(np.float32)

@@ -18,15 +18,18 @@ from aomtrack.model.model import Model
 from aomtrack.model.shape import SIMILARITY_MODES, ShapeModel
 from aomtrack.training.blendshape_samples import Portrait, Sample, samples_of
 from aomtrack.training.learner import Learner, Weights
-from aomtrack.training.networks import Architecture, GatedNetwork
+from aomtrack.training.networks import Architecture, Floats, GatedNetwork
 from aomtrack.training.symmetry import DESCRIPTOR
 
-_BATCH, _EPOCHS = 256, 10
-_RATE, _DECAY = 0.04, 0.1  # There are few photos, so the decay is strong.
-_SHUT_BIAS = 2.25  # Added to the logit, since shut eyes are rare in training.
-_SMILE_BIAS = 0.05  # Added to the root, since regression shrinks a faint smile.
+_BATCH, _EPOCHS = 256, 12
+_RATE, _DECAY = 0.04, 0.05
+_EMPHASIS = 0.5
+_HELD_OUT = 8  # One portrait in so many.
+_AT_ZERO = 0.8  # The share of a shape's resting samples that are to read exactly 0.
+_FALSELY_SHUT = 0.018  # Of the eyes that are labelled open, in degraded photos. Some of those are shut.
+_SMILE_BIAS = 0.18  # Added to the root, since regression shrinks a faint smile.
 _DROPOUT = 0.1
-_PORTRAITS_AT_ONCE = 500
+_PORTRAITS_AT_ONCE = 300
 _MAGNIFICATION = 2.0
 
 
@@ -39,18 +42,28 @@ class _Part(NamedTuple):
     importances: NDArray[np.float64]
     """its weight in the loss,"""
     biases: NDArray[np.float64]
-    """and how far it is to lie above its labels."""
+    """how far it is to lie above its labels,"""
+    is_shape: NDArray[np.bool_]
+    """and whether it is a blendshape's."""
+    active: float
+    """The output from which a shape counts as active."""
+    most_gain: float
+    """Of calibration, which stretches noise and leaks too."""
 
 
 _STEADY = [0, 16, *landmarks.NOSE_BRIDGE, *landmarks.NOSE_BASE, 42, 45]
 _SMILES = ("mouthSmileLeft", "mouthSmileRight")
+_IS_SMILE = np.isin(signals.MOUTH_SHAPES, _SMILES)
 # fmt: off
 _EYE = _Part(
-    Architecture((*landmarks.LEFT_EYE, *landmarks.LEFT_BROW, 22, 27, 28, 29, 31), (36.0,), 8, 64),
+    Architecture((*landmarks.LEFT_EYE, *landmarks.LEFT_BROW, 22, 27, 28, 29, 31), (44.0,), 8, 64),
     [*landmarks.LEFT_EYE, *landmarks.LEFT_BROW, 48, 54, *_STEADY],
     np.array([*[0.2] * len(signals.EYE_SHAPES), 4, 0.03, 0.03, 0.2, 0.2]),
     np.array([3, *[1] * (len(signals.EYE_SHAPES) - 1), 12, 1.5, 1.5, 1.5, 1.5]),
-    _SHUT_BIAS * (np.arange(signals.EYE_SIZE) == signals.SHUT),
+    np.zeros(signals.EYE_SIZE),
+    np.arange(signals.EYE_SIZE) < signals.SHUT,
+    0.3,
+    1.3,
 )
 _MOUTH = _Part(
     Architecture(
@@ -61,7 +74,10 @@ _MOUTH = _Part(
     [*range(48, POINT_COUNT), 4, 6, 8, 10, 12, 36, 39, *_STEADY],
     np.full(len(signals.MOUTH_SHAPES), 0.2),
     np.array([3 if name in ("jawOpen", *_SMILES) else 1 for name in signals.MOUTH_SHAPES]),
-    np.where(np.isin(signals.MOUTH_SHAPES, _SMILES), _SMILE_BIAS, 0.0),
+    np.where(_IS_SMILE, _SMILE_BIAS, 0.0),
+    np.full(len(signals.MOUTH_SHAPES), True),
+    0.3**0.5,
+    2.0**0.5,
 )
 # fmt: on
 
@@ -78,35 +94,84 @@ class _Lessons:
 
     def add(self, samples: Sequence[Sample], index: int) -> None:
         seen = [sample for sample in samples if np.isfinite(sample.targets[index]).any()]
-        crops, shapes, targets = zip(*seen, strict=True)
+        crops, shapes, targets, exact = zip(*seen, strict=True)
         descriptors, parameters = self.network.inputs(crops, np.array(shapes))
         wanted = np.array([each[index] for each in targets], np.float32)
-        self.chunks.append((descriptors.swapaxes(0, 1).astype(np.float16, order="C"), parameters, wanted))
+        descriptors16 = descriptors.swapaxes(0, 1).astype(np.float16, order="C")
+        self.chunks.append((descriptors16, parameters, wanted, np.array(exact)))
 
     def learn(self, random: np.random.Generator) -> Regressor:
-        descriptors, parameters, targets = map(np.concatenate, zip(*self.chunks, strict=True))
+        """The first chunks are held out, and the outputs are calibrated on them."""
+        held_out = sum(len(chunk[0]) for chunk in self.chunks[: len(self.chunks) // _HELD_OUT])
+        descriptors, parameters, targets, exact = map(np.concatenate, zip(*self.chunks, strict=True))
+        self.chunks.clear()
+        # Regression shrinks a shape that is seldom active, so its active samples count for more.
+        activity = np.nan_to_num(targets ** (2 if self.part is _MOUTH else 1)) * self.part.is_shape
+        emphasis = (1 + _EMPHASIS * activity / np.sqrt(activity.mean(axis=0) + 1e-3)) * self.part.importances
+        emphasis = (emphasis * np.isfinite(targets)).astype(np.float32)
         optimiser = optax.adamw(_RATE, b2=0.99, weight_decay=_DECAY)
         learner = Learner(self.network.initial_weights(random), self._loss, optimiser)
-        steps = _EPOCHS * len(targets) // _BATCH
+        steps = _EPOCHS * (len(targets) - held_out) // _BATCH
         for step in range(steps):
-            rows = random.integers(len(targets), size=_BATCH)
+            rows = random.integers(held_out, len(targets), size=_BATCH)
             kept = (random.random((descriptors.shape[1], _BATCH, 1), np.float32) > _DROPOUT) / (1 - _DROPOUT)
-            learner.step(step / steps, descriptors[rows], parameters[rows], np.float32(kept), targets[rows])
-        return Regressor(self.shape.packed(), self.network.export(learner.weights))
+            batch = descriptors[rows], parameters[rows], np.float32(kept), targets[rows], emphasis[rows]
+            learner.step(step / steps, *batch, exact[rows])
+        weights, held = learner.weights, slice(held_out)
+        outputs = np.asarray(self._outputs(weights, descriptors[held], parameters[held]))
+        gains, offsets = _calibration(self.part, outputs, targets[held], exact[held])
+        weights |= {name: weights[name] * gains for name in ("linear", "second", "biases")}
+        weights["biases"] += offsets / self.part.scales
+        return Regressor(self.shape.packed(), self.network.export(weights))
 
-    def _loss(self, weights: Weights, descriptors: Any, parameters: Any, kept: Any, targets: Any) -> Any:
-        outputs = self.network(weights, descriptors.astype(jnp.float32).swapaxes(0, 1), parameters, kept)
-        outputs -= self.part.biases
-        known, targets = jnp.isfinite(targets), jnp.nan_to_num(targets)
-        is_eye, columns = self.part is _EYE, np.arange(len(self.part.scales))
+    def _outputs(self, weights: Weights, descriptors: Any, parameters: Any, kept: Any = 1) -> Any:
+        return self.network(weights, descriptors.astype(jnp.float32).swapaxes(0, 1), parameters, kept)
+
+    def _loss(
+        self,
+        weights: Weights,
+        descriptors: Any,
+        parameters: Any,
+        kept: Any,
+        targets: Any,
+        emphasis: Any,
+        exact: Any,
+    ) -> Any:
+        outputs, targets = self._outputs(weights, descriptors, parameters, kept), jnp.nan_to_num(targets)
         # Weights are clipped when they are read, so going past a target of 0 or 1 is no error.
-        bounded, errors = (columns < signals.SHUT) | (not is_eye), outputs - targets
-        beyond = bounded & (((targets <= 0) & (errors < 0)) | ((targets >= 1) & (errors > 0)))
-        losses = optax.huber_loss(jnp.where(beyond, 0, errors) / self.part.scales)
-        if is_eye:
+        errors = outputs - targets
+        beyond = self.part.is_shape & (((targets <= 0) & (errors < 0)) | ((targets >= 1) & (errors > 0)))
+        errors = jnp.where(beyond, 0, errors)
+        if self.part is _MOUTH:  # A photo's labels make every smile two-sided, so only their mean counts.
+            mean = errors[:, _IS_SMILE].mean(axis=1, keepdims=True)
+            errors = jnp.where(_IS_SMILE & ~exact[:, None], mean, errors)
+        scaled = errors / self.part.scales
+        losses = optax.huber_loss(scaled, delta=np.where(self.part.is_shape, 2, 1))
+        if self.part is _EYE:
             entropies = optax.sigmoid_binary_cross_entropy(outputs, targets)
-            losses = jnp.where(columns == signals.SHUT, entropies, losses)
-        return (losses * known * self.part.importances).sum(axis=1).mean(), 0
+            losses = jnp.where(np.arange(signals.EYE_SIZE) == signals.SHUT, entropies, losses)
+        return (losses * emphasis).sum(axis=1).mean(), 0
+
+
+def _calibration(
+    part: _Part, outputs: Floats, targets: Floats, exact: NDArray[np.bool_]
+) -> tuple[Floats, Floats]:
+    """Each output's gain and offset, from samples that were not trained on.
+
+    A shape is stretched until it is at 0 where it is at rest, and as high as its labels where it is active.
+    The shut flag's threshold goes where it is wrong for a set share of the open eyes in real photos.
+    """
+    gains, offsets = np.ones(len(part.scales), np.float32), part.biases.astype(np.float32)
+    for index in np.flatnonzero(part.is_shape):
+        found, wanted = outputs[:, index], targets[:, index]
+        if (active := wanted > part.active).any() and (resting := wanted == 0).any():
+            rest = max(np.quantile(found[resting], _AT_ZERO), 0)
+            gains[index] = np.clip(wanted[active].mean() / (found[active].mean() - rest), 1, part.most_gain)
+            offsets[index] -= gains[index] * rest
+    if part is _EYE:
+        logits = outputs[~exact & (targets[:, signals.SHUT] == 0), signals.SHUT]
+        offsets[signals.SHUT] = -np.quantile(logits, 1 - _FALSELY_SHUT)
+    return gains, offsets
 
 
 def train_blendshapes(portraits: Sequence[Portrait], model: Model, seed: int = 0) -> BlendshapeModel:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aomtrack.blendshapes import INDICES, NAMES
+from aomtrack.blendshapes import INDICES, MIRROR, NAMES
 
 Weights = NDArray[np.float64]
 """(52,) in the order of NAMES."""
@@ -46,6 +46,15 @@ _LIDS: list[_Gesture] = [
     (0.1, "eyeBlink", {}),
 ]
 _JAW: _Gesture = (0.35, "jawOpen", {"mouthUpperUp": 0.7, "mouthLowerDown": 0.7, "mouthFunnel": 0.4})
+_HARD_MOUTHS: list[_Gesture] = [
+    (0.08, "mouthSmileLeft", {"mouthLeft": 1, "mouthUpperUpLeft": 0.8, "cheekSquintLeft": 1}),
+    (0.05, "mouthLeft", {"mouthSmileLeft": 1, "mouthUpperUpLeft": 0.8, "cheekSquintLeft": 1}),
+]
+_HARD_EYES: list[_Gesture] = [
+    (0.14, "eyeLookDown", {"eyeSquint": 0.5}),
+    (0.14, "eyeBlink", {"eyeSquint": 0.5}),
+    (0.06, "eyeSquint", {"cheekSquint": 1, "eyeBlink": 0.3}),
+]
 _SHUT_SHARE, _SEALED_SHARE, _LOOKING_SHARE = 0.14, 0.08, 0.65
 _SEALED_LIPS = [
     INDICES[name] for name in ("cheekPuff", "mouthShrugLower", "mouthPressLeft", "mouthPressRight")
@@ -78,9 +87,7 @@ def random_expression(random: np.random.Generator) -> Weights:
     """Rare shapes are far more common here than in life."""
     weights = np.zeros(len(NAMES))
     for gestures in (_BROWS, _LIPS, _LIDS):
-        chosen = np.searchsorted(np.cumsum([chance for chance, _, _ in gestures]), random.random())
-        if chosen < len(gestures):
-            weights = np.maximum(weights, _performed(gestures[chosen], random))
+        weights = np.maximum(weights, _one_of(gestures, random))
     if random.random() < _JAW[0] and not weights[_SEALED_LIPS].any():
         weights = np.maximum(weights, _performed(_JAW, random) * random.uniform(0.4, 1.3)).clip(0, 1)
         if (opening := weights[INDICES["jawOpen"]]) < 0.5 and random.random() < _SEALED_SHARE:
@@ -97,9 +104,29 @@ def random_expression(random: np.random.Generator) -> Weights:
     return weights
 
 
+def with_hard_case(weights: Weights, random: np.random.Generator) -> Weights:
+    """Now and then, the mouth or the eyes are replaced by a case that is easily taken for another."""
+    for gestures, part in (
+        (_HARD_MOUTHS, ("jaw", "mouth", "cheek", "nose")),
+        (_HARD_EYES, ("eye",)),
+    ):
+        if (case := _one_of(gestures, random)).any():
+            weights = np.maximum(weights * [not name.startswith(part) for name in NAMES], case)
+    if down := case[of_eyes("eyeLookDown")].max():  # Both eyes make a glance, and it is often aside too.
+        weights[of_eyes("eyeLookDown")] = 0
+        weights += look_weights(random.normal(0, 0.35), (0.3 + 0.7 * down) * DOWNWARDS)
+    return weights[MIRROR] if random.random() < 0.5 else weights
+
+
 def random_turn(random: np.random.Generator) -> NDArray[np.float64]:
     """Radians of pitch, yaw and roll, no larger than one photo can be turned by."""
     return random.normal(0, (0.2, 0.2, 0.1)).clip(-0.45, 0.45)
+
+
+def _one_of(gestures: list[_Gesture], random: np.random.Generator) -> Weights:
+    """Or none, with the chance that is left."""
+    chosen = np.searchsorted(np.cumsum([chance for chance, _, _ in gestures]), random.random())
+    return _performed(gestures[chosen], random) if chosen < len(gestures) else np.zeros(len(NAMES))
 
 
 def _performed(gesture: _Gesture, random: np.random.Generator) -> Weights:

@@ -81,15 +81,18 @@ class RestingFace:
         self._eyes = EyeColours.of(image, shape)
         self._skin = self._colour_at(np.r_[shape[[29, 30]], (shape[[41, 46]] + shape[[48, 54]]) / 2])
 
+    def is_frontal(self) -> bool:
+        """Whether it is frontal and large enough to be turned. For that it need not be at rest."""
+        is_level = abs(_yaw(self._rotation)) < _MOST_YAW and abs(self._rotation[2, 1]) < _MOST_PITCH
+        return bool(is_level and self.shape.std() > _LEAST_SIZE)
+
     def is_resting(self) -> bool:
-        """Whether it is near frontal and large enough, with open eyes in view, closed lips and no smile."""
+        """Whether it is frontal, with open eyes in view, closed lips and no smile."""
         shape = self.shape / abs(self.shape[45] - self.shape[36])
         gaps = abs(shape[_UPPER_LIDS] - shape[_LOWER_LIDS]).mean(axis=1)
         under_eyes = self._colour_at(0.9 * self.shape[_LOWER_LIDS.ravel()] + 0.1 * self.shape[57])
         return bool(
-            abs(_yaw(self._rotation)) < _MOST_YAW
-            and abs(self._rotation[2, 1]) < _MOST_PITCH
-            and self.shape.std() > _LEAST_SIZE
+            self.is_frontal()
             and abs(shape[landmarks.UPPER_LIP] - shape[landmarks.LOWER_LIP]) < _MOST_LIP_GAP
             and abs(shape[54] - shape[48]) < _MOST_MOUTH_WIDTH
             and _EYE_GAPS[0] < gaps.min() <= gaps.max() < _EYE_GAPS[1]
