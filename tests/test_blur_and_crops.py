@@ -184,3 +184,10 @@ def test_a_batch_passes_over_our_pictures_and_not_the_photos_beside_them(run):
     cv2.imwrite("in/day/a.png", faces(1)[0])
     assert run("track in/day --crops in/day")[0] == 0
     assert [item.files for item in gather([Path("in")], each_image=True).items] == [(Path("in/day/a.png"),)]
+
+
+def test_a_damaged_video_leaves_no_blurred_file(run):
+    data = write_video(Path("cut.mp4"), faces(8) * 2).read_bytes()
+    Path("cut.mp4").write_bytes(data[:-500])
+    status, _, said = run("track cut.mp4 --blur out.mp4")
+    assert status == 1 and "cut short" in said and not list(Path().glob("*out*"))

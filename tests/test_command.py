@@ -118,6 +118,7 @@ def test_a_truncated_video_keeps_its_rows_and_the_earlier_output(aomtrack):
     Path("out.csv").write_text("earlier")
     status, _, said = aomtrack("track cut.mp4 -o out.csv --force")
     assert status == 1 and "cut short after frame" in said and "out.partial.csv" in said
+    assert int(said.partition("after frame ")[2].partition(",")[0]) > 10
     assert len(pd.read_csv("out.partial.csv")) > 10 and Path("out.csv").read_text() == "earlier"
 
 

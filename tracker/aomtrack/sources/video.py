@@ -220,6 +220,8 @@ class VideoSource(Source):
         fault = self._fault
         if self._damage:
             count = min(self._contents.frames_before(self._damage.position), self._next)
+            if not count and self._damage.kind == CUT_SHORT:  # The cut chunk holds all frames, as in an MP4.
+                count = fault.frames if fault else self._next
             if not fault or count <= fault.frames + 1:
                 detail = fault.detail if fault and self._damage.kind == CUT_SHORT else ""
                 fault = _Fault(self._damage.kind, count, self.timestamp_of(max(count - 1, 0)), detail)
