@@ -18,7 +18,7 @@ from aomtrack_gui.session.series import Series
 from aomtrack_gui.session.value import Value
 
 READING_INTERVAL = 0.2
-"""Seconds. Figures that change faster cannot be read. The plots move with them, so that one paint serves all."""
+"""Seconds. Figures that change faster cannot be read. The plots are painted with them, in one go."""
 
 
 class Feed:
