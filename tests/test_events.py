@@ -5,6 +5,7 @@ import pytest
 
 import aomtrack
 from acted import acted, bump, clock, during, wave
+from aomtrack import action_units, signals
 from aomtrack.results.faces import FaceMaker
 
 T = clock()
@@ -93,3 +94,9 @@ def test_a_recordings_action_units_count_from_the_usual_face(tmp_path):
         assert [columns[key][[0, 90]].tolist() for key in ("AU12_r", "AU12_c")] == [[0, 2.5], [0, 1]]
         assert columns["AU45_r"][90] > 4 and columns["AU45_c"][[0, 90]].tolist() == [0, 1]
         assert np.isnan([columns["AU25_r"][-1], columns["AU25_c"][-1]]).all()
+
+
+def test_the_model_measures_every_shape_of_every_action_unit():
+    """One that it did not would be 0, where it must be empty."""
+    weights = signals.weights(np.ones(signals.SIZE, np.float32), (True, True, True))
+    assert action_units.activations(weights > 0, 25).tolist() == [1] * len(action_units.UNITS)

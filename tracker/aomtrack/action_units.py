@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from aomtrack import signals
 from aomtrack.blendshapes import NAMES
 from aomtrack.calibration import MAX_REST
 
@@ -43,17 +42,16 @@ PRESENT = 1.0
 USUAL_QUANTILE = 0.25
 """Of a person's values: their usual face. The median would be a smile in someone who smiles half the time."""
 _WIDEST_GAP = 25.0  # Millimetres between the lips at full intensity.
-_MEASURED = signals.weights(np.ones(signals.SIZE, np.float32), (True, True, True)) > 0
-_MEMBERS = _MEASURED[:, None] * np.array(
+_MEMBERS = np.array(
     [[bool(start and name.startswith(start)) for start in SHAPES.values()] for name in NAMES], np.float64
 )
-"""(52, 18): 1 where a shape that the model measures is part of a unit."""
+"""(52, 18): 1 where a shape is part of a unit."""
 
 
 def activations(blendshapes: ArrayLike, mouth_opening: ArrayLike) -> Array:
     """(..., 52) weights and (...) mm -> (..., 18) from 0 to 1. NaN where none of a unit's shapes is read."""
     weights = np.asarray(blendshapes, np.float64)
-    is_read = weights == weights
+    is_read = ~np.isnan(weights)
     with np.errstate(invalid="ignore"):
         found = np.where(is_read, weights, 0).dot(_MEMBERS) / is_read.dot(_MEMBERS)
     found[..., UNITS.index(LIPS_PART)] = np.minimum(np.divide(mouth_opening, _WIDEST_GAP), 1)

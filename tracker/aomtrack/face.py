@@ -211,7 +211,7 @@ class Face:
 
     @property
     def action_units(self) -> dict[str, float]:
-        """Estimates from 0 to 5, by names such as "AU12". NaN for a unit that is hidden or not measured."""
+        """Estimates from 0 to 5, by names such as "AU12". NaN for a unit that is hidden."""
         found = action_units.activations(self.blendshapes.weights, self.visible_expression.mouth_opening)
         return dict(zip(action_units.UNITS, action_units.intensities(found).tolist(), strict=True))
 
