@@ -13,6 +13,7 @@ import pytest
 import aomtrack
 from aomtrack.batches.corpus import gather
 from aomtrack.detection.proposals import Region
+from aomtrack.jobs import Job, Run
 from aomtrack.outputs.blurring.cover import LOST, UNSURE, Cover, Sightings
 from aomtrack.results.corrections import Correction, Kind
 from aomtrack.results.people import People
@@ -109,18 +110,34 @@ def test_a_blurred_video_has_the_sound_no_tags_and_no_face_even_past_max_faces(r
         assert [aomtrack.find_faces(frame.image) for frame in blurred] == [[]] * 16
 
 
-@pytest.mark.parametrize("limit", ["--max-faces 1", "--min-face 80"])
-def test_someone_past_a_limit_stays_covered_while_their_face_is_lost(run, limit):
+@pytest.fixture
+def two(run):
+    """A large face and a small one, which turns into a patch of noise for the last 0.8 s."""
     large = faces(1)[0]
     small, away = (np.zeros_like(large) for _ in range(2))
     small[60:180, 80:240], away[110:130, 150:170] = cv2.resize(large, (160, 120)), NOISE[:20, :20]
     images, times = [np.hstack([large, each]) for each in [small] * 4 + [away] * 8], np.arange(12) / 10
-    write_video(Path("two.mp4"), images, times=times.tolist())
-    assert "in out.mp4.check.tsv" in run(f"track two.mp4 --blur out.mp4 -o two.csv {limit}")[2]
-    assert pd.read_csv("two.csv").face_id.nunique() == 1
-    with open_source("out.mp4") as blurred:
-        assert max(frame.image[110:130, 470:490, 1].std() for frame in blurred) < 15
+    return write_video(Path("two.mp4"), images, times=times.tolist())
+
+
+def hides_the_patch(path):
+    with open_source(path) as blurred:
+        return max(frame.image[110:130, 470:490, 1].std() for frame in blurred) < 15
+
+
+@pytest.mark.parametrize("limit", ["--max-faces 1", "--min-face 80"])
+def test_someone_past_a_limit_stays_covered_while_their_face_is_lost(run, two, limit):
+    assert "in out.mp4.check.tsv" in run(f"track {two} --blur out.mp4 -o two.csv {limit}")[2]
+    assert pd.read_csv("two.csv").face_id.nunique() == 1 and hides_the_patch("out.mp4")
     assert pd.read_csv("out.mp4.check.tsv", sep="\t").query("reason == @LOST").last_frame.tolist() == [12]
+
+
+def test_so_does_someone_who_is_missing_from_a_results_file(two):
+    aomtrack.track_video(two, max_faces=1).save("two.npz")
+    job = Job(two, blur=Path("out.mp4"))
+    with job.open_source() as source:
+        assert Run(job, source).run(people=People(aomtrack.read_results("two.npz")))
+    assert hides_the_patch("out.mp4")
 
 
 def test_someone_left_clear_is_clear_when_the_video_is_tracked_again_for_others():
