@@ -90,8 +90,11 @@ class Display:
         frame.colorspace = _UNSPECIFIED if matrix in (_RESERVED, _YCGCO) else min(matrix, _BT2020)
         # Older PyAV takes the range to be limited unless it is told. Untagged grey has the full range.
         levels = frame.color_range or ("JPEG" if frame.format.name.startswith(("gray", "ya")) else 0)
+        threads = 1 if frame.format.name in _THREE_PLANES else 0  # Waking more costs as much as these take.
         try:
-            return reformatter.reformat(frame, format=format, src_color_range=levels, dst_color_range="JPEG")
+            return reformatter.reformat(
+                frame, format=format, src_color_range=levels, dst_color_range="JPEG", threads=threads
+            )
         except av.FFmpegError as error:
             raise SourceError(f"{self._name} has a pixel format that cannot be converted") from error
         finally:
