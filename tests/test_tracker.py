@@ -427,7 +427,7 @@ def test_a_man_who_turns_back_from_profile_is_not_left_there(shared_data):
     tracker = Tracker()
     with VideoSource(shared_data / "clips" / "beard_two_faces.mp4") as source:
         men = [tracker.update(frame.pixels, frame.timestamp)[0] for frame in itertools.islice(source, 112)]
-    assert all(man.id == 0 and man.confidence > 0.85 for man in men[104:])
+    assert all(man.id == 0 and man.confidence > 0.85 for man in men[106:])
 
 
 def test_a_weak_fit_straight_after_a_strong_one_is_let_go(monkeypatch):

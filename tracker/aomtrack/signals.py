@@ -43,7 +43,9 @@ UNKNOWN = np.full(SIZE, np.nan, np.float32)
 EYE_CORNERS = ((36, 39), (42, 45))
 LEAST_VISIBILITY = 0.5
 
-_PARTS = (landmarks.LEFT_EYE, landmarks.RIGHT_EYE, range(landmarks.OUTER_LIPS[0], landmarks.POINT_COUNT))
+# No turn of the head hides the middle of the lips, so more can be asked of it.
+_MIDDLE_OF_LIPS, _LEAST_LIP_VISIBILITY = (51, 62, 66, 57), 0.65
+_PARTS = (landmarks.LEFT_EYE, landmarks.RIGHT_EYE, _MIDDLE_OF_LIPS)
 _PART_MEANS = np.array([np.isin(range(landmarks.POINT_COUNT), part) / len(part) for part in _PARTS], "f4")
 _MOST_GAZE = 0.95  # The sine of its angle from the camera.
 _MOST_SWAY = 2.0  # Of one eye over the other's logit.
@@ -80,7 +82,7 @@ class Gaze(NamedTuple):
 
 def parts_seen(visibility: NDArray[np.float32]) -> Seen:
     left, right, mouth = _PART_MEANS.dot(visibility).tolist()
-    return left > LEAST_VISIBILITY, right > LEAST_VISIBILITY, mouth > LEAST_VISIBILITY
+    return left > LEAST_VISIBILITY, right > LEAST_VISIBILITY, mouth > _LEAST_LIP_VISIBILITY
 
 
 def eyes_closed(signals: Signals, seen: Seen) -> tuple[bool, bool]:
