@@ -1,4 +1,4 @@
-"""Finding the commands and Python blocks in the docs. docs/architecture.md explains the marks."""
+"""Finding the commands and Python blocks in the docs. CONTRIBUTING.md explains the marks."""
 
 import re
 from pathlib import Path
