@@ -1,4 +1,5 @@
 import importlib
+import re
 import sys
 
 import cv2
@@ -24,7 +25,7 @@ from aomtrack_bench.sections.continuity import id_changes
 from aomtrack_bench.sections.diverse import in_box
 from aomtrack_bench.sections.expressions import closures
 from aomtrack_bench.sections.occlusion import APPROACH_FRAMES, off_edge
-from aomtrack_bench.table import row, table, with_block
+from aomtrack_bench.table import Row, refreshed, row, table
 from drawn_head import view
 
 FACE, OTHER = view(), view() + np.array([200, 0])
@@ -236,17 +237,29 @@ def test_a_table_has_every_column_and_names_missing_figures():
     )
 
 
-def test_writing_a_table_leaves_the_rest_of_the_page():
-    page = "A\n<!-- a -->\nold\n<!-- end -->\nB\n<!-- b -->\n<!-- end -->\n"
-    assert with_block(page, "a", r"new \1") == page.replace("old", r"new \1")
-    with pytest.raises(aomtrack.AomtrackError, match="<!-- a -->"):
-        with_block(page.replace("<!-- end -->", "", 1), "a", "new")
+def test_the_page_keeps_its_own_rows_and_columns_and_takes_the_new_figures():
+    page = "A\n<!-- a -->\n| Measure | ours |\n| --- | --- |\n| Hard, of 9 | old |\n| · error | old |\n\nB\n"
+    figures = {"Easy, of 5": "1", "· error": "2", "Hard, of 8": "3"}
+    rows = [
+        Row(measure, {"ours": value, "peer": "0"}) for measure, value in [*figures.items(), ("· error", "4")]
+    ]
+    assert refreshed(page, "a", rows) == page.replace("of 9 | old", "of 8 | 3").replace("old", "4")
+    assert refreshed(page, "b", rows) == page
+    with pytest.raises(aomtrack.AomtrackError, match="not measured: Hard"):
+        refreshed(page, "a", rows[:2])
 
 
 @pytest.mark.parametrize("name", command.ACCURACY + command.TIMING)
-def test_every_section_imports_and_has_a_place_in_the_manual(name):
-    assert callable(importlib.import_module(command.module_of(name)).rows)
-    assert "a new table" in with_block(command.PAGE.read_text("utf-8"), name, "a new table")
+def test_every_section_imports_and_says_what_it_measures(name):
+    section = importlib.import_module(command.module_of(name))
+    assert callable(section.rows) and section.__doc__
+
+
+def test_every_table_of_the_page_has_a_section():
+    assert set(re.findall(r"<!-- ([\w-]+) -->", command.PAGE.read_text("utf-8"))) <= {
+        *command.ACCURACY,
+        *command.TIMING,
+    }
 
 
 @pytest.mark.parametrize(

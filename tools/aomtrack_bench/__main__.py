@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import importlib
+import inspect
 import platform
 import re
 import sys
@@ -18,7 +19,7 @@ import aomtrack
 from aomtrack.config import FITTER_NAMES
 from aomtrack_bench.bench import Bench
 from aomtrack_bench.data import Data
-from aomtrack_bench.table import table, with_block
+from aomtrack_bench.table import refreshed, table
 from aomtrack_cli.console import complain, prepare_kernels, say
 
 ACCURACY = (
@@ -83,7 +84,7 @@ def _arguments(words: list[str] | None) -> argparse.Namespace:
     )
     add("--quick", action="store_true", help="a quarter of the photos and scenes, and short clips and runs")
     add("--no-peers", action="store_true", help="measure aomtrack alone")
-    add("--write", action="store_true", help="also put the tables in docs/performance.md")
+    add("--write", action="store_true", help="also refresh the figures in docs/performance.md")
     add("--model", type=Path, metavar="FILE", help="in place of the shipped model")
     add("--fitter", choices=FITTER_NAMES, default=FITTER_NAMES[0])
     add("--faces", type=Path, metavar="DATA", help="labelled faces in place of 300-W's test sets, for tuning")
@@ -110,7 +111,7 @@ def _arguments(words: list[str] | None) -> argparse.Namespace:
 
 def _bench(given: argparse.Namespace) -> Bench:
     if not (given.data / "clips").is_dir() and set(given.sections) - _WHOLE_PROGRAMS:
-        raise aomtrack.AomtrackError(f"{given.data} has no clips folder: see docs/performance.md and --data")
+        raise aomtrack.AomtrackError(f"{given.data} has no clips folder: see CONTRIBUTING.md and --data")
     model, data = aomtrack.load_model(given.model), Data(given.data, given.faces, given.quick)
     prepare_kernels()
     peers = None if given.no_peers else given.peers
@@ -127,12 +128,12 @@ def _run(name: str, bench: Bench, write: bool) -> None:
     if name in EXPERIMENTS:
         module.run(bench)
         return
-    block = table(list(module.rows(bench)))
+    block = table(rows := list(module.rows(bench)))
     if name in TIMING:
         block += f"\n\n{_machine()}"
-    print(f"\n### {name}\n\n{block}", flush=True)
+    print(f"\n### {name}\n\n{inspect.getdoc(module)}\n\n{block}", flush=True)
     if write:
-        PAGE.write_text(with_block(PAGE.read_text("utf-8"), name, block), "utf-8")
+        PAGE.write_text(refreshed(PAGE.read_text("utf-8"), name, rows), "utf-8")
 
 
 def _machine() -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from aomtrack.errors import AomtrackError
 
 OURS = "aomtrack"
+_COUNT = re.compile(r"(?:of|on the|on) [\d,]+")
 
 
 class Row(NamedTuple):
@@ -41,10 +42,24 @@ def table(rows: Sequence[Row]) -> str:
     return markdown(["Measure", *columns], lines)
 
 
-def with_block(page: str, name: str, block: str) -> str:
-    """The page with `block` in place of what lies between the comments `<!-- name -->` and `<!-- end -->`."""
-    start, end = f"<!-- {name} -->", "<!-- end -->"
-    found = re.search(f"{re.escape(start)}((?!<!--).)*{end}", page, re.DOTALL)
-    if not found:
-        raise AomtrackError(f"the page has no {start} followed by {end}")
-    return f"{page[: found.start()]}{start}\n{block}\n{end}{page[found.end() :]}"
+def refreshed(page: str, name: str, rows: Sequence[Row]) -> str:
+    """The page, with new figures in the table that follows the comment `<!-- name -->`, if it has one.
+
+    That table keeps its own choice of rows and columns.
+    """
+    if not (found := re.search(rf"<!-- {name} -->\n((?:\|.*\n)+)", page)):
+        return page
+    (_, *columns), _, *lines = (
+        [cell.strip() for cell in line.split("|")[1:-1]] for line in found[1].splitlines()
+    )
+    later, chosen = iter(rows), []
+    for measure, *_ in lines:  # In order, since rows such as "· error" repeat.
+        if not (match := next((each for each in later if _is_like(each.measure, measure)), None)):
+            raise AomtrackError(f"the page's {name} table has a row that was not measured: {measure}")
+        chosen.append([match.measure, *(match.cells.get(column, "") for column in columns)])
+    return f"{page[: found.start(1)]}{markdown(['Measure', *columns], chosen)}\n{page[found.end(1) :]}"
+
+
+def _is_like(one: str, other: str) -> bool:
+    """A row's name may count the faces that it covers, and that count may change."""
+    return _COUNT.sub("", one) == _COUNT.sub("", other)
