@@ -6,7 +6,7 @@ import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterable
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 
 _NOTICE = re.compile(r"licen[cs]e|copying|notice|authors", re.IGNORECASE)
@@ -17,7 +17,7 @@ _DEBIAN = Path("/usr/share")
 def gather(folder: Path, binaries: Iterable[Path]) -> None:
     """Fill `folder` for this environment's packages, and for those of `binaries` that are the system's."""
     folder.mkdir(parents=True)
-    (folder / "MODELS.md").write_bytes(resources.files("aomtrack_models").joinpath("CARD.md").read_bytes())
+    shutil.copy(Path(__file__).parents[2] / "models" / "aomtrack_models" / "CARD.md", folder / "MODELS.md")
     shutil.copy(Path(__file__).with_name("TERMS.md"), folder)
     for home in (sysconfig.get_path("stdlib"), sys.base_prefix):
         for text in Path(home).glob("LICENSE*"):
