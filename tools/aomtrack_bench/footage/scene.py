@@ -1,4 +1,9 @@
-"""Footage with exact truth: heads cut from labelled photos, moved over a background by known transforms."""
+"""Footage with exact truth: heads cut from labelled photos, moved over a background by known transforms.
+
+Generated scenes are heads cut from evenly spaced "common" photos and placed on generated clutter, at 640×480
+and 30 fps unless a row says otherwise. The labels move with them, so the truth is exact. Frames have noise of
+3 grey levels, and no motion blur. Where nothing moves, five noisy frames repeat.
+"""
 
 import functools
 import math

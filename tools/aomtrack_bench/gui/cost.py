@@ -1,4 +1,12 @@
-"""The processor time of the whole window, beside a bare loop of MediaPipe and `cv2.imshow`."""
+"""The processor time of the whole window, beside a bare loop of MediaPipe and `cv2.imshow`.
+
+Each figure is the processor time of a whole program, as a share of one core, on the demo at 720p and 30 fps.
+The window has its default size and layout, and the file has already been tracked whole. The other program
+only reads each frame, runs Face Landmarker on it, and shows it with `cv2.imshow`, with nothing drawn. They
+take turns under Xvfb (this needs `xvfb-run`), whose own time is not counted. Each figure is the median of
+three turns of 6 s. If the window leaves frames unpainted, as it does on a busy machine, its figure is scaled
+up for them. Decoding and tracking alone cost what the minimised window does.
+"""
 
 import multiprocessing
 import signal

@@ -1,4 +1,9 @@
-"""Reviewing a long video in the window: tracking all of it, memory, seeks and corrections."""
+"""Reviewing a long video in the window: tracking all of it, memory, seeks and corrections.
+
+The window opens an hour of the demo at 720p and 30 fps, as H.264 with a key frame every 250 frames, which is
+x264's default. A seek decodes from the key frame before it, so the time until it is sharp grows with that
+distance and with the bit rate. Until then it shows a small stored copy.
+"""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,10 @@
-"""Look for leaks and slowing over a long run of the pipeline, and many changes of source in the window."""
+"""Look for leaks and slowing over a long run of the pipeline, and many changes of source in the window.
+
+The soak sends 100,000 frames with one face, two faces and none through the pipeline into a CSV. It then
+changes the window's source 200 times, with a camera that stalls, drops and comes back. Growth is counted
+after a warm-up. The window's time a frame is one 12 s sample at each end. Two such samples taken back to back
+differed by up to 23%, so a smaller slowing can be neither shown nor ruled out.
+"""
 
 import gc
 import itertools

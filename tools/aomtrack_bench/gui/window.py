@@ -1,4 +1,11 @@
-"""The window: start-up, frame rate, delay and idle cost."""
+"""The window: start-up, frame rate, delay and idle cost.
+
+The window runs under Xvfb (this needs `xvfb-run`), on the demo at 720p and 60 fps, from an H.264 file and
+from an MJPEG server on 127.0.0.1, and at 1920×1080 on the demo's face tiled 32 times. Each rate is counted
+from paints over 10 s. The tour goes through every view and fitter, recording, export, stage mode, seeks and
+changes of source. The paused file has been tracked whole. A physical camera and display add delays that this
+does not measure.
+"""
 
 import os
 import statistics

@@ -1,4 +1,10 @@
-"""Blendshapes: agreement with Face Landmarker, the resting face, smiles, and steadiness."""
+"""Blendshapes: agreement with Face Landmarker, the resting face, smiles, and steadiness.
+
+Correlations are on `winks.mp4` and `extreme_expressions.mp4`, for each shape whose deviation in that clip is
+over 0.08. Face Landmarker also labelled the training photos, so they show agreement with it and not truth.
+The resting face is a studio photo with new noise in each frame. Many of our weights rest at exactly 0, where
+they have no jitter.
+"""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""Whether any detector still finds a face in a blurred clip."""
+"""Whether any detector still finds a face in a blurred clip.
+
+Each clip is blurred as `--blur` does it. Every frame of the result then goes to a thorough `Tracker`, to
+`find_faces`, and to Face Landmarker as a photo. A cell counts the frames in which it found a face.
+"""
 
 import tempfile
 from collections import Counter

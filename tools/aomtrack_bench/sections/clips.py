@@ -1,4 +1,13 @@
-"""Real clips: against their model-labelled reference tracks, and the hard ones that have none."""
+"""Real clips: against their model-labelled reference tracks, and the hard ones that have none.
+
+Faces are those of the reference. That of `three_faces.avi` takes a mug for a face in about 30 frames, which
+count as misses. That of `beard_two_faces.mp4` is poor on the man and often loses him, so his row interpolates
+his place. The hard clips have no reference: the median roll shows whether the shape is the right way up.
+
+The clips' reference tracks are model-labelled: they are MediaPipe FaceMesh, mapped to 68 points. They show
+gross failure but are not ground truth, and they favour MediaPipe. The clips are not unseen footage either:
+failures on them prompted changes.
+"""
 
 from collections.abc import Iterator
 

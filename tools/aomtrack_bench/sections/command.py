@@ -1,4 +1,11 @@
-"""`aomtrack track`: speed beside decoding alone, memory, the cost of a CSV, and the delay of packets."""
+"""`aomtrack track`: speed beside decoding alone, memory, the cost of a CSV, and the delay of packets.
+
+The input is the demo at 720p with sensor noise, in H.264, repeated to 18,000 frames. Whole processes are
+timed with default options, start-up included, beside a bare PyAV decoding loop. The best of three alternating
+rounds counts. With two cores, decoding alone keeps both busy, so the tracker's work cannot hide behind it.
+Memory is the peak resident size. A packet's delay runs from the tracker's return to the socket's, pose
+included.
+"""
 
 import socket
 import subprocess

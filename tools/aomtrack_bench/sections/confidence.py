@@ -1,4 +1,9 @@
-"""Whether each fitter knows when it is wrong: `Face.confidence`, and `Convergence.converged`."""
+"""Whether each fitter knows when it is wrong: `Face.confidence`, and `Convergence.converged`.
+
+Each fitter tracks every fourth common photo and every challenging one, plain and behind a drawn hand. A fit
+that the tracker drops is not reported, so the AUC is among the fits that a user sees. On the wrong pictures
+`aomtrack.fit` starts from an upright face shape; on an upside-down photo, that shape lies over the face.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 

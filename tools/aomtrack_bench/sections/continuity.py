@@ -1,4 +1,9 @@
-"""Whether a person who stays in the scene keeps one id. MediaPipe has no ids."""
+"""Whether a person who stays in the scene keeps one id. MediaPipe has no ids.
+
+Turns of 15° are the sweeps, and turns of 45° are the studio's views. A crossing hides one face wholly. A pair
+keeps its ids if both are the same at the end as before the event. The arm is a drawn sleeve. Clips timed as
+240 fps move eight times too fast.
+"""
 
 import itertools
 import math

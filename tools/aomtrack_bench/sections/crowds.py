@@ -1,4 +1,8 @@
-"""Many faces, small faces and newcomers."""
+"""Many faces, small faces and newcomers.
+
+The faces stand in a grid. A newcomer appears beside a tracked face, at a random place and moment. In the last
+two rows the small faces are 55 px and the large ones 85 px.
+"""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,8 @@
-"""Letting go of a face at a cut, and finding the next."""
+"""Letting go of a face at a cut, and finding the next.
+
+A face is followed by another elsewhere, either at once or after an empty scene. Each face shows for 20
+frames, so "never" means not within those. `face_then_none.mov` adds a real cut.
+"""
 
 import itertools
 from collections.abc import Iterator, Sequence

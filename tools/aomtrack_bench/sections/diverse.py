@@ -1,4 +1,9 @@
-"""Faces with no landmark labels: FairFace's groups, and masks."""
+"""Faces with no landmark labels: FairFace's groups, and masks.
+
+These photos have no landmarks. A face is found if it is centred in the face's box, at between half and twice
+its size. FairFace's box is the middle 70% of its tight crop, and the masks' boxes are model-labelled by
+YuNet. Each group has 50 faces, so one face is 2%.
+"""
 
 import csv
 from collections.abc import Iterator

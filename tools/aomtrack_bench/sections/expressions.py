@@ -1,4 +1,10 @@
-"""Expressions, against the reference tracks."""
+"""Expressions, against the reference tracks.
+
+Slopes regress the opening on the reference's, both measured in the picture. The tongue is out in frames 725
+to 764. A closure starts when the reference's eye is under half its median opening, and ends over three
+quarters. Each blink event can match one closure. The eyes of `winks.mp4` always close together, so winks are
+made by pasting one eye open.
+"""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,12 @@
-"""Pupils, gaze and shut eyes."""
+"""Pupils, gaze and shut eyes.
+
+The pupils are BioID's, labelled by hand, and the shut eyes are from Closed Eyes in the Wild. A face that is
+not found counts against each share of pupils or shut eyes. Face Landmarker's flag is a blink over 0.5. The
+studio rows are on the 33 people who were not trained on. No photos with measured gaze were available, nor any
+of a turned head that is known to look at the lens: the last row's people face where they look, so it includes
+the error of `pose`. FairFace's eyes have no labels, and a few are shut. The bowed heads are Pointing'04's, at
+pans up to 30°.
+"""
 
 import contextlib
 import csv

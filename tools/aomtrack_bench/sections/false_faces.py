@@ -1,4 +1,9 @@
-"""Faces reported where there are none."""
+"""Faces reported where there are none.
+
+The photos are shown upright and upside down, and a face in any of the six updates counts. The real frames are
+a clip of cars, also turned by 90° and 180°, and the end of `face_then_none.mov`. The generated ones pan over
+flat grey, clutter, clouds, print, rows of windows and shuffled pieces of faces.
+"""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence

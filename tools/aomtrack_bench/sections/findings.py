@@ -1,4 +1,12 @@
-"""Events and action units against what is known of the footage, and the time that a report takes."""
+"""Events and action units against what is known of the footage, and the time that a report takes.
+
+The blinks were labelled by Fogelton and Benesova; a blink that we find counts if it overlaps one. Speech is
+where the sound is within 25 dB of its loudest. The smiles are morphs between two photos of each studio
+person. Other photos of them are warped through their 3D points, so that they nod, shake, talk and glance.
+OpenFace's action units are model-labelled.
+
+The rule that talking starts after the lips' first move was chosen with the two talking clips in view.
+"""
 
 import csv
 import sys

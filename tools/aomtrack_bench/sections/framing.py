@@ -1,4 +1,8 @@
-"""Faces at any roll, larger than the frame, very dark, and very small."""
+"""Faces at any roll, larger than the frame, very dark, and very small.
+
+Whole photos are turned in steps of 2°, or enlarged until the box from brows to chin is taller than the frame.
+Every start is cold. The close-ups are softer than real ones.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,16 @@
-"""What a whole recording gives beyond the live tracker: people, earlier frames, and small movements."""
+"""What a whole recording gives beyond the live tracker: people, earlier frames, and small movements.
+
+Each piece of footage is written to an H.264 file, which goes through `track_video`, and through a live
+`Tracker` with `thorough=True` on the same frames.
+
+- People. The 33 studio people that nothing was trained or tuned on, each photo held for a second with fresh
+  noise. One faces front, leaves for a second, comes back turned, and faces front after a cut.
+- Newcomers. 16 faces, 50 to 120 px wide, each appear at once beside a tracked one.
+- Real clips. The eleven with faces, which show 14 people between them.
+- Small movements. As in `motion`, with 90 mm between the outer eye corners, and coded without loss. The flash
+  is half a sine, read in the frame of its true peak. The tremor moves the mouth's corners, and is read in
+  phase with the truth.
+"""
 
 import itertools
 import tempfile

@@ -1,4 +1,12 @@
-"""Whether people are told apart, and known when they return. MediaPipe has no ids."""
+"""Whether people are told apart, and known when they return. MediaPipe has no ids.
+
+The people are the second 33 of the studio's 66, by number; only the first 33 may be used for training or
+tuning. Each shows for 1 s against a plain wall. A trial fails if a face is not found, or if any one frame has
+the wrong id. A long gap has every frame for 1 s, and then ten frames spread over the rest. A dissolve fails
+if any frame of the second person alone has an id of the first. The photos are from one sitting in one light,
+so they do not test a return on another day. Memory is what Python's allocator traces while "common" faces
+pass one at a time.
+"""
 
 import gc
 import tracemalloc

@@ -1,4 +1,16 @@
-"""How truly small movements are followed, and how still a still face stays."""
+"""How truly small movements are followed, and how still a still face stays.
+
+Jitter on a real clip is mostly real motion, so a low figure rewards damping. These rows measure the two sides
+apart, on eight photos with 100 px between the outer eye corners, at 30 fps, with fresh noise of 2 grey levels
+in each frame.
+
+- Gain and lag. The photo is warped so that the mouth's corners, the brows or the whole head move along a
+  sine: ±1.5 px at 3 Hz for the gain, and ±2.5 px at 0.5 Hz for the lag. A sine is fitted to the reported
+  points' movement along the true one. A gain of 1 keeps all of it.
+- Wobble is a point's mean move from frame to frame on a still face. H.264 is x264 at its default quality.
+- Forwards against backwards compares the first 300 frames of each of the nine clips of one person with the
+  same frames played in reverse. It shows how much a fit depends on the one before.
+"""
 
 import functools
 import itertools

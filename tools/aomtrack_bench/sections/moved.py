@@ -1,4 +1,10 @@
-"""Moved photos, with exact truth."""
+"""Moved photos, with exact truth.
+
+Twenty photos each go through six motions of 60 frames: a sweep and sudden jerks at 20% of the face's width a
+frame, roll to ±45°, 2× zoom, light down to 15% before the noise is added, and all at once. Lag is the points'
+error regressed on their true velocity. Drift is the NME of a still photo's last ten frames, less that of its
+first.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,8 @@
-"""Moved photos that are partly hidden. Hidden points count in the error."""
+"""Moved photos that are partly hidden. Hidden points count in the error.
+
+Each case eases in over 15 frames, and the next 25 are scored. Hidden points count. The glasses and hands are
+drawn.
+"""
 
 import math
 from collections.abc import Callable, Iterator

@@ -1,4 +1,7 @@
-"""The 300-W test photos."""
+"""The 300-W test photos.
+
+The faces are a cropped and resized subset of 300-W, so published figures are not the same test.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,12 @@
-"""Head pose: against AFLW2000's angles, and how far speech and blinks move it."""
+"""Head pose: against AFLW2000's angles, and how far speech and blinks move it.
+
+No footage with measured head poses was available. AFLW2000's angles come from a model fit, and each tracker
+has its own zero, which the errors include. They are on the faces that both fit. The rows on all faces remove
+each angle's median error first, and count a miss as 20°. The resting faces are studio photos with fresh noise
+in each frame. Two rows compare the tenth of frames with the widest mouth against the tenth with the
+narrowest, and closed eyes against open ones, after removing a 31-frame running median. Real nods that go with
+speech stay in those figures.
+"""
 
 from collections.abc import Iterator
 

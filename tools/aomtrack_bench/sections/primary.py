@@ -1,4 +1,8 @@
-"""Which face is primary. MediaPipe has no such choice."""
+"""Which face is primary. MediaPipe has no such choice.
+
+The man in front is the reference's largest face. The speaker is 160 px wide and the others 60 px. The wait
+runs from the speaker's first frame, and a trial counts only if the speaker is still primary after 3.5 s.
+"""
 
 import itertools
 import math

@@ -1,4 +1,9 @@
-"""What hindsight costs `aomtrack track`, in time and in memory."""
+"""What hindsight costs `aomtrack track`, in time and in memory.
+
+The demo is tracked into a CSV as its frames come, and then as the command does it, in one process. The best
+of five alternating rounds counts. At 240p decoding costs little, so hindsight's share is at its largest.
+Memory is the peak resident size of the whole command, on the 240p clip.
+"""
 
 import tempfile
 import time

@@ -1,4 +1,10 @@
-"""Blendshapes, pupils and gaze against exact truth, on rendered copies of people who were not trained on."""
+"""Blendshapes, pupils and gaze against exact truth, on rendered copies of people who were not trained on.
+
+The 33 studio people who were not trained on are given known expressions. We learned from the same renderer,
+so this flatters us: read it with the real clips above. Face Landmarker gives no gaze, so it is worked out
+from its pupils and `eyeLook` shapes. Each shape is made alone at 0.7. Its cell has the mean error, and then
+the largest leak into it from another shape, a turn or nod of 20°, or a look down.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple

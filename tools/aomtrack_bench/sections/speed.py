@@ -1,4 +1,17 @@
-"""Time on one core, side by side with MediaPipe."""
+"""Time on one core, side by side with MediaPipe.
+
+Each time is the mean of the whole call on BGR frames, with only the first frame left out. On Linux both sides
+are pinned to one core, and they take turns of 30 frames. MediaPipe's time leaves out its colour conversion.
+It is Face Landmarker set to one face, unless the row names FaceMesh or has several faces.
+
+- At 30 fps each side sleeps between frames, as it would behind a camera, and ours also reads `face.pose`. The
+  caches go cold, so a frame costs more than it does back to back. The face is `head_turns.avi`, enlarged for
+  720p and 1080p.
+- Back to back uses that clip too, unless a row names another.
+- Crowds sway, and are timed after 2 s. MediaPipe misses small faces, so the scenes are compared by the time
+  for each face followed.
+- Telling people apart has no switch, so a sampling profiler measures its share.
+"""
 
 import contextlib
 import itertools

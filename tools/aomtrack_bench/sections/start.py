@@ -1,4 +1,8 @@
-"""The time from launching `aomtrack track` to its first row."""
+"""The time from launching `aomtrack track` to its first row.
+
+The time runs from launching `aomtrack track demo -o -` to its first row: the median of five warm starts, and
+one start with an empty kernel cache.
+"""
 
 import os
 import statistics

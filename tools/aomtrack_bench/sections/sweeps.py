@@ -1,4 +1,11 @@
-"""Heads that turn from the front to full profile."""
+"""Heads that turn from the front to full profile.
+
+Eight people turn to each side, at five tilts, in steps of 15° with six updates at each. The angles are those
+that they were asked to take, so the tolerance is wide. Held means exactly one face. The peer's yaw is from
+its mesh's 3D points.
+
+The photos were taken with a long lens, and one column gives the tracker about the true one.
+"""
 
 import itertools
 from collections.abc import Iterator, Sequence

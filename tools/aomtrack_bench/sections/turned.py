@@ -1,4 +1,8 @@
-"""Photos at every yaw."""
+"""Photos at every yaw.
+
+Faces of AFLW2000 are grouped by their labelled yaw. CFP's faces, with 30 labelled points each, all count as
+profiles.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""`Face.visibility` against MERL-RAV's labels, and against the edge of the frame."""
+"""`Face.visibility` against MERL-RAV's labels, and against the edge of the frame.
+
+A point is called hidden when `face.visibility` is under 0.5. The labels are MERL-RAV's, on the AFLW2000 faces
+that are fitted. The points out of the frame are those of `framing`'s close-ups.
+"""
 
 from collections.abc import Iterator
 
