@@ -31,6 +31,7 @@ class Wine:
         self._environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {
             "LC_ALL": "C.UTF-8",
             "WINEPREFIX": str(scratch / "prefix"),
+            "WINEPATH": str(self._python / "Library" / "bin"),  # PyInstaller finds conda's libraries there.
             "WINEDEBUG": "-all",
             # No installers or debugger, which wait for a click. NumPy needs Microsoft's own C library.
             "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe,winemenubuilder.exe=;ucrtbase=n,b",
@@ -77,7 +78,7 @@ class Wine:
     def package(self) -> str:
         printed = self._run("-m", "aomtrack_package", env={"PYTHONPATH": str(ROOT / "tools")})
         shutil.unpack_archive(next((ROOT / "dist").glob("*-windows-*.zip")), self._folder)
-        return printed.strip().rpartition(": ")[2]
+        return printed.rpartition(".zip: ")[2].splitlines()[0]
 
     def packaged_batch(self) -> str:
         program = self._folder / "aomtrack" / "aomtrack.exe"
