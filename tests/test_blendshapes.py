@@ -16,7 +16,7 @@ from aomtrack.landmarks import as_complex, mirrored_shape
 from aomtrack.model.blendshapes import MODES
 from aomtrack.model.file import load_blendshape_model
 from aomtrack.pose import Camera
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from scenes import EMPTY, PORTRAIT, scene, watch
 
 DATA = Path(__file__).parents[2] / "shared" / "data"

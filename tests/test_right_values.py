@@ -9,7 +9,7 @@ import aomtrack
 from aomtrack.blendshapes import INDICES, NAMES
 from aomtrack.landmarks import as_complex
 from aomtrack.sources import open_source
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack.training.expressions import look_weights, of_eyes
 from aomtrack.training.rendering import RestingFace
 from scenes import PORTRAIT

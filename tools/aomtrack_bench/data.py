@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from aomtrack.sources import open_source
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack.training.labels import LabelledFace, read_faces
 from aomtrack_bench.footage.scene import Sprite, portrait
 from aomtrack_bench.runs import NO_FACES, Shot

@@ -10,7 +10,7 @@ import numpy as np
 import aomtrack
 from aomtrack.landmarks import as_complex
 from aomtrack.model.same_person import FILE_NAME
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack.training.datasets import find_photos
 from aomtrack.training.occluders import read_cut_out
 from aomtrack.training.same_person import Person, SamePersonTrainer

@@ -16,7 +16,7 @@ import aomtrack
 from aomtrack.blendshapes import INDICES
 from aomtrack.landmarks import as_complex
 from aomtrack.model.blendshapes import FILE_NAME
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack.training.blendshape_samples import NO_PAIR, Labels, Portrait
 from aomtrack_bench.peers import MESH_MAP, VERSION, Peers, Reading, head_pose, to_68
 from aomtrack_bench.runs import Shot

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 import aomtrack
 from aomtrack.landmarks import Points, eye_span
 from aomtrack.model.model import Model
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack.training.evaluation import matching_face
 from aomtrack_bench.bench import Bench
 from aomtrack_bench.experiments.report import print_summary, print_table, save_curves

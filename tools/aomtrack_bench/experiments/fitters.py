@@ -13,7 +13,7 @@ from aomtrack.fitting import fitter_for
 from aomtrack.fitting.protocol import Fitter
 from aomtrack.landmarks import POINT_COUNT, Points, as_points, jitter, nme
 from aomtrack.sources.base import Image
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack.stills import SMALLEST_FACE
 from aomtrack.training.error_plot import cumulative_share
 from aomtrack.training.evaluation import on_same_face

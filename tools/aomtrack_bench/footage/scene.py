@@ -15,7 +15,7 @@ import numpy as np
 
 from aomtrack.landmarks import LEFT_EYE_CORNER, POINT_COUNT, RIGHT_EYE_CORNER, Points
 from aomtrack.sources.base import Image
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack.training.labels import LabelledFace
 from aomtrack_bench.footage.backgrounds import leaves
 from aomtrack_bench.runs import Shot

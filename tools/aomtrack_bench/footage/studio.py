@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack_bench.data import Data
 from aomtrack_bench.footage.scene import Placement, Scene, Sprite
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from aomtrack.blendshapes import INDICES, NAMES
 from aomtrack.face import Face
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack_bench.bench import PEER, TRACKER, Bench
 from aomtrack_bench.footage.scene import FRAME_RATE
 from aomtrack_bench.runs import Run, Shot

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.interpolate import interp1d
 
 from aomtrack.landmarks import Points
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack_bench.bench import PEER_FACES_IN_A_PHOTO, TRACKER, Bench, compare, repeated
 from aomtrack_bench.runs import Race, Run, Shot, mean_error, share_held
 from aomtrack_bench.scores import share

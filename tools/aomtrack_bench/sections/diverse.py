@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.landmarks import Points
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack_bench.bench import Bench
 from aomtrack_bench.runs import Shot
 from aomtrack_bench.scores import share

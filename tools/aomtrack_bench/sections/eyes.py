@@ -21,7 +21,7 @@ from scipy.ndimage import find_objects, label
 from aomtrack.blendshapes import INDICES
 from aomtrack.face import Face
 from aomtrack.signals import parts_seen
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack_bench.bench import PEER, TRACKER, Bench, repeated
 from aomtrack_bench.footage.studio import people
 from aomtrack_bench.peers import Peers, Reading

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from aomtrack.sources.base import Image
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack_bench.bench import FIND_FACES, TRACKER, Bench, compare, repeated
 from aomtrack_bench.footage import backgrounds
 from aomtrack_bench.footage.scene import FRAME_SIZE, Scene

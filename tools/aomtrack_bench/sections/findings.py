@@ -27,7 +27,7 @@ from aomtrack.outputs import CROPS_LISTING
 from aomtrack.results.rows import Block
 from aomtrack.results.table import Collector, Results
 from aomtrack.sources import open_source
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack_bench.bench import Bench
 from aomtrack_bench.footage import puppet
 from aomtrack_bench.footage.files import write_video

@@ -25,7 +25,7 @@ from aomtrack.landmarks import as_complex
 from aomtrack.results.index import DOUBTFUL
 from aomtrack.results.table import Results
 from aomtrack.sources import open_source
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack_bench.bench import TRACKER, Bench, compare
 from aomtrack_bench.footage.oscillation import EYE_SPAN, moves, oscillating, through_h264
 from aomtrack_bench.footage.scene import FRAME_RATE, HD, NOISE, Placement, Scene, Sprite

@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 
 import aomtrack
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack_bench.bench import Bench
 from aomtrack_bench.footage.scene import FRAME_RATE, NOISE, Placement, Sprite
 from aomtrack_bench.footage.studio import FACE_WIDTH, Person, people, studio

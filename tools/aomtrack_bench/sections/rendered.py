@@ -15,7 +15,7 @@ import aomtrack
 from aomtrack import signals
 from aomtrack.blendshapes import INDICES, NAMES, opposite
 from aomtrack.landmarks import as_complex
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack.training.expressions import Weights, look_weights, random_turn
 from aomtrack.training.rendering import Rendering, RestingFace
 from aomtrack_bench.bench import PEER, TRACKER, Bench, repeated

@@ -11,7 +11,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack_bench.bench import UPDATES_ON_A_PHOTO, Bench
 from aomtrack_bench.data import Data
 from aomtrack_bench.footage.scene import FRAME_RATE

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from aomtrack.landmarks import Points
 from aomtrack.sources.base import DEFAULT_FRAME_RATE, Frame, Image, Source
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 
 PORTRAIT = Path(__file__).with_name("astronaut.jpg")
 PORTRAIT_POINTS = PORTRAIT.with_suffix(".txt")

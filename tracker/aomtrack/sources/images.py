@@ -11,8 +11,6 @@ from aomtrack.sources.base import Frame, Image, Skipped, Source, SourceError, ch
 from aomtrack.sources.media import find_media
 from aomtrack.sources.photo import open_photo, page_numbers, read_image, reporting_damage, to_bgr
 
-__all__ = ["ImageSource", "read_image"]
-
 
 class _Page(NamedTuple):
     path: Path

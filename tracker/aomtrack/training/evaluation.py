@@ -14,7 +14,7 @@ from aomtrack.landmarks import POINT_COUNT, Points, eye_span, nme, radius
 from aomtrack.model.head import Head
 from aomtrack.pose import Camera
 from aomtrack.sources.base import Image
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack.training.labels import LabelledFace
 
 FAILURE_NME = 8.0

@@ -14,7 +14,7 @@ from aomtrack.kernels.pyramid import CropPyramid
 from aomtrack.kernels.reading import read_box
 from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import MIRROR, POINT_COUNT, as_complex, as_points
-from aomtrack.sources.images import read_image
+from aomtrack.sources.photo import read_image
 from aomtrack.training.completion import HeadFits, completed
 from aomtrack.training.datasets import Labels
 from aomtrack.training.parallel import each
