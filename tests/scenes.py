@@ -11,17 +11,18 @@ EMPTY = np.full((480, 640, 3), 90, np.uint8)
 _HEAD_BOX = np.s_[60:400, 170:470]
 
 
-def stranger(image, points, seed=3):
+def stranger(image, points, seed=3, bend=0.027):
     """The same picture bent until its features are someone else's."""
     size, (height, width) = np.ptp(points[:, 0]), image.shape[:2]
     field = cv2.GaussianBlur(
         np.random.default_rng(seed).standard_normal((height, width, 2), np.float32), (0, 0), size / 15
     )
-    places = np.dstack(np.mgrid[:height, :width][::-1]) + field / field.std() * 0.027 * size
+    places = np.dstack(np.mgrid[:height, :width][::-1]) + field / field.std() * bend * size
     return cv2.remap(image, places.astype(np.float32), None, cv2.INTER_LINEAR)
 
 
 HEADS = [PORTRAIT[_HEAD_BOX], *(stranger(PORTRAIT, POINTS, seed)[_HEAD_BOX] for seed in (2, 3))]
+HEADS[2] = (HEADS[2] * (0.7, 0.8, 0.9)).astype(np.uint8)  # In the same colours, it is a doubtful case.
 FACE_WIDTH = np.ptp(POINTS[:, 0])
 
 

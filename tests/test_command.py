@@ -78,7 +78,8 @@ def test_the_trackers_options_reach_it(aomtrack):
     usual = table("")
     assert table("--fov 30").pose_Tz[0] > 2 * usual.pose_Tz[0]
     assert not table("--min-face 230").success.any()
-    assert not table("--smoothing 0").equals(usual) and not table("--fitter project-out").equals(usual)
+    assert not table("--smoothing 10").equals(table("--smoothing 0"))
+    assert not table("--fitter project-out").equals(usual)
 
 
 def test_yunet_can_be_the_detector(aomtrack, shared_data):

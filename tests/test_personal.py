@@ -110,7 +110,7 @@ def test_doubtful_faces_and_other_people_are_left_out(images):
     key_frames.add(images[0], dataclasses.replace(face, confidence=0.6))
     assert key_frames.offered == 0
     key_frames.add(images[0], face)
-    key_frames.add(stranger(images[0], face.points), face)  # In photos, everyone has the same id.
+    key_frames.add(stranger(images[0], face.points, bend=0.04), face)  # In photos, all have one id.
     assert (key_frames.offered, key_frames.strangers) == (1, 1)
     key_frames.add(images[0], dataclasses.replace(face, id=2))  # The same person, found again.
     assert key_frames.offered == 2

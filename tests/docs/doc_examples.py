@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-NOT_CODE = ("csv", "html", "json", "text", "xml")
+NOT_CODE = ("csv", "html", "json", "mermaid", "text", "xml")
 _NOT_RUN = re.compile(r"<!-- not run(?: `([^`]+)`)?: (\S.*?) -->", re.DOTALL)
 _LISTENS = "<!-- runs beside the command above -->"
 
