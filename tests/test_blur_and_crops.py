@@ -208,3 +208,12 @@ def test_a_damaged_video_leaves_no_blurred_file(run):
     Path("cut.mp4").write_bytes(data[:-500])
     status, _, said = run("track cut.mp4 --blur out.mp4")
     assert status == 1 and "cut short" in said and not list(Path().glob("*out*"))
+
+
+def test_a_tiny_face_that_is_seldom_seen_is_covered_throughout(shared_data, run):
+    shutil.copy(shared_data / "hard" / "classroom.mp4", "room.mp4")
+    assert run("track room.mp4 --blur out.mp4")[0] == 0
+    with open_source("room.mp4") as before, open_source("out.mp4") as after:
+        for frames in zip(before, after, strict=True):
+            clear, covered = (np.diff(each.image[143:175, 305:330].astype(float), axis=1) for each in frames)
+            assert abs(covered).mean() < 0.3 * abs(clear).mean()

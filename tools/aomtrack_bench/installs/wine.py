@@ -82,6 +82,7 @@ class Wine:
 
     def packaged_batch(self) -> str:
         program = self._folder / "aomtrack" / "aomtrack.exe"
+        shutil.copy(self._python / "ucrtbase.dll", program.parent)  # Windows has its own. Wine's lacks parts.
         printed = self._run("track", "José.mp4", "copy.mp4", "-o", "packaged", "--jobs", "2", program=program)
         if "Compiling" in printed:
             raise Failed("it did not use the kernels that it ships")

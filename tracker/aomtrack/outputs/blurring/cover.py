@@ -15,8 +15,8 @@ from aomtrack.results.people import People
 from aomtrack.results.table import Results
 from aomtrack.sources.base import Image
 
-MARGIN, DOUBT_MARGIN = 1.0, 0.4
-"""Seconds for which a head is covered before it is found and after it is lost; and a doubtful one."""
+MARGIN = 1.0
+"""Seconds for which a head is covered before it is found and after it is lost."""
 LONGEST_GAP = 10.0
 """Seconds. A person who is missing for longer is taken to have left."""
 LOST, UNSURE = "a face is not tracked, so its place is a guess", "this may be a face, or its fit is doubtful"
@@ -48,7 +48,7 @@ class Sightings:
     def __init__(self, rate: float) -> None:
         self.tracks: list[list[tuple[int, complex, float]]] = []
         self._recent: list[list[tuple[int, complex, float]]] = []
-        self._patience = 2 * DOUBT_MARGIN * rate
+        self._patience = LONGEST_GAP * rate
 
     def add(self, frame: int, regions: Sequence[Region]) -> None:
         self._recent = [track for track in self._recent if frame - track[-1][0] <= self._patience]
@@ -82,8 +82,8 @@ class Cover:
         if everyone is not None:
             heads += _heads_by_id(_without(everyone.faces, spared))
         doubts = [np.array(track, _DISC) for track in sightings.tracks]
-        guesses = _joined([each for track in heads for each in _guesses(track, rate, MARGIN)])
-        doubts += [each for track in doubts for each in _guesses(track, rate, DOUBT_MARGIN)]
+        guesses = _joined([each for track in heads for each in _guesses(track, rate)])
+        doubts += [each for track in doubts for each in _guesses(track, rate)]
         self._heads, self._guesses = _ByFrame(_joined(heads)), _ByFrame(_joined([guesses, *doubts]))
         self._spared = _ByFrame(_discs(spared["frame"], spared["middle"], _FACE_RADIUS * spared["radius"]))
         unsure = np.r_[_joined(doubts)["frame"], covered["frame"][covered["confidence"] < DOUBTFUL]]
@@ -139,9 +139,9 @@ def _heads_by_id(faces: Index) -> list[Discs]:
     return np.split(discs, np.flatnonzero(np.diff(faces["id"])) + 1) if len(faces) else []
 
 
-def _guesses(track: Discs, rate: float, margin: float) -> Iterator[Discs]:
+def _guesses(track: Discs, rate: float) -> Iterator[Discs]:
     """Where a head may be while it is not seen."""
-    runs, reach = np.split(track, np.flatnonzero(np.diff(track["frame"]) > 1) + 1), math.ceil(margin * rate)
+    runs, reach = np.split(track, np.flatnonzero(np.diff(track["frame"]) > 1) + 1), math.ceil(MARGIN * rate)
     yield _beyond(runs[0][::-1], -reach, rate)
     yield _beyond(runs[-1], reach, rate)
     for before, after in pairwise(runs):

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from aomtrack.config import TrackerConfig
 from aomtrack.detection import proposer_for
 from aomtrack.detection.proposals import (
@@ -16,11 +18,12 @@ from aomtrack.detection.proposals import (
 from aomtrack.fitting import cascade_for
 from aomtrack.fitting.confirmation import confirm
 from aomtrack.frames import checked_frame
+from aomtrack.limits import MAX_FRAME_SIDE
 from aomtrack.model.file import load_model
 from aomtrack.sources.base import Image
 
-SMALLEST_FACE, _FACES_ACROSS = 20, 54
-"""Pixels; or in a large picture, that share of its shorter side."""
+_SIDES, _SMALLEST_FACES = (288, 480, 1080, MAX_FRAME_SIDE), (12, 20, 20, MAX_FRAME_SIDE / 54)
+"""The smallest face to look for, by the picture's shorter side, in pixels. A small picture costs little."""
 _LEAST_LOGIT, _ITS_AREA = 2.5, 250
 """The detector gives nearly every face this much, and clutter once in about thirty such `Tile.area`s."""
 _LARGE = 0.5  # Of the shorter side. At that size the detector often takes a whole scene for a face.
@@ -41,7 +44,7 @@ class Doubts:
         """The smallest faces take three quarters of the time."""
         frame, found, weaker = checked_frame(image), list(known), []
         height, width, _ = frame.shape
-        smallest = min(max(SMALLEST_FACE, min(height, width) / _FACES_ACROSS), self._min_face)
+        smallest = min(float(np.interp(min(height, width), _SIDES, _SMALLEST_FACES)), self._min_face)
         for tiles in reversed(search_levels(height, width, smallest)[0 if smallest_too else 1 :]):
             # A larger search gives clutter more chances, so it needs more evidence.
             least = _LEAST_LOGIT + math.log(max(sum(tile.area for tile in tiles) / _ITS_AREA, 1))
