@@ -80,8 +80,8 @@ def test_a_head_is_covered_before_and_after_it_is_seen_and_through_gaps():
     sightings.add(230, [Region(350 + 50j, 10)])
     cover = Cover(People(made_up(seen)), (), sightings, 25)
     assert [frame for frame in range(250) if is_covered(cover, frame, 100)] == list(range(25, 195))
-    assert [frame for frame in range(200, 250) if is_covered(cover, frame, 350)] == list(range(220, 241))
-    assert cover.checks == [(25, 194, LOST), (220, 240, UNSURE)]
+    assert [frame for frame in range(200, 250) if is_covered(cover, frame, 350)] == list(range(205, 250))
+    assert cover.checks == [(25, 194, LOST), (205, 249, UNSURE)]
 
 
 def test_only_those_left_clear_are_clear_and_a_deleted_face_is_covered():
