@@ -21,7 +21,7 @@ from aomtrack.training.learner import Learner, Weights
 from aomtrack.training.networks import Architecture, Floats, GatedNetwork
 from aomtrack.training.symmetry import DESCRIPTOR
 
-_BATCH, _EPOCHS = 256, 12
+_BATCH, _EPOCHS = 256, 24
 _RATE, _DECAY = 0.04, 0.05
 _EMPHASIS = 0.5
 _HELD_OUT = 8  # One portrait in so many.
