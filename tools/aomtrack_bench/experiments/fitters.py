@@ -1,4 +1,8 @@
-"""The first paper's experiment: every fitter from the same detections, and then in tracking."""
+"""The first paper's experiment: every fitter from the same detections, and then in tracking.
+
+Occlusion is a drawn hand over one cheek and part of the mouth. Side light is a sharp shadow that leaves 15%
+of the light. A face's size is the mean of the width and height of its labels' box.
+"""
 
 import itertools
 import time

@@ -1,4 +1,8 @@
-"""Personal models against the generic one, on frames that they did not learn from."""
+"""Personal models against the generic one, on frames that they did not learn from.
+
+Each is learned from the first half of a clip. The personal fit's constants were chosen with these clips in
+view.
+"""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence

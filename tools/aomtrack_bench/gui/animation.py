@@ -8,13 +8,14 @@ import PIL.Image
 from aomtrack.sources.demo import DURATION
 from aomtrack_bench.gui.driver import open_window, wait
 
-_WIDTH, _RATE, _QUALITY = 880, 10, 55
+_WINDOW, _WIDTH, _RATE, _QUALITY = (1200, 760), 880, 10, 45
 
 
 def film() -> list[PIL.Image.Image]:
-    """One whole loop of the demo, after another has filled the plots."""
+    """One whole loop of the demo."""
     with open_window() as (window, _):
-        wait(DURATION)
+        window.resize(*_WINDOW)
+        wait(1)
         start, pictures = time.monotonic(), []
         for index in range(round(DURATION * _RATE)):
             wait(max(start + index / _RATE - time.monotonic(), 0))
