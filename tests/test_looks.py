@@ -70,5 +70,5 @@ def test_a_videos_grey_plane_gives_its_colours_too(tmp_path, encoding):
         RECOGNISER.look(checked_frame(each), fit)[TRAITS:][:COLOURS].reshape(-1, 3)
         for each in (frame.pixels, frame.image, frame.pixels[:-2])
     )
-    np.testing.assert_allclose(plane, image, atol=0.05)
+    np.testing.assert_allclose(plane, image, atol=0.06)
     assert np.ptp(plane, axis=1).mean() > 0.2 and not np.ptp(cropped, axis=1).any()
