@@ -2,10 +2,9 @@
 
 import argparse
 import contextlib
-import csv
 import math
 import sys
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import cv2
@@ -14,7 +13,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 import aomtrack
-from aomtrack.blendshapes import INDICES, named
+from aomtrack.blendshapes import INDICES
 from aomtrack.landmarks import as_complex
 from aomtrack.model.blendshapes import FILE_NAME
 from aomtrack.sources.photo import read_image
@@ -48,18 +47,17 @@ _OPEN, _SHUT = (0.35, 0.18), (0.6, 0.09)
 _SMILING_GAP = 0.14  # A smile narrows an open eye.
 _LOOKING = 0.5  # The blink under which an eye has a gaze.
 _SMILES, _LEAST_SMILE = [INDICES["mouthSmileLeft"], INDICES["mouthSmileRight"]], 0.55
-# It cannot tell a narrow eye from a shut one, nor low brows or a nod from a frown. So a vision-language model
-# labelled the photos whose eyes it leaves in doubt or calls shut, and those whose browDown is over 0.3.
-_RELABELLED = Path(__file__).with_name("relabelled.csv")
-_FROWNS, _LEAST_FROWN = named("browDown"), 0.7
+_MOST_NOD = math.radians(10)  # Further down, it takes a nod for a frown.
 
 # In mm. The eyeball's centre is behind the middle of its corners, and a little outside it.
 _EYE_SPAN, _EYEBALL_RADIUS, _EYEBALL_DEPTH, _EYEBALL_OFFSETS = 90.0, 11.3, 7.5, np.array([-1.6, 1.6])
 # Its pupils hardly move up and down, so an eye's pitch in the head is taken from eyeLookDown - eyeLookUp.
 _RADIANS_PER_LOOK, _LEVEL_LOOK = 0.9, -0.08
 
-_COPIES, _MOST_COPIES, _STUDIO_COPIES, _SCARCE_COPIES = 2, 6, 10, 10
+_COPIES, _MOST_COPIES, _STUDIO_COPIES, _SHUT_COPIES, _RENDERINGS = 2, 6, 10, 8, 28
 _ACTIVE = 0.3
+# A face is rendered with new expressions only if none of these shapes is active.
+_TELLING = ("jaw", "mouthSmile", "eyeBlink", "eyeLookDown")
 # It shrinks these shapes or never moves them, so renderings teach them. A photo's label is 0 if each of the
 # shapes beside it is under this weight, and is otherwise unknown.
 _RENDERED = {
@@ -101,6 +99,9 @@ def portraits(readings: Mapping[str, Mapping[Path, Reading]], data: Path) -> lis
     """Weights are moved so that the median neutral face is at 0, and a shut eye's blink is 1."""
     mesh_map, studio = np.load(data / "peers" / MESH_MAP), readings["studio"]
     rest = np.median([each.weights for path, each in studio.items() if "neutral_front" in path.name], axis=0)
+    level = np.median(
+        [head_pose(each.mesh).angles[0] for path, each in studio.items() if "front" in path.name]
+    )
     full = np.where(np.isin(range(len(rest)), _BLINKS), _FULL_BLINK, 1)
 
     def portrait(path: Path, reading: Reading) -> Portrait:
@@ -108,31 +109,26 @@ def portraits(readings: Mapping[str, Mapping[Path, Reading]], data: Path) -> lis
         labels = Labels(
             as_complex(shape), weights, _shut(reading), as_complex(reading.pupils), gaze_of(reading)
         )
-        return Portrait(path, labels)
+        renderings = _RENDERINGS * bool(weights[_named(*_TELLING)].max() < _ACTIVE)
+        if head_pose(reading.mesh).angles[0] > level + _MOST_NOD:
+            weights[_named("browDown")] = np.nan
+        return Portrait(path, labels, renderings=renderings)
 
     sets = {name: [portrait(*item) for item in each.items()] for name, each in readings.items()}
     posed = _studio(_photos("studio", data), {each.image: each for each in sets.pop("studio")})
     shut = [_with_shut_eyes(each) for each in sets.pop("shut")]
     others = _favouring_rare_shapes([each for group in sets.values() for each in group])
-    with _RELABELLED.open(newline="") as file:
-        said = {(data / each["photo"], each["label"]) for each in csv.DictReader(file)}
-    return [_relabelled(_without_doubtful_weights(each), said) for each in (*posed, *shut, *others)]
+    return [_without_doubtful_weights(each) for each in (*posed, *shut, *others)]
 
 
-def _relabelled(portrait: Portrait, said: Container[tuple[Path, str]]) -> Portrait:
-    """Only a photo that is said to frown does so."""
-    is_open, is_shut, frowns = ((portrait.image, label) in said for label in ("open", "shut", "frown"))
-    labels, weights = portrait.labels, portrait.labels.weights.copy()
-    weights[_FROWNS] = weights[_FROWNS].clip(_LEAST_FROWN, 1) * frowns
-    shut = np.full(2, float(is_shut)) if is_open or is_shut else labels.shut
-    copies = _SCARCE_COPIES if is_open or is_shut or frowns else portrait.copies
-    return portrait._replace(labels=labels._replace(weights=weights, shut=shut), copies=copies)
+def _named(*prefixes: str) -> list[int]:
+    return [index for name, index in INDICES.items() if name.startswith(prefixes)]
 
 
 def _without_doubtful_weights(portrait: Portrait) -> Portrait:
     given, weights = portrait.labels.weights, portrait.labels.weights.copy()
     for shape, (signs, most) in _RENDERED.items():
-        weights[named(shape)] = 0 if np.nanmax(given[named(*signs)]) < most else np.nan
+        weights[_named(shape)] = 0 if np.nanmax(given[_named(*signs)]) < most else np.nan
     return portrait._replace(labels=portrait.labels._replace(weights=weights))
 
 
@@ -181,13 +177,13 @@ def _studio(paths: Sequence[Path], labelled: Mapping[Path, Portrait]) -> Iterato
             continue
         weights = front.weights.copy()
         weights[_SMILES] = weights[_SMILES].clip(_LEAST_SMILE, 1) if expression == "smiling" else 0
-        renderings = 2 * ((expression, side) == ("neutral", "front"))
+        renderings = 2 * _RENDERINGS * ((expression, side) == ("neutral", "front"))
         yield Portrait(path, own._replace(weights=weights, shut=np.zeros(2)), _STUDIO_COPIES, renderings)
 
 
 def _with_shut_eyes(portrait: Portrait) -> Portrait:
     portrait.labels.weights[_BLINKS] = 1
-    return Portrait(portrait.image, portrait.labels._replace(shut=np.ones(2), gaze=NO_PAIR), _SCARCE_COPIES)
+    return Portrait(portrait.image, portrait.labels._replace(shut=np.ones(2), gaze=NO_PAIR), _SHUT_COPIES)
 
 
 def _favouring_rare_shapes(portraits: Sequence[Portrait]) -> list[Portrait]:

@@ -26,11 +26,6 @@ NAMES = (
 INDICES = {name: index for index, name in enumerate(NAMES)}
 
 
-def named(*prefixes: str) -> list[int]:
-    """The indices of the shapes whose names start with one of these."""
-    return [index for name, index in INDICES.items() if name.startswith(prefixes)]
-
-
 def opposite(name: str) -> str:
     """The shape that this one becomes in a mirror."""
     return name.replace("Left", "Right") if name.endswith("Left") else name.replace("Right", "Left")

@@ -28,17 +28,16 @@ _RESOLUTIONS, _TINY_RESOLUTIONS, _TINY_SHARE = (26.0, 66.0), (13.0, 26.0), 0.15
 _CLEAN_SHARE = 0.45
 _MOST_ERROR = 0.12  # In rms: a fit this far from the labels is on something else.
 _MOST_RESOLUTION, _NOD_GAIN = 56.0, 1.35  # Of a rendering.
-# Shares of the gap between the lids at rest. An eye between the two is not labelled.
-_SHUT, _OPEN = 0.1, 0.25
+_SHUT, _OPEN = (
+    0.1,
+    0.25,
+)  # Shares of the gap between the lids at rest. An eye between the two is not labelled.
 _BLINKS = of_eyes("eyeBlink")
-_LOOKS = blendshapes.named("eyeLook")
+_LOOKS = [index for name, index in blendshapes.INDICES.items() if name.startswith("eyeLook")]
 # The shapes whose labels at rest differ from person to person.
 _PERSONAL = np.array(
     [not name.startswith(("jaw", "mouthSmile", "eyeBlink", "eyeLook")) for name in blendshapes.NAMES]
 )
-_ACTIVE = 0.3  # A part is given new expressions only if none of these weights is so high in the photo.
-_OF_EYES, _OF_MOUTH = blendshapes.named("eyeBlink", "eyeLookDown"), blendshapes.named("jaw", "mouthSmile")
-_RENDERINGS = {(True, True): 28, (False, True): 14, (True, False): 4}  # By whether the eyes and mouth rest.
 _EYE_SHAPES = [blendshapes.INDICES[name] for name in signals.EYE_SHAPES]
 _MOUTH_SHAPES = [blendshapes.INDICES[name] for name in signals.MOUTH_SHAPES]
 
@@ -73,8 +72,8 @@ class Portrait(NamedTuple):
     image: Path
     labels: Labels
     copies: int = 1
-    renderings: int = 1
-    """A multiple of the usual number of copies with random expressions. They need a part that is at rest."""
+    renderings: int = 0
+    """Further copies with random expressions, which are made only if the face is at rest."""
 
 
 class Sample(NamedTuple):
@@ -101,18 +100,14 @@ def samples_of(
 def _originals(portrait: Portrait, random: np.random.Generator) -> Iterator[tuple[Image, Labels]]:
     photo, labels = read_grey(portrait.image), portrait.labels
     yield from [(photo, labels)] * portrait.copies
-    if not (face := RestingFace(photo, labels.shape)).is_frontal():
-        return
-    # One label at several angles teaches that a nod is no expression.
-    for _ in range((portrait.copies + 1) // 2):
-        made = _render(face, np.zeros(len(labels.weights)), random)
-        yield made.image, labels._replace(shape=made.shape, pupils=NO_PAIR, gaze=NO_PAIR)
-    # Few photos are wholly at rest, and the networks need many people more than many copies.
-    eyes = face.has_open_eyes() and bool(labels.weights[_OF_EYES].max() < _ACTIVE)
-    mouth = face.has_resting_mouth() and bool(labels.weights[_OF_MOUTH].max() < _ACTIVE)
-    for _ in range(portrait.renderings * _RENDERINGS.get((eyes, mouth), 0)):
+    if (face := RestingFace(photo, labels.shape)).is_frontal():
+        # One label at several angles teaches that a nod is no expression.
+        for _ in range((portrait.copies + 1) // 2):
+            made = _render(face, np.zeros(len(labels.weights)), random)
+            yield made.image, labels._replace(shape=made.shape, pupils=NO_PAIR, gaze=NO_PAIR)
+    for _ in range(portrait.renderings if face.is_resting() else 0):
         made = _render(face, with_hard_case(random_expression(random), random), random)
-        yield made.image, _only(_labels_of(made, labels.weights), eyes=eyes, mouth=mouth)
+        yield made.image, _labels_of(made, labels.weights)
 
 
 def _render(face: RestingFace, weights: Weights, random: np.random.Generator) -> Rendering:
@@ -129,17 +124,6 @@ def _labels_of(made: Rendering, own: Weights) -> Labels:
     shut = np.select([made.openings > _OPEN, is_shut], [0, 1], np.nan)
     gaze = np.where(made.openings > _SHUT, made.gaze, NO_PAIR)
     return Labels(made.shape, weights, shut, made.pupils, gaze, exact=True)
-
-
-def _only(labels: Labels, *, eyes: bool, mouth: bool) -> Labels:
-    """Without the labels of a part that is not named. The cheeks and the nose belong to both."""
-    weights = labels.weights.copy()
-    if not mouth:
-        weights[blendshapes.named("jaw", "mouth", "cheek", "nose")] = np.nan
-    if not eyes:
-        weights[blendshapes.named("eye", "brow", "cheek", "nose")] = np.nan
-        labels = labels._replace(shut=NO_PAIR.real, pupils=NO_PAIR, gaze=NO_PAIR)
-    return labels._replace(weights=weights)
 
 
 def _sample(frame: Image, labels: Labels, visibility: NDArray[np.float32], model: ShapeModel) -> Sample:

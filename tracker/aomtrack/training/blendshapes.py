@@ -21,12 +21,12 @@ from aomtrack.training.learner import Learner, Weights
 from aomtrack.training.networks import Architecture, Floats, GatedNetwork
 from aomtrack.training.symmetry import DESCRIPTOR
 
-_BATCH, _EPOCHS = 256, 20
-_RATE = 0.04
+_BATCH, _EPOCHS = 256, 24
+_RATE, _DECAY = 0.04, 0.05
 _EMPHASIS = 0.5
 _HELD_OUT = 8  # One portrait in so many.
 _AT_ZERO = 0.8  # The share of a shape's resting samples that are to read exactly 0.
-_FALSELY_SHUT = 0.03  # Of the eyes that are labelled open, in degraded photos. Many of those are narrow.
+_FALSELY_SHUT = 0.018  # Of the eyes that are labelled open, in degraded photos. Some of those are shut.
 _SMILE_BIAS = 0.18  # Added to the root, since regression shrinks a faint smile.
 _DROPOUT = 0.1
 _PORTRAITS_AT_ONCE = 300
@@ -49,9 +49,6 @@ class _Part(NamedTuple):
     """The output from which a shape counts as active."""
     most_gain: float
     """Of calibration, which stretches noise and leaks too."""
-    decay: float
-    mixing: float
-    """The largest share of another sample that is mixed into each (mixup)."""
 
 
 _STEADY = [0, 16, *landmarks.NOSE_BRIDGE, *landmarks.NOSE_BASE, 42, 45]
@@ -59,16 +56,14 @@ _SMILES = ("mouthSmileLeft", "mouthSmileRight")
 _IS_SMILE = np.isin(signals.MOUTH_SHAPES, _SMILES)
 # fmt: off
 _EYE = _Part(
-    Architecture((*landmarks.LEFT_EYE, 17, 19, 21, 22, 27, 28, 31, 37, 38, 39), (54.0,), 8, 64),
+    Architecture((*landmarks.LEFT_EYE, *landmarks.LEFT_BROW, 22, 27, 28, 29, 31), (44.0,), 8, 64),
     [*landmarks.LEFT_EYE, *landmarks.LEFT_BROW, 48, 54, *_STEADY],
     np.array([*[0.2] * len(signals.EYE_SHAPES), 4, 0.03, 0.03, 0.2, 0.2]),
     np.array([3, *[1] * (len(signals.EYE_SHAPES) - 1), 12, 1.5, 1.5, 1.5, 1.5]),
     np.zeros(signals.EYE_SIZE),
     np.arange(signals.EYE_SIZE) < signals.SHUT,
-    active=0.3,
-    most_gain=2.0,
-    decay=0.1,  # Few photos have shut or narrow eyes, and it would learn them by heart.
-    mixing=0.3,
+    0.3,
+    1.3,
 )
 _MOUTH = _Part(
     Architecture(
@@ -81,10 +76,8 @@ _MOUTH = _Part(
     np.array([3 if name in ("jawOpen", *_SMILES) else 1 for name in signals.MOUTH_SHAPES]),
     np.where(_IS_SMILE, _SMILE_BIAS, 0.0),
     np.full(len(signals.MOUTH_SHAPES), True),
-    active=0.3**0.5,
-    most_gain=2.0**0.5,
-    decay=0.05,
-    mixing=0.0,
+    0.3**0.5,
+    2.0**0.5,
 )
 # fmt: on
 
@@ -116,7 +109,7 @@ class _Lessons:
         activity = np.nan_to_num(targets ** (2 if self.part is _MOUTH else 1)) * self.part.is_shape
         emphasis = (1 + _EMPHASIS * activity / np.sqrt(activity.mean(axis=0) + 1e-3)) * self.part.importances
         emphasis = (emphasis * np.isfinite(targets)).astype(np.float32)
-        optimiser = optax.adamw(_RATE, b2=0.99, weight_decay=self.part.decay)
+        optimiser = optax.adamw(_RATE, b2=0.99, weight_decay=_DECAY)
         learner = Learner(self.network.initial_weights(random), self._loss, optimiser)
         steps = _EPOCHS * (len(targets) - held_out) // _BATCH
         for step in range(steps):
@@ -144,11 +137,7 @@ class _Lessons:
         emphasis: Any,
         exact: Any,
     ) -> Any:
-        shares, others = np.linspace(0, self.part.mixing, _BATCH)[:, None], np.roll(range(_BATCH), 1)
-        descriptors += shares[..., None] * (descriptors[others] - descriptors)
-        parameters += shares * (parameters[others] - parameters)
-        targets = jnp.nan_to_num(targets + shares * jnp.nan_to_num(targets[others] - targets))
-        outputs = self._outputs(weights, descriptors, parameters, kept)
+        outputs, targets = self._outputs(weights, descriptors, parameters, kept), jnp.nan_to_num(targets)
         # Weights are clipped when they are read, so going past a target of 0 or 1 is no error.
         errors = outputs - targets
         beyond = self.part.is_shape & (((targets <= 0) & (errors < 0)) | ((targets >= 1) & (errors > 0)))

@@ -49,7 +49,6 @@ _JAW: _Gesture = (0.35, "jawOpen", {"mouthUpperUp": 0.7, "mouthLowerDown": 0.7, 
 _HARD_MOUTHS: list[_Gesture] = [
     (0.08, "mouthSmileLeft", {"mouthLeft": 1, "mouthUpperUpLeft": 0.8, "cheekSquintLeft": 1}),
     (0.05, "mouthLeft", {"mouthSmileLeft": 1, "mouthUpperUpLeft": 0.8, "cheekSquintLeft": 1}),
-    (0.05, "mouthLeft", {"mouthUpperUpLeft": 1, "mouthLowerDownLeft": 1, "jawLeft": 1, "jawOpen": 0.3}),
 ]
 _HARD_EYES: list[_Gesture] = [
     (0.14, "eyeLookDown", {"eyeSquint": 0.5}),

@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 from aomtrack import landmarks
 from aomtrack.analysis.head_mesh import Part
 from aomtrack.analysis.morphable import shipped_head
-from aomtrack.blendshapes import named
+from aomtrack.blendshapes import INDICES
 from aomtrack.kernels.rasteriser import draw_triangles, unit_normals
 from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import POINT_COUNT, as_complex, as_points
@@ -34,7 +34,7 @@ _DROOPS = (0.9, 1.55)  # People differ in how far their lids follow a look down.
 _LID_SHAPES = [
     index for name in ("Wide", "LookDown", "LookUp", "Squint") for index in of_eyes(f"eye{name}")
 ] + of_eyes("cheekSquint")
-_EYEBALL_SHAPES = named("eyeLook", "eyeWide")
+_EYEBALL_SHAPES = [index for name, index in INDICES.items() if name.startswith(("eyeLook", "eyeWide"))]
 _MOST_LID_PAINT = 0.9
 _TEETH_DROP_MM = (-0.5, 2.5)  # People differ in how much of their upper teeth they show.
 _TEETH, _FLESH = (
@@ -78,7 +78,7 @@ class RestingFace:
         self.image, self.shape = image, shape
         self._rotation, self._scale = fit.rotations[0], float(fit.scales[0])
         self._shift = complex(*fit.shifts[0])
-        self._eyes, self._eye_span = EyeColours.of(image, shape), abs(shape[45] - shape[36])
+        self._eyes = EyeColours.of(image, shape)
         self._skin = self._colour_at(np.r_[shape[[29, 30]], (shape[[41, 46]] + shape[[48, 54]]) / 2])
 
     def is_frontal(self) -> bool:
@@ -87,23 +87,16 @@ class RestingFace:
         return bool(is_level and self.shape.std() > _LEAST_SIZE)
 
     def is_resting(self) -> bool:
-        return self.is_frontal() and self.has_open_eyes() and self.has_resting_mouth()
-
-    def has_open_eyes(self) -> bool:
-        """Whether they are in view, and neither narrowed nor wide."""
-        gaps = abs(self.shape[_UPPER_LIDS] - self.shape[_LOWER_LIDS]).mean(axis=1) / self._eye_span
+        """Whether it is frontal, with open eyes in view, closed lips and no smile."""
+        shape = self.shape / abs(self.shape[45] - self.shape[36])
+        gaps = abs(shape[_UPPER_LIDS] - shape[_LOWER_LIDS]).mean(axis=1)
         under_eyes = self._colour_at(0.9 * self.shape[_LOWER_LIDS.ravel()] + 0.1 * self.shape[57])
         return bool(
-            _EYE_GAPS[0] < gaps.min() <= gaps.max() < _EYE_GAPS[1]
-            and min(self._eyes.white.mean(), under_eyes.mean()) > _LEAST_LIGHT * self._skin.mean()
-        )
-
-    def has_resting_mouth(self) -> bool:
-        """Whether the lips are closed, with no smile."""
-        shape = self.shape / self._eye_span
-        return bool(
-            abs(shape[landmarks.UPPER_LIP] - shape[landmarks.LOWER_LIP]) < _MOST_LIP_GAP
+            self.is_frontal()
+            and abs(shape[landmarks.UPPER_LIP] - shape[landmarks.LOWER_LIP]) < _MOST_LIP_GAP
             and abs(shape[54] - shape[48]) < _MOST_MOUTH_WIDTH
+            and _EYE_GAPS[0] < gaps.min() <= gaps.max() < _EYE_GAPS[1]
+            and min(self._eyes.white.mean(), under_eyes.mean()) > _LEAST_LIGHT * self._skin.mean()
         )
 
     def render(
