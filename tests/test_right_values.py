@@ -71,7 +71,39 @@ def test_a_stare_is_wide():
 
 
 @needs_data
-@pytest.mark.xfail(reason="a known fault: the shipped model calls one of these eyes shut")
-def test_open_eyes_behind_glasses_have_a_gaze():
-    (face,) = aomtrack.find_faces(read_image(HARD / "glasses_open_eyes.png"))
+def test_eyes_behind_sunglasses_are_not_read():
+    (face,) = aomtrack.find_faces(read_image(HARD / "sunglasses.png"))
+    assert np.isnan([*face.pupils.ravel(), *face.gaze.angles, face.blendshapes["eyeBlinkLeft"]]).all()
+    assert face.eyes_closed == (False, False) and np.isfinite(face.blendshapes["jawOpen"])
+
+
+@needs_data
+def test_a_mouth_behind_fingers_is_not_read():
+    jaw = weights_of(tracked("fingers_over_mouth.mp4"))["jawOpen"]
+    assert np.isnan(jaw[23:38]).all() and np.isfinite(jaw[0])
+
+
+@needs_data
+def test_eyes_that_are_shut_from_the_start_are_flagged():
+    assert {face.eyes_closed for face in tracked("starts_shut.mp4")} == {(True, True)}
+
+
+@needs_data
+@pytest.mark.xfail(reason="a known fault: narrow eyes are often called shut")
+@pytest.mark.parametrize("name", ["glasses_open_eyes.png", "narrow_eyes.png"])
+def test_narrow_eyes_have_a_gaze(name):
+    (face,) = aomtrack.find_faces(read_image(HARD / name))
     assert face.eyes_closed == (False, False) and np.isfinite(face.gaze.angles).all()
+
+
+@needs_data
+@pytest.mark.xfail(reason="a known fault: eyes that look far down are often called shut")
+def test_a_glance_down_is_no_blink():
+    assert np.mean([any(face.eyes_closed) for face in tracked("glance_down.mp4")]) < 0.03
+
+
+@needs_data
+@pytest.mark.xfail(reason="a known fault: a nod reads as lowered brows")
+def test_a_nod_is_no_frown():
+    shapes = weights_of(tracked("nod_brows.mp4"))
+    assert max(np.ptp(shapes["browDownLeft"]), np.ptp(shapes["browDownRight"])) < 0.25
