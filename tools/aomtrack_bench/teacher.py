@@ -18,6 +18,7 @@ from aomtrack.landmarks import as_complex
 from aomtrack.model.blendshapes import FILE_NAME
 from aomtrack.sources.photo import read_image
 from aomtrack.training.blendshape_samples import NO_PAIR, Labels, Portrait
+from aomtrack.training.expressions import of_eyes
 from aomtrack_bench.peers import MESH_MAP, VERSION, Peers, Reading, head_pose, to_68
 from aomtrack_bench.runs import Shot
 from aomtrack_cli.console import complain, say
@@ -37,9 +38,7 @@ _PHOTOS = {
 _TIGHT_CROPS = ("shut", "diverse", "expressive")  # Face Landmarker finds these only with a border.
 _STUDIO_PHOTOS = 330  # The first 33 people. The benchmark measures on the rest.
 
-_BLINKS, _DOWNS, _UPS = (
-    [INDICES[f"{name}Right"], INDICES[f"{name}Left"]] for name in ("eyeBlink", "eyeLookDown", "eyeLookUp")
-)
+_BLINKS, _DOWNS, _UPS = map(of_eyes, ("eyeBlink", "eyeLookDown", "eyeLookUp"))
 _CORNERS, _LIDS = [[33, 133], [263, 362]], [[159, 145], [386, 374]]  # Of its mesh, the image's left first.
 _FULL_BLINK = 0.65  # What it gives a shut eye.
 # Its blink, and the lids' gap in eye widths. An eye between the two is not labelled.

@@ -38,7 +38,7 @@ _LIPS: list[_Gesture] = [
     (0.02, "mouthRollUpper", {"mouthRollLower": 1}),
     (0.02, "mouthShrugLower", {"mouthShrugUpper": 0.8}),
     (0.04, "noseSneer", {"browDown": 0.8, "eyeSquint": 0.7, "mouthUpperUp": 0.5}),
-    (0.03, "cheekPuff", {"mouthPucker": 0.3}),
+    (0.03, "cheekPuff", {"mouthPucker": 0.3}),  # No output reads it, and the others learn to ignore it.
 ]
 _LIDS: list[_Gesture] = [
     (0.2, "eyeWide", {"browOuterUp": 0.8, "browInnerUp": 0.8}),
@@ -106,13 +106,11 @@ def random_expression(random: np.random.Generator) -> Weights:
 
 def with_hard_case(weights: Weights, random: np.random.Generator) -> Weights:
     """Now and then, the mouth or the eyes are replaced by a case that is easily taken for another."""
-    for gestures, part in (
-        (_HARD_MOUTHS, ("jaw", "mouth", "cheek", "nose")),
-        (_HARD_EYES, ("eye",)),
-    ):
-        if (case := _one_of(gestures, random)).any():
+    mouth, eyes = _one_of(_HARD_MOUTHS, random), _one_of(_HARD_EYES, random)
+    for case, part in ((mouth, ("jaw", "mouth", "cheek", "nose")), (eyes, ("eye",))):
+        if case.any():
             weights = np.maximum(weights * [not name.startswith(part) for name in NAMES], case)
-    if down := case[of_eyes("eyeLookDown")].max():  # Both eyes make a glance, and it is often aside too.
+    if down := eyes[of_eyes("eyeLookDown")].max():  # Both eyes make a glance, and it is often aside too.
         weights[of_eyes("eyeLookDown")] = 0
         weights += look_weights(random.normal(0, 0.35), (0.3 + 0.7 * down) * DOWNWARDS)
     return weights[MIRROR] if random.random() < 0.5 else weights
