@@ -14,12 +14,14 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import find_objects, label
 
 from aomtrack.blendshapes import INDICES
 from aomtrack.face import Face
+from aomtrack.landmarks import LEFT_EYE
 from aomtrack.signals import parts_seen
 from aomtrack.sources.photo import read_image
 from aomtrack_bench.bench import PEER, TRACKER, Bench, repeated
@@ -185,6 +187,10 @@ def _covered_rows(bench: Bench) -> Iterator[Row]:
     yield row(
         "Studio photos from the front: both eyes and the mouth read", {TRACKER: share(clear.all(1))}, "{:.1%}"
     )
+    patched = seen(_with_eye_patch(bench, path) for path in studio_photos(bench, ("neutral",), FRONT))
+    yield row(
+        "· with a black patch drawn on one eye: that eye read", {TRACKER: share(patched[:, 0])}, "{:.0%}"
+    )
     glasses = seen(settled_faces(bench, [bench.data.folder / "hard" / "sunglasses.png"]))
     yield row("sunglasses.png: eyes read, of 2", {TRACKER: glasses[0, :2].sum()}, "{}")
     reports = bench.track(bench.data.clip("fingers_over_mouth.mp4", "hard")).reports[_FINGERS]
@@ -192,6 +198,15 @@ def _covered_rows(bench: Bench) -> Iterator[Row]:
     yield row(
         "fingers_over_mouth.mp4: frames with the covered mouth read", {TRACKER: share(mouths)}, "{:.0%}"
     )
+
+
+def _with_eye_patch(bench: Bench, path: Path) -> Face | None:
+    image, (clear,) = read_image(path).copy(), settled_faces(bench, [path])
+    assert clear
+    span = math.dist(*clear.points[[36, 45]])
+    outline = clear.points[LEFT_EYE].mean(axis=0).tolist(), (0.54 * span, 0.4 * span), 0
+    cv2.ellipse(image, outline, (20, 20, 20), -1)
+    return next(iter(bench.track(repeated(Shot(image, 0))).reports[-1].faces), None)
 
 
 def _towards_the_lens(face: Face) -> NDArray[np.float64]:
