@@ -24,6 +24,15 @@ def test_sunglasses_cover_the_eyes_and_not_the_mouth():
         assert covered[[*LEFT_EYE, *RIGHT_EYE]].all() and not covered[OUTER_LIPS].any()
 
 
+def test_a_patch_covers_either_eye():
+    eyes = set()
+    for seed in range(12):
+        coverage = occluders.cover_eye(grey_portrait(), SHAPE, np.random.default_rng(seed))
+        covered = augmentation._covered(coverage, SHAPE, SIZE)
+        eyes.add((covered[LEFT_EYE].any(), covered[RIGHT_EYE].any()))
+    assert eyes == {(True, False), (False, True)}
+
+
 def test_a_point_between_two_fingers_is_covered():
     fingers = np.zeros(grey_portrait().shape, np.uint8)
     row, gap = round(SHAPE[62].imag), round(0.05 * SIZE)

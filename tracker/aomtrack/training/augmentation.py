@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from aomtrack.kernels.shapes import Shape
 from aomtrack.landmarks import LOWER_LIP, UPPER_LIP
 from aomtrack.training.examples import Convention, Example, facing_camera
-from aomtrack.training.occluders import Occluders, cover_mouth, occlude
+from aomtrack.training.occluders import Occluders, cover_eye, cover_mouth, occlude
 from aomtrack.training.occlusion import (
     Coverage,
     draw_beard,
@@ -40,11 +40,12 @@ def augment(
     clean_share: float = 0.27,
     mask_share: float = 0.14,
     fingers_share: float = 0.0,
+    eye_share: float = 0.0,
 ) -> list[Example]:
     """`count` copies, in a random order.
 
-    The clean ones are only warped. Of the rest, `mask_share` get a mask and `fingers_share` a hand on the
-    mouth, and `occluders` cover some others.
+    The clean ones are only warped. Of the rest, `mask_share` get a mask, `fingers_share` a hand on the
+    mouth and `eye_share` an eye patch, and `occluders` cover some others.
     """
     shares = np.cumsum([_share(example) for example in originals])
     sources = random.permutation(
@@ -54,7 +55,7 @@ def augment(
     def copy(index: int, random: np.random.Generator) -> Example:
         example = warper.warp(originals[sources[index]], random)
         if random.random() > clean_share:
-            example = _covered_and_degraded(example, occluders, mask_share, fingers_share, random)
+            example = _covered_and_degraded(example, occluders, mask_share, fingers_share, eye_share, random)
         return _cut(example, random)
 
     return each_random(copy, count, random)
@@ -74,6 +75,7 @@ def _covered_and_degraded(
     occluders: Occluders,
     mask_share: float,
     fingers_share: float,
+    eye_share: float,
     random: np.random.Generator,
 ) -> Example:
     image, shape, size = example.frame[:, :, 0].astype(np.float32), example.shape, example.size
@@ -89,6 +91,8 @@ def _covered_and_degraded(
         covers.append(draw_mask(image, shape, size, scene, random))
     elif luck < mask_share + fingers_share:
         covers.append(cover_mouth(image, shape, occluders.hands, random))
+    elif luck < mask_share + fingers_share + eye_share:
+        covers.append(cover_eye(image, shape, random))
     elif luck > 1 - _OCCLUDED_SHARE:
         covers.append(occlude(image, shape, size, scene, occluders.hands, random))
     visibility = example.visibility

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aomtrack.kernels.shapes import Shape
-from aomtrack.landmarks import OUTER_LIPS, roll_of
+from aomtrack.landmarks import LEFT_EYE, OUTER_LIPS, RIGHT_EYE, roll_of
 from aomtrack.training.examples import Image
 from aomtrack.training.labels import LabelError
 from aomtrack.training.occlusion import Coverage, FloatImage, blend, pixel
@@ -59,16 +59,7 @@ def occlude(
     if random.random() < _HANDS:
         direction = np.exp(1j * random.normal(-np.pi / 2, random.choice([0.4, 1.2])))
         return _hand(image, shape, centre, direction, cover, hands, random)
-    mask = np.zeros(image.shape, np.uint8)
-    box = (
-        (centre.real, centre.imag),
-        (size * random.uniform(0.4, 1.7, 2)).tolist(),
-        random.uniform(0, 180),
-    )
-    if random.random() < 0.5:
-        cv2.ellipse(mask, box, (255,), -1)
-    else:
-        cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), (255,))
+    mask = _patch(image, centre, size * random.uniform(0.4, 1.7, 2), random)
     if random.random() < 0.3:
         cover = cover * 0.05 + random.uniform(0, 240)
     blend(image, cover, mask)
@@ -82,6 +73,29 @@ def cover_mouth(
     centre = shape[OUTER_LIPS].mean() + shape.std() * complex(*random.normal(0, (0.25, 0.15)))
     direction = random.choice([1, -1]) * roll_of(shape) * np.exp(1j * random.normal(0, 0.3))
     return _hand(image, shape, centre, direction, np.full_like(image, 120), hands, random)
+
+
+def cover_eye(image: FloatImage, shape: Shape, random: np.random.Generator) -> Coverage:
+    """Lay a patch over one eye. Most are dark, since beside a clear eye those pass for a socket."""
+    size = float(shape.std())
+    centre = shape[random.choice([LEFT_EYE, RIGHT_EYE])].mean() + size * complex(*random.normal(0, 0.05, 2))
+    mask = _patch(image, centre, size * random.uniform(0.55, 1.1, 2), random)
+    sheen = cv2.resize(random.normal(1, random.uniform(0, 0.2), (12, 12)), image.shape[::-1])
+    blend(image, np.asarray(sheen * 230 * random.random() ** 3, np.float32), mask)
+    return mask
+
+
+def _patch(
+    image: FloatImage, centre: complex, sides: NDArray[np.float64], random: np.random.Generator
+) -> Coverage:
+    """An ellipse or a rectangle, at any angle."""
+    mask = np.zeros(image.shape, np.uint8)
+    box = (centre.real, centre.imag), sides.tolist(), random.uniform(0, 180)
+    if random.random() < 0.5:
+        cv2.ellipse(mask, box, (255,), -1)
+    else:
+        cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), (255,))
+    return mask
 
 
 def _hand(

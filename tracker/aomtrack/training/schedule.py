@@ -41,6 +41,7 @@ _VERIFIER_COPIES, _VERIFIER_SCENES = 60_000, 16_000
 # More than the stages see: a masked face is the hardest to accept, and fingers the hardest to tell from lips.
 _VERIFIER_SHARES = {"mask_share": 0.2, "fingers_share": 0.14}
 _DRAFT_VERIFIER = 0.25  # Its share of those.
+_EYE_PATCHES = 0.07  # Of the final verifier's copies. The draft only labels photos, and reads no eyes.
 _REFINEMENT_COPIES, _REFINEMENT_STEPS = 36_000, 2200
 _SAMPLES = 4000  # Of the copies, for the shape models and the descriptors' statistics.
 
@@ -129,7 +130,11 @@ class Training:
             self._progress("Appearance models", start)
             views = learn_views(self._frontal, self._examples, random)
             model = self._verified(
-                views, 1, random, lambda share: self._progress("Verifier", start + (1 - start) * share / 2)
+                views,
+                1,
+                random,
+                lambda share: self._progress("Verifier", start + (1 - start) * share / 2),
+                eye_share=_EYE_PATCHES,
             )
             self._progress("Stages for stills", (1 + start) / 2)
             return self._refined(model, np.random.default_rng((self._seed, len(steps) + 1)))
@@ -171,6 +176,7 @@ class Training:
         share: float,
         random: np.random.Generator,
         report: Callable[[float], None],
+        **covers: float,
     ) -> Model:
         """A model of the stages and the detector as they are, with a verifier trained on their fits."""
         model = Model(
@@ -182,7 +188,7 @@ class Training:
             Thresholds(),
         )
         copies, scenes = (
-            self._copies(share * _VERIFIER_COPIES, random, **_VERIFIER_SHARES),
+            self._copies(share * _VERIFIER_COPIES, random, **_VERIFIER_SHARES, **covers),
             self._scenes(share * _VERIFIER_SCENES, random),
         )
         self._verifier.train(model, copies, scenes, random, report)
