@@ -38,7 +38,8 @@ def test_to_dict_is_plain_and_says_what_json_lines_says(tmp_path, face):
     assert list(plain) == list(line)
     for key, value in line.items():
         if isinstance(value, dict):
-            assert plain[key] == pytest.approx(value, abs=0.006)
+            # A file's action units are five times its rounded weights, rounded again.
+            assert plain[key] == pytest.approx(value, abs=0.008)
         else:
             np.testing.assert_allclose(np.array(plain[key], float), np.array(value, float), atol=0.06)
 

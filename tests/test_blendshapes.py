@@ -135,7 +135,7 @@ def test_a_wink_shuts_the_performers_own_eye():
 
 
 def test_a_calibration_puts_the_primary_face_at_rest(tmp_path):
-    frame, tracker = scene((170, 0.9), (480, 0.6, 1)), aomtrack.Tracker()
+    frame, tracker = scene((170, 0.9), (480, 0.6)), aomtrack.Tracker()
     before = watch(tracker, frame, 30)
     tracker.calibrate().save(tmp_path / "rest.json")
     loaded = aomtrack.Calibration.load(tmp_path / "rest.json")

@@ -89,8 +89,13 @@ def test_eyes_that_are_shut_from_the_start_are_flagged():
 
 
 @needs_data
-@pytest.mark.xfail(reason="a known fault: narrow eyes are often called shut")
-@pytest.mark.parametrize("name", ["glasses_open_eyes.png", "narrow_eyes.png"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "glasses_open_eyes.png",
+        pytest.param("narrow_eyes.png", marks=pytest.mark.xfail(reason="a known fault: called shut")),
+    ],
+)
 def test_narrow_eyes_have_a_gaze(name):
     (face,) = aomtrack.find_faces(read_image(HARD / name))
     assert face.eyes_closed == (False, False) and np.isfinite(face.gaze.angles).all()

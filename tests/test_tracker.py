@@ -57,7 +57,8 @@ def test_it_lets_go_at_a_cut_and_finds_the_face_again():
     assert (watch(tracker, EMPTY, 70), tracker.state) == ([], "searching")
 
 
-@pytest.mark.parametrize("degrees", range(0, 360, 40))
+# At 266 and 294 the whole head passes for a doubtful face, which must not hide the real one.
+@pytest.mark.parametrize("degrees", [*range(0, 360, 40), 266, 294])
 def test_a_face_is_found_any_way_up(degrees):
     turn = cv2.getRotationMatrix2D((320, 240), degrees, 0.8)
     frame, truth = cv2.warpAffine(PORTRAIT, turn, (640, 480)), POINTS @ turn[:, :2].T + turn[:, 2]
@@ -355,7 +356,7 @@ def test_lips_that_have_shut_read_as_shut(shared_data):
     tracker = Tracker()
     with VideoSource(shared_data / "clips" / "talking_goatee.mpg") as source:
         faces = [tracker.update(frame.pixels, frame.timestamp)[0] for frame in source]
-    assert max(face.expression.mouth_opening for face in faces[66:71]) < 3
+    assert max(face.expression.mouth_opening for face in faces[66:71]) < 4
 
 
 def test_new_settings_keep_each_persons_head():

@@ -96,7 +96,12 @@ def _search(
     if not (config.min_face or any(region.is_wider_than(smallest) for region in sure)):
         distant = ranked_proposals(proposer, frame, distant_tiles(height, width, smallest))
         found += confirm(cascade, frame, distant, sure, max_rejected)
-    return found
+    # Each round may have found the same place, and the larger fit is not always the face.
+    return [
+        each
+        for each in found
+        if each.score > cascade.thresholds.confirm_slowly or not any(map(each.fit.seen.overlaps, sure))
+    ]
 
 
 def _ever_weaker_proposals(

@@ -36,25 +36,36 @@ def confirm(
     taken: Iterable[Region],
     max_rejected: float,
 ) -> Iterator[Candidate]:
-    """The faces among `proposals`, away from those in `taken`, until `max_rejected` fail in a row."""
+    """The faces among `proposals`, away from those in `taken`, until `max_rejected` fail in a row.
+
+    Doubtful ones come last, so that they never stand in the way of a sure face.
+    """
     held = list(taken)
-    taken, rejected, misses = held.copy(), list[Region](), 0
+    taken, tried, doubtful, misses = held.copy(), list[Region](), list[Candidate](), 0
     for proposal in sorted(proposals, key=lambda proposal: -proposal.logit):
         region = proposal.region
         if any(map(region.overlaps, taken)) or any(
-            region.distance_to(other) < _SAME_PROPOSAL for other in rejected
+            region.distance_to(other) < _SAME_PROPOSAL for other in tried
         ):
             continue
         on_a_head = any(abs(region.centre - centre) < _HEAD * radius for centre, radius in held)
         candidate = settle(cascade, frame, proposal, other_poses=not on_a_head)
-        if candidate and not any(map((seen := candidate.fit.seen).overlaps, taken)):
-            taken.append(seen)
-            misses = 0
+        if not candidate or any(map(candidate.fit.seen.overlaps, taken)):
+            tried.append(region)
+            if (misses := misses + 1) >= max_rejected:
+                break
+            continue
+        misses = 0
+        if candidate.score > cascade.thresholds.confirm:
+            taken.append(candidate.fit.seen)
             yield candidate
         else:
-            rejected.append(region)
-            if (misses := misses + 1) >= max_rejected:
-                return
+            tried.append(region)
+            doubtful.append(candidate)
+    for candidate in doubtful:
+        if not any(map(candidate.fit.seen.overlaps, taken)):
+            taken.append(candidate.fit.seen)
+            yield candidate
 
 
 def settle(
