@@ -57,8 +57,8 @@ def test_it_lets_go_at_a_cut_and_finds_the_face_again():
     assert (watch(tracker, EMPTY, 70), tracker.state) == ([], "searching")
 
 
-# At 266 and 294 the whole head passes for a doubtful face, which must not hide the real one.
-@pytest.mark.parametrize("degrees", [*range(0, 360, 40), 266, 294])
+# At 266, 283 and 294 the whole head passes for a doubtful face, which must not hide the real one.
+@pytest.mark.parametrize("degrees", [*range(0, 360, 40), 266, 283, 294])
 def test_a_face_is_found_any_way_up(degrees):
     turn = cv2.getRotationMatrix2D((320, 240), degrees, 0.8)
     frame, truth = cv2.warpAffine(PORTRAIT, turn, (640, 480)), POINTS @ turn[:, :2].T + turn[:, 2]

@@ -38,7 +38,7 @@ def confirm(
 ) -> Iterator[Candidate]:
     """The faces among `proposals`, away from those in `taken`, until `max_rejected` fail in a row.
 
-    Doubtful ones come last, so that they never stand in the way of a sure face.
+    Doubtful ones come last, the best first, so that none stands in the way of a clearer face.
     """
     held = list(taken)
     taken, tried, doubtful, misses = held.copy(), list[Region](), list[Candidate](), 0
@@ -56,13 +56,13 @@ def confirm(
                 break
             continue
         misses = 0
-        if candidate.score > cascade.thresholds.confirm:
+        if candidate.score > cascade.thresholds.clear:
             taken.append(candidate.fit.seen)
             yield candidate
         else:
             tried.append(region)
             doubtful.append(candidate)
-    for candidate in doubtful:
+    for candidate in sorted(doubtful, key=lambda candidate: -candidate.score):
         if not any(map(candidate.fit.seen.overlaps, taken)):
             taken.append(candidate.fit.seen)
             yield candidate
